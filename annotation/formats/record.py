@@ -1,0 +1,39 @@
+"""What every reader yields."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(slots=True)
+class Post:
+    """One post. An absent value is the empty string, and ids are exact strings.
+
+    `mentions` and `hashtags` are case-folded and carry no `@` or `#`. `language` is an ISO 639-1 code.
+    """
+
+    id: str
+    text: str
+    created_at: datetime | None = None
+    author: str = ""
+    reply_to: str = ""
+    retweet_of: str = ""
+    quote_of: str = ""
+    label: str = ""
+    language: str = ""
+    mentions: tuple[str, ...] = ()
+    hashtags: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
+    extra: dict[str, str] = field(default_factory=dict)
+    time_is_from_id: bool = False
+    is_context: bool = False
+    """An original that came embedded in a retweet or quote: shown beside it, never counted as a post."""
+
+
+@dataclass(slots=True)
+class Rejected:
+    """A record that could not be read, and why."""
+
+    file: str
+    line: int
+    cause: str
+    raw: str

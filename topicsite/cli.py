@@ -1,0 +1,48 @@
+"""The `topicsite` command. A verb is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from topicsite.errors import InputError
+
+# Only the chosen verb is imported, so that --help starts at once.
+VERBS = {
+    "serve": ("topicsite.commands.serve", "start the site and its workers"),
+    "worker": ("topicsite.commands.worker", "run background jobs for a site"),
+    "reset-password": ("topicsite.commands.reset_password", "print a link that sets a new password"),
+    "convert": ("annotation.commands.convert", "turn files of posts into one clean table"),
+    "derive": ("analysis.commands.derive", "find the topics of a file of posts"),
+    "classify": ("analysis.commands.classify", "learn labels from one file and predict them for another"),
+    "agreement": ("annotation.commands.agreement", "measure how well coders agree"),
+    "aggregate": ("annotation.commands.aggregate", "settle each item's label from several votes"),
+    "score-ranking": ("annotation.commands.score_ranking", "score a TREC run file by P@k and NDCG"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser("topicsite", description="Find what posts are about, and prove it.")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    for name, (module_name, summary) in VERBS.items():
+        verb = verbs.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            module = import_module(module_name)
+            module.add_arguments(verb)
+            verb.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    try:
+        args.run(args)
+    except InputError as error:
+        return _fail(args.verb, str(error))
+    except OSError as error:
+        return _fail(args.verb, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _fail(verb: str, message: str) -> int:
+    print(f"topicsite {verb}: {message}", file=sys.stderr)
+    return 1
