@@ -1,0 +1,142 @@
+"""Chance-corrected agreement: Cohen's kappa, Fleiss' kappa and Krippendorff's alpha."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.stats.votes import Codes, Votes
+
+Floats = NDArray[np.float64]
+
+Z_95 = 1.959963984540054
+BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"))
+NOTHING_SHARED = "Nothing has been labelled by two coders."
+ONE_LABEL = "Every answer is the same, so agreement cannot be told from chance."
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A value over `n` items with its 95 % interval, or None and the `reason` in plain words.
+
+    A defined figure lacks its interval where the data cannot give one, as with a single item.
+    """
+
+    value: float | None
+    n: int = 0
+    low: float | None = None
+    high: float | None = None
+    reason: str = ""
+
+    @property
+    def band(self) -> str:
+        """Landis and Koch's (1977) word for a kappa of this size, read to two decimals as in their table."""
+        if self.value is None:
+            return ""
+        shown = round(self.value, 2)
+        return "poor" if shown < 0 else next((word for top, word in BANDS if shown <= top), "almost perfect")
+
+
+def cohen_kappa(confusion: Codes, weights: Literal["linear", "quadratic"] | None = None) -> Figure:
+    """Cohen's kappa of a square table of counts, with the interval of Fleiss, Cohen and Everitt (1969).
+
+    With `weights`, a near miss on the ordered labels earns part credit.
+
+    >>> round(cohen_kappa(np.array([[20, 5], [10, 15]])).value, 2)
+    0.4
+    """
+    n = int(confusion.sum())
+    if n == 0:
+        return Figure(None, reason=NOTHING_SHARED)
+    if confusion.diagonal().max() == n:
+        return Figure(None, n, reason=ONE_LABEL)
+    steps = np.arange(len(confusion))
+    gap = np.abs(steps[:, None] - steps) / steps[-1]
+    distance = {None: np.sign(gap), "linear": gap, "quadratic": gap**2}[weights]
+    shares = confusion / n
+    first, second = shares.sum(axis=1), shares.sum(axis=0)
+    observed, expected = (shares * distance).sum(), first @ distance @ second
+    by_chance = (distance @ second)[:, None] + first @ distance
+    influence = (distance - observed / expected * by_chance) / expected
+    variance = (shares * (influence - (shares * influence).sum()) ** 2).sum() / n
+    return _corrected(observed, expected, variance, n)
+
+
+class Disagreement:
+    """How far apart the labels of each item lie, for any number of coders an item."""
+
+    def __init__(self, votes: Votes) -> None:
+        """`votes` holds only items with two or more answers."""
+        item, self._label, self._count = votes.tally()
+        self._item = np.cumsum(np.diff(item, prepend=item[:1]) > 0)
+        self._sizes = self._by_item(self._count)
+        self._pairs = self._sizes * (self._sizes - 1)
+        self._apart = (self._sizes**2 - self._by_item(self._count**2)) / self._pairs
+        self._totals = np.bincount(self._label, self._count)
+        self.n = len(self._sizes)
+
+    def observed_agreement(self) -> Figure:
+        """The share of an item's pairs of coders that agree, averaged over items; Wilson's interval."""
+        if self.n == 0:
+            return Figure(None, reason=NOTHING_SHARED)
+        share = float(1 - self._apart.mean())
+        # With more than two coders an item is less than a whole success or failure, and varies less.
+        spread = float(self._apart.var())
+        pull = Z_95**2 / self.n
+        centre = (share + pull / 2) / (1 + pull)
+        half = (pull * spread + pull**2 / 4) ** 0.5 / (1 + pull)
+        return Figure(share, self.n, max(centre - half, 0.0), min(centre + half, 1.0))
+
+    def fleiss_kappa(self) -> Figure:
+        """Fleiss' kappa, each item weighing the same however many coders it had (Gwet 2014)."""
+        if reason := self._why_undefined():
+            return Figure(None, self.n, reason=reason)
+        within = self._count / self._sizes[self._item]
+        shares = np.bincount(self._label, within) / self.n
+        by_chance = self._by_item(within * (1 - shares[self._label]))
+        return self._pooled(self._apart, by_chance, np.ones(self.n))
+
+    def krippendorff_alpha(self, ordinal: bool = False) -> Figure:
+        """Krippendorff's alpha, with the nominal distance or the ordinal one (squared gap of mid-ranks)."""
+        if reason := self._why_undefined():
+            return Figure(None, self.n, reason=reason)
+        total = self._totals.sum()
+        shares = self._totals / total
+        if ordinal:
+            rank = np.cumsum(shares) - shares / 2 - 0.5
+            sums = self._by_item(self._count * rank[self._label])
+            squares = self._by_item(self._count * rank[self._label] ** 2)
+            mixed = self._apart > 0
+            apart = mixed * 2 * (self._sizes * squares - sums**2) / self._pairs
+            by_chance = squares / self._sizes + shares @ rank**2
+        else:
+            apart = self._apart
+            by_chance = self._by_item(self._count * (1 - shares[self._label])) / self._sizes
+        # Alpha draws its chance pairs without replacement.
+        return self._pooled(apart, by_chance * total / (total - 1), self._sizes / self._sizes.mean())
+
+    def _why_undefined(self) -> str:
+        if self.n == 0:
+            return NOTHING_SHARED
+        return ONE_LABEL if np.count_nonzero(self._totals) == 1 else ""
+
+    def _by_item(self, values: NDArray[np.number]) -> Floats:
+        return np.bincount(self._item, values.astype(np.float64)).astype(np.float64, copy=False)
+
+    def _pooled(self, apart: Floats, by_chance: Floats, weight: Floats) -> Figure:
+        """One minus the ratio of two weighted means, with the delta method's variance over items."""
+        observed, expected = (weight * apart).mean(), (weight * by_chance).mean()
+        influence = weight * (apart - observed - 2 * observed / expected * (by_chance - expected)) / expected
+        return _corrected(observed, expected, influence.var() / max(self.n - 1, 1), self.n)
+
+
+def _corrected(observed: float, expected: float, variance: float, n: int) -> Figure:
+    value = float(1 - observed / expected)
+    if n > 1 and observed == 0:
+        # No disagreement leaves no variance. Use the largest rate of it that n items could have hidden.
+        return Figure(1.0, n, max(float(1 - (1 - 0.025 ** (1 / n)) / expected), -1.0), 1.0)
+    if variance < 1e-20:
+        return Figure(value, n)
+    half = Z_95 * float(variance) ** 0.5
+    return Figure(value, n, min(max(value - half, -1.0), value), min(value + half, 1.0))
