@@ -1,0 +1,183 @@
+"""Posts as columns, with no labels: all that a method may see."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from analysis.engine import frames
+from annotation.formats.record import Post
+from annotation.text.copies import copy_keys
+from annotation.text.words import without_hashtags
+from topicsite.errors import InputError
+
+T = TypeVar("T")
+
+_LISTS = ("ids", "texts", "authors", "mentions", "reply_to", "retweet_of", "quote_of", "languages")
+
+
+class ArrayCache(Protocol):
+    """Keeps arrays, such as embeddings, between processes."""
+
+    def get(self, name: str) -> NDArray[Any] | None: ...
+
+    def put(self, name: str, array: NDArray[Any]) -> None: ...
+
+
+@dataclass(eq=False, repr=False)
+class Corpus:
+    """Columns of equal length, never changed once made.
+
+    `times` are seconds since 1970, NaN where unknown. Any other absent value is empty.
+    """
+
+    ids: list[str]
+    texts: list[str]
+    times: NDArray[np.float64]
+    authors: list[str]
+    mentions: list[tuple[str, ...]]
+    reply_to: list[str]
+    retweet_of: list[str]
+    quote_of: list[str]
+    languages: list[str]
+    cache: ArrayCache | None = None
+    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def from_posts(cls, posts: Iterable[Post]) -> "Corpus":
+        """The posts in their order, less those that are only context."""
+        kept = [post for post in posts if not post.is_context]
+        return cls(
+            ids=[post.id for post in kept],
+            texts=[post.text for post in kept],
+            times=np.array([post.created_at.timestamp() if post.created_at else np.nan for post in kept]),
+            authors=[post.author for post in kept],
+            mentions=[post.mentions for post in kept],
+            reply_to=[post.reply_to for post in kept],
+            retweet_of=[post.retweet_of for post in kept],
+            quote_of=[post.quote_of for post in kept],
+            languages=[post.language for post in kept],
+        )
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Corpus":
+        """From a polars or pandas frame with `Post`'s column names. Only `text` is required."""
+        return cls(**frames.columns(frame))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def subset(self, rows: ArrayLike) -> "Corpus":
+        """Some rows, by position or by a mask, in the order given."""
+        chosen = np.asarray(rows)
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
+        listed = positions.tolist()
+        columns: dict[str, Any] = {
+            name: list(map(getattr(self, name).__getitem__, listed)) for name in _LISTS
+        }
+        return Corpus(**columns, times=self.times[positions], cache=self.cache)
+
+    def masked(self, hashtags: Iterable[str]) -> "Corpus":
+        """The same posts with these hashtags (given with or without `#`) cut from their text."""
+        columns = {name: getattr(self, name) for name in _LISTS}
+        columns["texts"] = without_hashtags(self.texts, hashtags)
+        return Corpus(**columns, times=self.times, cache=self.cache)
+
+    def memo(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` returns, made once for each key, so that fits share their preprocessing."""
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
+
+    def fingerprint(self) -> str:
+        """A SHA-256 of everything that can bear on a result. The order of the rows does not."""
+        return self._ordering().fingerprint
+
+    def canonical(self) -> tuple["Corpus", NDArray[np.intp]]:
+        """These posts in an order set by their content (oldest first), and where each row stands in it.
+
+        Posts that nothing tells apart all point at the first of their kind.
+        """
+        ordering = self._ordering()
+        ordered = self.memo("canonical", lambda: self.subset(ordering.rows))
+        ordered.cache = self.cache
+        return ordered, ordering.places
+
+    def parents(self, column: Sequence[str]) -> NDArray[np.int32]:
+        """A node for each id in `reply_to`, `retweet_of` or `quote_of`, or -1 where there is none.
+
+        The node of a post is its row. A parent that is not among the posts has one from `len(self)` up.
+        """
+
+        def number() -> dict[str, int]:
+            nodes = dict(zip(self.ids, range(len(self)), strict=True))
+            absent = sorted({*self.reply_to, *self.retweet_of, *self.quote_of} - nodes.keys() - {""})
+            return nodes | {key: len(self) + i for i, key in enumerate(absent)} | {"": -1}
+
+        return np.fromiter(map(self.memo("nodes", number).__getitem__, column), np.int32, len(column))
+
+    def groups(self) -> NDArray[np.int32]:
+        """A number from 0 for each post, shared by those of one thread, by retweets and by copies."""
+        return self.memo("groups", self._groups)
+
+    def _groups(self) -> NDArray[np.int32]:
+        first: dict[str, int] = {}
+        copied = [first.setdefault(key, row) if key else -1 for row, key in enumerate(copy_keys(self.texts))]
+        targets = np.concatenate([self.parents(self.reply_to), self.parents(self.retweet_of), copied])
+        linked = targets >= 0
+        ends = np.tile(np.arange(len(self)), 3)[linked], targets[linked].astype(np.intp)
+        size = max(len(self), int(targets.max(initial=0)) + 1)
+        links = sparse.csr_array((np.ones(linked.sum(), bool), ends), shape=(size, size))
+        components = connected_components(links, directed=False)[1][: len(self)]
+        return np.unique(components, return_inverse=True)[1].astype(np.int32)
+
+    def _ordering(self) -> "_Ordering":
+        return self.memo("ordering", lambda: _order(self))
+
+
+@dataclass
+class _Ordering:
+    rows: NDArray[np.intp]
+    places: NDArray[np.intp]
+    fingerprint: str
+
+
+def _order(corpus: Corpus) -> _Ordering:
+    # An id counts only where another post points at it: otherwise it may be a mere row number.
+    pointed_at = {*corpus.reply_to, *corpus.retweet_of, *corpus.quote_of}
+    columns = [getattr(corpus, name) for name in _LISTS if name not in ("ids", "mentions")]
+    columns.append([" ".join(sorted(names)) for names in corpus.mentions])
+    columns.append([key if key in pointed_at else "" for key in corpus.ids])
+    content = pl.concat_str([pl.lit(pl.Series(each, dtype=pl.String)) for each in columns], separator="\x1f")
+    frame = (
+        pl.select(time=pl.Series(corpus.times, dtype=pl.Float64, nan_to_null=True), content=content)
+        .with_row_index("row")
+        .sort("time", "content", nulls_last=True)
+    )
+    rows = frame["row"].to_numpy().astype(np.intp)
+    kinds = frame.select(pl.struct("time", "content").rle_id()).to_series().to_numpy()
+    places = np.empty_like(rows)
+    places[rows] = np.searchsorted(kinds, kinds)
+    digest = hashlib.sha256(frame["time"].fill_null(np.inf).to_numpy().astype("<f8").tobytes())
+    digest.update(frame["content"].str.join("\x1e").item().encode())
+    return _Ordering(rows, places, digest.hexdigest())
+
+
+def as_corpus(posts: Any) -> Corpus:
+    """A Corpus from texts, `Post`s, a polars or pandas frame, or a Corpus."""
+    if isinstance(posts, Corpus):
+        return posts
+    if hasattr(posts, "columns"):
+        return Corpus.from_frame(posts)
+    if isinstance(posts, str | bytes | dict) or not isinstance(posts, Iterable):
+        raise InputError(f"Give a list of texts or a table with a text column, not {type(posts).__name__}.")
+    listed = list(posts)
+    if listed and all(isinstance(post, Post) for post in listed):
+        return Corpus.from_posts(listed)
+    return Corpus.from_frame(frames.text_column("text", listed).to_frame())

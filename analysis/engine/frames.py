@@ -1,0 +1,100 @@
+"""Read a polars or pandas frame into the columns of a Corpus."""
+
+from datetime import UTC, date, datetime
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from annotation.text import entities
+from annotation.text.language import detect_languages, language_code
+from topicsite.errors import InputError
+
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+def columns(frame: Any) -> dict[str, Any]:
+    """The arguments of `Corpus`. Mentions and languages that the frame lacks are taken from the text."""
+    if "text" not in frame.columns:
+        raise InputError(f"The table needs a column named text. It has {', '.join(map(str, frame.columns))}.")
+
+    def strings(name: str) -> list[str]:
+        return text_column(name, frame[name]).to_list() if name in frame.columns else [""] * len(frame)
+
+    texts = strings("text")
+    if "mentions" in frame.columns:
+        mentions = [_names(cell) for cell in frame["mentions"].to_list()]
+    else:
+        mentions = [entities.mentions(text) for text in texts]
+    has_language = "language" in frame.columns
+    return {
+        "ids": strings("id") if "id" in frame.columns else [f"row {row + 1}" for row in range(len(texts))],
+        "texts": texts,
+        "times": _seconds(frame["created_at"])
+        if "created_at" in frame.columns
+        else np.full(len(texts), np.nan),
+        "authors": strings("author"),
+        "mentions": mentions,
+        "reply_to": strings("reply_to"),
+        "retweet_of": strings("retweet_of"),
+        "quote_of": strings("quote_of"),
+        "languages": list(map(language_code, strings("language")))
+        if has_language
+        else detect_languages(texts),
+    }
+
+
+def text_column(name: str, values: Any) -> pl.Series:
+    """A column as strings, with "" where a value is missing."""
+    if isinstance(values, pl.Series) and not values.dtype.is_float() and not values.dtype.is_nested():
+        return values.cast(pl.String).fill_null("").alias(name)
+    return pl.Series(name, [_text(name, value) for value in _listed(values)], dtype=pl.String)
+
+
+def _listed(values: Any) -> list[Any]:
+    if hasattr(values, "notna"):
+        return values.astype(object).where(values.notna(), None).to_list()
+    return list(values)
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and np.isnan(value)):
+        return ""
+    if not isinstance(value, Real):
+        raise InputError(f"Each {name} must be a string, but one is a {type(value).__name__}.")
+    if isinstance(value, float) and value.is_integer():
+        if abs(value) >= _LARGEST_EXACT_FLOAT:
+            raise InputError(
+                f"The column {name} was read as floats, which rounds long ids. Read it as strings."
+            )
+        return str(int(value))
+    return str(value)
+
+
+def _names(cell: Any) -> tuple[str, ...]:
+    if isinstance(cell, str):
+        return entities.folded(cell.replace(",", " ").split())
+    return entities.folded(cell) if hasattr(cell, "__len__") else ()
+
+
+def _seconds(column: Any) -> NDArray[np.float64]:
+    if isinstance(column, pl.Series) and column.dtype in (pl.Datetime, pl.Date):
+        return np.asarray(column.dt.epoch("us").to_numpy() / 1e6, dtype=np.float64)
+    return np.array([_moment(value) for value in _listed(column)], dtype=np.float64)
+
+
+def _moment(value: Any) -> float:
+    """Seconds since 1970 of a datetime, an ISO 8601 string or such a number. No zone means UTC."""
+    if value is None or value == "":
+        return np.nan
+    if isinstance(value, Real):
+        return float(value)
+    try:
+        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
+    except (TypeError, ValueError):
+        raise InputError(f"created_at must hold datetimes or ISO 8601 times, not {value!r}.") from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,0 +1,138 @@
+"""From texts to counts of terms: stemmed words and whole hashtags."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from annotation.text.stems import LANGUAGES, stem, stop_words
+from annotation.text.words import tokenise, words_of
+
+COMMON_SHARE = 0.5
+"""A term in more than this share of the posts is taken for a collection keyword."""
+_FEWEST_POSTS_FOR_KEYWORD = 20
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How often each post uses each term.
+
+    Attributes
+    ----------
+    counts : (n_posts, n_terms) sparse float32.
+    words : for each term, the form that people write most often. A hashtag keeps its `#`.
+    column_of : the column of every word that was seen.
+    languages : those that the posts are in.
+    """
+
+    counts: sparse.csr_array
+    words: list[str]
+    column_of: dict[str, int]
+    languages: tuple[str, ...]
+
+    def columns(self, phrases: Iterable[str]) -> list[int]:
+        """The columns of the terms in some words as a user typed them, in any of their inflections."""
+        typed = words_of(tokenise(list(phrases))["token"]).explode().drop_nulls().to_list()
+        found = {self.column_of[word] for word in typed if word in self.column_of}
+        unseen = [word for word in typed if word not in self.column_of and word[0] != "#"]
+        for language in self.languages if unseen else ():
+            stems = set(stem(unseen, language))
+            initials = {word[0] for word in unseen}
+            near = [word for word in self.words if word[0] in initials]
+            found |= {
+                self.column_of[w] for w, s in zip(near, stem(near, language), strict=True) if s in stems
+            }
+        return sorted(found)
+
+    def without(self, columns: Sequence[int]) -> "Terms":
+        """The same, less some columns."""
+        if not len(columns):
+            return self
+        kept = np.setdiff1d(np.arange(len(self.words)), columns)
+        moved = dict(zip(kept.tolist(), range(len(kept)), strict=True))
+        column_of = {word: moved[column] for word, column in self.column_of.items() if column in moved}
+        return Terms(self.counts[:, kept], [self.words[i] for i in kept], column_of, self.languages)
+
+
+def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> Terms:
+    """Count the terms of texts. The columns do not depend on the order of the texts.
+
+    Words are lower-cased and stemmed; links, handles, punctuation, stop words and words under three
+    characters are dropped; hashtags stay whole. `languages` is one ISO 639-1 code, or one a text.
+    English stop words go in every language, since posts mix it in.
+
+    >>> count_terms(["Flooding in #Sydney", "The floods, the floods!"]).words
+    ['#sydney', 'floods']
+    """
+    spoken = _spoken(languages, len(texts))
+    tokens = tokenise(texts)
+    tokens = tokens.with_columns(language=spoken.gather(tokens["row"]))
+    lexicon = _lexicon(tokens.group_by("language", "token").len())
+    vocabulary = (
+        lexicon.group_by("term", "word")
+        .agg(pl.col("len").sum())
+        .sort("term", "len", "word", descending=[False, True, False])
+        .with_columns(column=pl.col("term").rle_id())
+    )
+    cells = tokens.join(
+        lexicon.join(vocabulary, on="word").select("language", "token", "column"), on=["language", "token"]
+    )
+    words = vocabulary.unique("column", keep="first", maintain_order=True)["word"].to_list()
+    positions = (cells["row"].cast(pl.Int32).to_numpy(), cells["column"].cast(pl.Int32).to_numpy())
+    counts = sparse.csr_array((np.ones(len(cells), np.float32), positions), shape=(len(texts), len(words)))
+    column_of = dict(vocabulary.select("word", "column").iter_rows())
+    return Terms(counts, words, column_of, tuple(spoken.unique().sort()))
+
+
+def common_columns(matrix: sparse.csr_array) -> dict[int, float]:
+    """The columns that most rows of a posts-by-things matrix use, with their shares, largest first."""
+    if matrix.shape[0] < _FEWEST_POSTS_FOR_KEYWORD:
+        return {}
+    shares: NDArray[np.float64] = np.bincount(matrix.indices, minlength=matrix.shape[1]) / matrix.shape[0]
+    common = sorted(np.flatnonzero(shares > COMMON_SHARE).tolist(), key=lambda column: -shares[column])
+    return {column: float(shares[column]) for column in common}
+
+
+def common_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> dict[str, float]:
+    """The words that most texts hold, which is what a collection keyword looks like, with their shares."""
+    terms = count_terms(texts, languages)
+    return {terms.words[column]: share for column, share in common_columns(terms.counts).items()}
+
+
+def _spoken(languages: Sequence[str] | str, n_texts: int) -> pl.Series:
+    """Each text's language. One that is missing or unknown is taken for the commonest of the others."""
+    codes = pl.Series([languages] * n_texts if isinstance(languages, str) else languages, dtype=pl.String)
+    known = codes.is_in(list(LANGUAGES)).fill_null(False)
+    commonest = codes.filter(known).mode().min() or "en"
+    return pl.select(pl.when(known).then(codes).otherwise(pl.lit(commonest))).to_series()
+
+
+def _lexicon(tokens: pl.DataFrame) -> pl.DataFrame:
+    """Add each token's words and their terms to rows of `language`, `token` and `len`; drop stop words."""
+    words = tokens.with_columns(words_of(tokens["token"])).explode("word").drop_nulls()
+    stops = pl.DataFrame(
+        [
+            (code, word)
+            for code in tokens["language"].unique()
+            for word in stop_words(code) | stop_words("en")
+        ],
+        schema={"language": pl.String, "word": pl.String},
+        orient="row",
+    )
+    words = words.join(stops, on=["language", "word"], how="anti")
+    words = words.join(stops.rename({"word": "token"}), on=["language", "token"], how="anti")
+    # A word is stemmed once, in the language that uses it most, so a name is one term in all of them.
+    homes = (
+        words.group_by("word", "language")
+        .agg(pl.col("len").sum())
+        .sort("len", "language", descending=[True, False])
+        .unique("word", keep="first")
+    )
+    terms = {word: word for word in homes["word"].to_list()}
+    for (language,), own in homes.filter(~pl.col("word").str.contains(r"^#|\d$")).group_by("language"):
+        listed = own["word"].to_list()
+        terms.update(zip(listed, stem(listed, str(language)), strict=True))
+    return words.with_columns(term=pl.Series([terms[w] for w in words["word"].to_list()], dtype=pl.String))

@@ -1,0 +1,90 @@
+"""Cut texts into words, a whole column at a time."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+import regex
+
+LINK = r"(?:https?://|www\.|pic\.twitter\.com/)[!-~]*"
+
+_HANDLE = r"(?-u:\B)@[a-z0-9_]+(?:[.-][a-z0-9_]+)*(?:@[a-z0-9.-]+)?|[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"
+_CHARACTER_REFERENCE = r"&(?:amp;)*(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-f]+);"
+_EMOJI_MARK = r"[\u{fe00}-\u{fe0f}\u{20e3}]"
+_HAN = r"[\p{Han}々]"
+_KATAKANA = r"\p{Katakana}[\p{Katakana}ー]+"
+_UNSPACED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}&&[\p{L}\p{M}]]"
+_LETTER = r"[\p{L}\p{N}--\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_WORD = rf"{_LETTER}(?:['\u{{200c}}\u{{200d}}]?{_LETTER}|\p{{M}})*"
+_TOKEN = rf"#[\p{{L}}\p{{N}}_][\p{{L}}\p{{M}}\p{{N}}_]*|{_WORD}|{_HAN}+|{_KATAKANA}|{_UNSPACED}+"
+_SHORTEST = 3
+_LONGEST_UNSPACED = 6
+
+
+def tokenise(texts: Sequence[str]) -> pl.DataFrame:
+    """Columns `row` and `token`: each text's lower-case runs of letters, and its hashtags with their `#`.
+
+    Links, handles, addresses, emoji and punctuation are left out.
+    """
+    text = (
+        pl.col("text")
+        .str.normalize("NFKC")
+        .str.replace_all("İ", "i", literal=True)
+        .str.to_lowercase()
+        .str.replace_all(r"’|&#0?39;|&apos;", "'")
+        .str.replace_all(f"{LINK}|{_CHARACTER_REFERENCE}|{_EMOJI_MARK}", " ")
+        .str.replace_all(_HANDLE, " ")
+    )
+    return (
+        pl.LazyFrame({"text": pl.Series(texts, dtype=pl.String)})
+        .with_row_index("row")
+        .select("row", token=text.str.extract_all(_TOKEN))
+        .explode("token")
+        .drop_nulls()
+        .collect()
+    )
+
+
+def words_of(tokens: pl.Series) -> pl.Series:
+    """For each token, the list of its words: none if it is too short, several if its script has no spaces.
+
+    Chinese characters give overlapping pairs, and a long run of Thai overlapping triples of letters.
+    """
+    token = pl.col("token")
+    word = token.str.replace(r"'s$", "")
+    length = word.str.len_chars()
+    compact = token.str.contains(r"^[\p{Hangul}\p{Katakana}]")
+    long_enough = (length >= _SHORTEST) | (compact & (length >= 2))
+    width = pl.when(token.str.contains(f"^{_HAN}")).then(2).when(token.str.contains(f"^{_UNSPACED}")).then(3)
+    frame = tokens.alias("token").to_frame().select(token, word=pl.when(long_enough).then(word), width=width)
+    words = [
+        _pieces(token, width) if width else [word] if word else [] for token, word, width in frame.iter_rows()
+    ]
+    return pl.Series("word", words, dtype=pl.List(pl.String))
+
+
+def _pieces(run: str, width: int) -> list[str]:
+    letters: list[str] = []
+    for character in run:
+        if letters and unicodedata.category(character).startswith("M"):
+            letters[-1] += character
+        else:
+            letters.append(character)
+    if width == _SHORTEST and len(letters) <= _LONGEST_UNSPACED:
+        return [run] if len(run) >= _SHORTEST else []
+    return ["".join(letters[start : start + width]) for start in range(len(letters) - width + 1)]
+
+
+def without_hashtags(texts: Sequence[str], hashtags: Iterable[str]) -> list[str]:
+    """The texts with some hashtags cut out, in whatever case. A longer tag that starts the same stays."""
+    hidden = {_folded(tag).lstrip("#") for tag in hashtags}
+    tag = regex.compile(r"[#＃]([\p{L}\p{M}\p{N}_]+)")
+
+    def cut(match: regex.Match[str]) -> str:
+        return "" if _folded(match[1]) in hidden else match[0]
+
+    return [tag.sub(cut, text) for text in texts]
+
+
+def _folded(tag: str) -> str:
+    return unicodedata.normalize("NFKC", tag).casefold().replace("\ufe0f", "")
