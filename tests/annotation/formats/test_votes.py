@@ -1,0 +1,87 @@
+import pytest
+
+from annotation.formats.vote_columns import Columns
+from annotation.formats.votes import Row, read_votes
+from topicsite.errors import InputError
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text, **columns):
+        (tmp_path / "votes.csv").write_text(text.replace(" / ", "\n") + "\n")
+        return read_votes(tmp_path / "votes.csv", Columns(**columns))
+
+    return run
+
+
+def triples(file):
+    return " ".join(f"{row.item}{row.coder}{row.label}" for row in file.rows())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,worker,label / 1,a,x / 1,b,x / 2,a,y / 2,b,x / 3,a,y / 3,b,y",
+        "Answer;Annotator ID;Tweet ID / x;a;1 / X ;b;1 / y;a;2 / x;b;2 / y;a; 3 / y;b;3 / ;c;3",
+        "question,worker,answer / 1,a,x / 1,b,x / 2,a,y / 2,b,x / 3,a,y / 3,b,y",
+        "image,worker,label / 1,a,x / 1,b,x / 2,a,y / 2,b,x / 3,a,y / 3,b,y / 3,b,x",
+        "1,a,x / 1,b,x / 2,a,y / 2,b,x / 3,a,y / 3,b,y",
+        "a,1,x / b,1,x / a,2,y / b,2,x / a,3,y / b,3,y",
+        "id,a,b / 1,x,x / 2,y,x / 3,y,y / 4,NA,",
+        "a,b / x,x / y,x / y,y",
+        "photo,a,b / 1,x,x / 2,y,x / 3,y,y",
+        "text,id,lang,label,a,b,gold,a notes / hi you,1,en,x,x,x,x, / so,2,en,y,y,x,y,x / ok,3,en,y,y,y,y,",
+        "post,user,label,coder:a,coder:b / 1,u,x,x,x / 2,u,y,y,x / 3,v,y,y,y",
+    ],
+)
+def test_every_layout_gives_the_same_votes(read, text):
+    assert triples(read(text)) == "1ax 1bx 2ay 2bx 3ay 3by"
+
+
+def test_numbered_items_are_not_a_coder_though_the_labels_are_numbers(read):
+    assert read("item,a,b / 1,1,1 / 2,2,3 / 3,3,3").columns.coders == ("a", "b")
+
+
+def test_a_text_and_its_copy_are_not_coders(read):
+    rows = " / ".join(f"post {n},post {n},{n % 2},{n % 3}" for n in range(30))
+    assert read(f"raw,cleaned,ann,bob / {rows}").columns.coders == ("ann", "bob")
+
+
+def test_a_column_that_pandas_made_decimal_keeps_its_labels(read):
+    assert triples(read("id,a,b / 7,1,1.0 / 8,2, / 9,2,2.0")) == "7a1 7b1 8a2 9a2 9b2"
+
+
+def test_the_long_export_comes_back_whatever_its_source_columns(read):
+    file = read(
+        "post,coder,question,label,time,note,codebook_version,item,worker,text"
+        " / 9,ann,Topic,'=sport,2026-01-02T03:04:05Z,unsure,2,i,w,'@you / 9,ann,Tone,calm,,,2,i,w,'@you"
+    )
+    assert next(file.rows()) == Row("9", "ann", "Topic", "=sport", "2026-01-02T03:04:05Z", "unsure", "2")
+    assert file.votes("Tone").labels == ["calm"]
+    with pytest.raises(InputError, match="2 questions: Topic, Tone"):
+        file.votes()
+
+
+def test_one_coders_file_can_be_imported(read):
+    assert triples(read("id,text,label / 1,hello,x / 2,bye,y")) == "1labelx 2labely"
+
+
+def test_named_columns_override_the_guess(read):
+    assert triples(read("k,who,p,q / 1,a,x,u / 1,b,y,v", item="K", coder="who", label="q")) == "1au 1bv"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("item,worker,label", "no rows"),
+        ("item,worker,label / 1,a, / 1,b,", "no labels"),
+        ("item,worker,label / 1,a,x / ,b,x", "line 3 has a label but no item"),
+        ("item,worker,label / 1,a,x / 1,b,x,y / 2,a,x", "line 3: The row has 4 cells"),
+        ("item,worker,label / 1.2E+18,a,x / 1.2E+18,a,y", "rounded the id"),
+        ("k,who,what / 1,a,x / 1,b,y / 2,a,y / 2,b,y", "not clear which columns"),
+        ("id,a1,b1,a2,b2 / 1,x,x,u,u / 2,y,y,v,v", "--coders a1,b1 or --coders a2,b2"),
+    ],
+)
+def test_bad_or_ambiguous_files_are_refused_with_the_cause(read, text, cause):
+    with pytest.raises(InputError, match=cause.replace("+", r"\+")):
+        read(text)
