@@ -1,0 +1,100 @@
+"""From posts to unit vectors, with each wording embedded once and kept."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from analysis.engine.corpus import ArrayCache, Corpus
+from analysis.engine.encoders import catalogue
+from analysis.engine.encoders.wording import sentences
+from topicsite.progress import Progress, silent
+
+Vectors = NDArray[np.float32]
+
+
+def embed(
+    posts: Corpus | Sequence[str],
+    encoder: str = catalogue.SENTENCE,
+    *,
+    download: bool = False,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Vectors:
+    """A float32 vector of length 1 for each post, or of zeros for a post with no word.
+
+    A post's vector depends on its text and the encoder alone: not on the other posts, nor on `threads`.
+
+    Parameters
+    ----------
+    posts : texts, or a Corpus, whose `cache` then keeps the vectors.
+    encoder : `sentence`, `multilingual`, `static`, a hub model's name or a folder.
+    download : whether a model that is not on disk may be fetched.
+
+    >>> embed(["Floods in Sydney", "https://example.org"], "static").any(axis=1)
+    array([ True, False])
+    """
+    texts, cache = (posts.texts, posts.cache) if isinstance(posts, Corpus) else (posts, None)
+    return embed_wordings(sentences(texts), encoder, cache, download, threads, progress)
+
+
+def embed_wordings(
+    worded: pl.Series,
+    encoder: str,
+    cache: ArrayCache | None,
+    download: bool,
+    threads: int | None,
+    progress: Progress,
+) -> Vectors:
+    """As `embed`, for texts that the encoder is to read just as they are."""
+    distinct = worded.unique().sort().to_list()
+
+    def encode(some: list[str]) -> Vectors:
+        vectors = _encoded(some, encoder, download, threads, progress)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        lengths[np.array([not text for text in some], bool) | (lengths == 0)] = np.inf
+        vectors /= lengths[:, None]
+        return vectors
+
+    vectors = encode(distinct) if cache is None else _through(cache, encoder, distinct, encode)
+    return vectors[worded.rank("dense").to_numpy().astype(np.intp) - 1]
+
+
+def _encoded(
+    texts: list[str], encoder: str, download: bool, threads: int | None, progress: Progress
+) -> Vectors:
+    if encoder == catalogue.STATIC:
+        from analysis.engine.encoders import static
+
+        return static.encode(texts, progress)
+    if download and not catalogue.is_on_disk(encoder):
+        progress("Fetching the model", 0.0)
+    folder = catalogue.model_folder(encoder, download)
+    from analysis.engine.encoders import sentence
+
+    return sentence.encode(texts, folder, threads, progress)
+
+
+def _through(
+    cache: ArrayCache, encoder: str, texts: list[str], encode: Callable[[list[str]], Vectors]
+) -> Vectors:
+    """Keep one table an encoder, by a hash of the wording, so that any subset of a dataset finds its rows."""
+    name = f"embeddings-{_digest(catalogue.identity(encoder)).hex()}"
+    keys = np.array([_digest(text) for text in texts], "S16")
+    table = cache.get(name)
+    missing = np.arange(len(keys)) if table is None else np.flatnonzero(~np.isin(keys, table["key"]))
+    if table is None or len(missing):
+        vectors = encode([texts[row] for row in missing])
+        added = np.empty(len(missing), [("key", "S16"), ("vector", np.float32, vectors.shape[1:])])
+        added["key"], added["vector"] = keys[missing], vectors
+        del vectors
+        table = added if table is None else np.concatenate([table, added])
+        cache.put(name, table)
+    order = np.argsort(table["key"])
+    return table["vector"][order[np.searchsorted(table["key"][order], keys)]]
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

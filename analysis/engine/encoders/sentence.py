@@ -1,0 +1,107 @@
+"""Transformer sentence encoders on ONNX Runtime."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer, Truncation
+
+from analysis.engine.encoders import catalogue
+from analysis.engine.encoders.bert_graph import INPUT, bert_graph
+from analysis.engine.threads import in_threads
+from topicsite.errors import InputError
+from topicsite.progress import Progress
+
+MAX_TOKENS = 128
+_BATCH_TOKENS = 256
+
+HiddenStates = Callable[[NDArray[np.int64]], NDArray[np.float32]]
+
+
+def encode(
+    texts: Sequence[str], folder: Path, threads: int | None, progress: Progress
+) -> NDArray[np.float32]:
+    """A vector for each text, which depends on that text alone: batches hold one length and no padding."""
+    try:
+        tokenizer = Tokenizer.from_file(folder / catalogue.TOKENIZER)
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
+        compiled = tokenizer.compile()
+        hidden_states = _load(folder)
+        width = hidden_states(np.array([compiled.encode("a").ids])).shape[2]
+        first_token_only = _pools_first_token(folder)
+    except Exception as error:  # The runtime's errors share no base class.
+        raise InputError(
+            f"The model in {folder} cannot be loaded ({error}). The encoder `static` needs no model."
+        ) from error
+    tokens = [encoding.ids for encoding in compiled.encode_batch(list(texts))]
+    vectors = np.zeros((len(texts), width), np.float32)
+
+    def embed(rows: list[int]) -> None:
+        states = hidden_states(np.array([tokens[row] for row in rows], np.int64))
+        vectors[rows] = states[:, 0] if first_token_only else states.mean(axis=1)
+
+    batches = _batches([len(ids) for ids in tokens])
+    in_threads(embed, batches, threads, lambda done: progress("Embedding posts", done))
+    return vectors
+
+
+def _batches(lengths: list[int]) -> list[list[int]]:
+    batches = []
+    for length, group in groupby(np.argsort(lengths).tolist(), lengths.__getitem__):
+        if length:
+            rows, size = list(group), _BATCH_TOKENS // length
+            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+    return batches
+
+
+def _pools_first_token(folder: Path) -> bool:
+    file = folder / catalogue.POOLING
+    return file.is_file() and bool(json.loads(file.read_bytes()).get("pooling_mode_cls_token"))
+
+
+def _load(folder: Path) -> HiddenStates:
+    file = catalogue.model_file(folder)
+    return _from_weights(folder) if file == folder / catalogue.WEIGHTS else _from_export(str(file))
+
+
+def _from_weights(folder: Path) -> HiddenStates:
+    weights = {
+        name.removeprefix("bert."): values.astype(np.float32, copy=False)
+        for name, values in load_file(folder / catalogue.WEIGHTS).items()
+    }
+    session = _session(bert_graph(weights, json.loads((folder / catalogue.CONFIG).read_bytes())))
+    words = weights["embeddings.word_embeddings.weight"]
+    places = weights["embeddings.position_embeddings.weight"]
+    places = places + weights["embeddings.token_type_embeddings.weight"][0]
+    return lambda ids: session.run(None, {INPUT: words[ids] + places[: ids.shape[1]]})[0]
+
+
+def _from_export(file: str) -> HiddenStates:
+    session = _session(file)
+    wanted = [given.name for given in session.get_inputs()]
+
+    def one_post(ids: NDArray[np.int64]) -> NDArray[np.float32]:
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return session.run(None, {name: inputs[name] for name in wanted})[0]
+
+    # An export may quantise across its batch, so each post runs alone.
+    return lambda ids: np.concatenate([one_post(row[None]) for row in ids])
+
+
+def _session(model: str | bytes) -> Any:
+    # The runtime reports its use to its maker unless this is set before it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,45 @@
+"""What an encoder reads of a post."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from annotation.text.stems import stop_words
+from annotation.text.words import LINK
+
+_RETWEET_MARK = r"(?i:(?-u:\b)[rm]t\s+@[\w.@-]+:?)"
+_HANDLE = r"(?-u:\B)@[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*"
+_CHARACTER_REFERENCE = r"&(?:amp;)*(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-fA-F]+);"
+_WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:'\p{L}+)?"
+
+
+def sentences(texts: Sequence[str]) -> pl.Series:
+    """Each text less its links and `RT @name:`, with `#JoinedWords` set apart."""
+    return _select(
+        texts, _readable(f"{LINK}|{_RETWEET_MARK}").str.replace_all(r"[\s#]+", " ").str.strip_chars()
+    )
+
+
+def gists(texts: Sequence[str]) -> pl.Series:
+    """Each text's content words alone: no handle, punctuation or English stop word.
+
+    The rest says little of a topic, and is half of what a transformer would have to read.
+    """
+    words = _readable(f"{LINK}|{_RETWEET_MARK}|{_HANDLE}").str.extract_all(_WORD)
+    is_stop_word = pl.element().str.to_lowercase().is_in(sorted(stop_words("en")))
+    return _select(texts, words.list.filter(~is_stop_word).list.join(" "))
+
+
+def _readable(unwanted: str) -> pl.Expr:
+    return (
+        pl.col("text")
+        .str.normalize("NFKC")
+        .str.replace_all(r"’|&#0?39;|&apos;", "'")
+        .str.replace_all(f"{unwanted}|{_CHARACTER_REFERENCE}", " ")
+        .str.replace_all(r"(\p{Ll}\p{Ll})(\p{Lu})", "$1 $2")
+        .str.replace_all(r"(\p{Lu}\p{Lu})(\p{Lu}\p{Ll}\p{Ll})", "$1 $2")
+    )
+
+
+def _select(texts: Sequence[str], wording: pl.Expr) -> pl.Series:
+    return pl.LazyFrame({"text": pl.Series(texts, dtype=pl.String)}).select(wording).collect().to_series()
