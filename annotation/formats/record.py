@@ -27,6 +27,13 @@ class Post:
     time_is_from_id: bool = False
     is_context: bool = False
     """An original that came embedded in a retweet or quote: shown beside it, never counted as a post."""
+    position: str = ""
+    """The post's row number, from 1, where its file has no id column."""
+
+    @property
+    def output_id(self) -> str:
+        """The id by which a user joins a command's output to their own file."""
+        return self.position or self.id
 
 
 @dataclass(slots=True)

@@ -1,0 +1,68 @@
+"""The options for reading files of posts, which every verb that reads them shares."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from annotation.formats import FIELDS, Post, ReadOptions, Report, read_posts
+from annotation.formats.files import Paths, as_paths
+from annotation.formats.options import OpenQuestionError
+from topicsite.progress import Progress, silent
+
+_REJECTED_SHOWN = 10
+_FLAGS = {field: field.replace("_", "-") for field in FIELDS} | {"created_at": "time"}
+
+
+def add_reading_arguments(parser: ArgumentParser) -> None:
+    columns = parser.add_argument_group(
+        "columns of a table", 'Guessed from the header unless given; "" for none.'
+    )
+    for field, label in FIELDS.items():
+        columns.add_argument(
+            f"--{_FLAGS[field]}-column", dest=f"{field}_column", metavar="NAME", help=label.lower()
+        )
+    group = parser.add_argument_group("what a file can leave open")
+    order = group.add_mutually_exclusive_group()
+    order.add_argument("--day-first", action="store_const", const=True, help="01/02/2024 is 1 February")
+    order.add_argument(
+        "--month-first", dest="day_first", action="store_const", const=False, help="01/02/2024 is January 2"
+    )
+    group.add_argument(
+        "--timezone", metavar="ZONE", help="of times that name none: UTC, Europe/Athens, UTC-05:00"
+    )
+    group.add_argument("--encoding", help="where the detected one is wrong, as in windows-1250")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    group.add_argument(
+        "--unescape", action="store_true", help="turn &amp; &lt; &gt; in a table's text into & < >"
+    )
+
+
+def reading_options(args: Namespace) -> ReadOptions:
+    chosen = {field: name for field in FIELDS if (name := getattr(args, f"{field}_column")) is not None}
+    return ReadOptions(chosen, args.day_first, args.timezone, args.encoding, args.sheet, args.unescape)
+
+
+def load_posts(paths: Paths, args: Namespace, progress: Progress = silent) -> tuple[list[Post], Report]:
+    """All the posts, for a verb that uses only the gaps between times, and so need not ask for their zone."""
+    given, options, report = as_paths(paths), reading_options(args), Report()
+    try:
+        return list(read_posts(given, options, report, progress)), report
+    except OpenQuestionError as error:
+        if error.question.option != "timezone":
+            raise
+    report = Report()
+    report.remark("Times that name no zone were read as UTC. Give --timezone for another.")
+    return list(read_posts(given, replace(options, timezone="UTC"), report, progress)), report
+
+
+def print_report(report: Report) -> None:
+    lines = [report.summary(), *report.notes]
+    lines += [
+        f"Rejected {row.file}, line {row.line}: {row.cause}" for row in report.rejected[:_REJECTED_SHOWN]
+    ]
+    if report.rejected_count > _REJECTED_SHOWN:
+        more = report.rejected_count - _REJECTED_SHOWN
+        lines.append(f"And {more:,} more. `topicsite convert --rejected FILE` lists them.")
+    for line in lines:
+        # A file's own words appear in these lines, and must not steer the terminal.
+        print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)

@@ -1,0 +1,226 @@
+"""The posts of one import, in two passes, since a post's last word can come anywhere in any file."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from annotation.formats import limits
+from annotation.formats.copies import Copies
+from annotation.formats.files import PostFile
+from annotation.formats.ids import ID_FIELDS, IdMaker, drop_rounded, time_of_tweet
+from annotation.formats.platforms.mastodon import LOCAL_ID
+from annotation.formats.record import Post
+from annotation.formats.report import Report
+from annotation.formats.retweets import match_retweets
+from annotation.formats.spool import Batch, Spool, size_of
+from annotation.text.entities import hashtags, mentions, split_retweet, urls
+from annotation.text.language import detect_languages, language_code
+from topicsite.errors import InputError
+from topicsite.progress import Progress
+
+_BATCH_BYTES = 4_000_000
+
+
+class Survey:
+    """What the second pass must know of all the posts."""
+
+    def __init__(self) -> None:
+        self.copies = Copies()
+        self.unlinked: list[tuple[str, str, str, datetime | None]] = []
+        self.retweeted: set[str] = set()
+        self.local_ids: dict[str, str] = {}
+
+    def observe(self, file: PostFile, batch: Batch, report: Report) -> None:
+        for line, post in batch:
+            is_new = self.copies.observe(file.source.name, line, post)
+            if post.extra:
+                if not post.extra.keys() <= report.extra_columns.keys():
+                    report.extra_columns.update(dict.fromkeys(post.extra))
+                if LOCAL_ID in post.extra:
+                    self.local_ids[post.extra[LOCAL_ID]] = post.id
+            if is_new and post.text.startswith("RT @") and file.may_hide_retweets:
+                if not post.retweet_of:
+                    self.unlinked.append((post.id, "", post.text, post.created_at))
+                elif not file.is_verbatim:
+                    self.retweeted.add(post.retweet_of)
+
+
+class Collection:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.files: list[PostFile] = []
+        self.has_tweet_ids: dict[int, bool] = {}
+        self.spool = Spool()
+        self.survey = Survey()
+        self.count = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return self.count == 0
+
+    def close(self) -> None:
+        self.spool.close()
+
+    def gather(self, files: Iterable[PostFile], size: int, progress: Progress) -> None:
+        done: dict[Path, int] = {}
+        progress("Reading", 0)
+        for number, file in enumerate(files):
+            self.files.append(file)
+            self.report.add_format(file.format)
+            upload = file.source.upload
+            for batch, weight in self._batches(file):
+                self.survey.observe(file, batch, self.report)
+                self.spool.add(number, batch, weight)
+                if not self.has_tweet_ids.get(number):
+                    self.has_tweet_ids[number] = _may_have_tweet_ids(batch)
+                done[upload.path] = max(done.get(upload.path, 0), upload.bytes_read())
+                progress("Reading", min(sum(done.values()) / max(size, 1), 1))
+        self._drop_zeroed_ids()
+
+    def posts(self, progress: Progress) -> Iterator[Post]:
+        report, copies = self.report, self.survey.copies
+        links = match_retweets(self.survey.unlinked, self._candidates())
+        originals = self._originals({*links.values(), *self.survey.retweeted})
+        for index, (number, batch) in enumerate(self.spool):
+            progress("Collecting posts", index / len(self.spool.batches))
+            file = self.files[number]
+            posts = [post for _, copy in batch if (post := copies.take(copy, report))]
+            for post in posts:
+                if post.text.startswith("RT @") and file.may_hide_retweets:
+                    _join_original(post, links, originals, file.is_verbatim, report)
+                    report.retweets += not post.retweet_of
+                if post.created_at is None and self.has_tweet_ids[number]:
+                    _take_time_from_id(post, report)
+                if post.position and len(self.files) > 1:
+                    post.position = f"file{number + 1}-row{post.position}"
+                if not post.text:
+                    report.tally("Posts with no text")
+            self._complete(posts)
+            report.posts += len(posts)
+            report.replies += sum(1 for post in posts if post.reply_to)
+            report.retweets += sum(1 for post in posts if post.retweet_of)
+            report.quotes += sum(1 for post in posts if post.quote_of)
+            yield from posts
+        report.duplicates += copies.repeats
+
+    def context_posts(self) -> Iterator[Post]:
+        copies = self.survey.copies
+        for _, batch in self.spool if copies.contexts else ():
+            posts = [post for _, post in batch if post.is_context and copies.take_context(post)]
+            self._complete(posts)
+            yield from posts
+
+    def _batches(self, file: PostFile) -> Iterator[tuple[Batch, int]]:
+        batch: Batch = []
+        weight = 0
+        for entry in file.posts(self.report):
+            line, post = entry
+            if cause := _beyond_limits(post):
+                if not post.is_context:
+                    self.report.reject(file.source.name, line, cause, post.text)
+                continue
+            self.count += not post.is_context
+            batch.append(entry)
+            weight += size_of(post)
+            if self.count > limits.POSTS:
+                raise InputError(f"One import takes at most {limits.POSTS:,} posts. Split them up.")
+            if weight > _BATCH_BYTES:
+                yield batch, weight
+                batch, weight = [], 0
+        if batch:
+            yield batch, weight
+
+    def _drop_zeroed_ids(self) -> None:
+        """Only a whole column shows these ids up, so where there are any the survey is made again."""
+        rounded = [file.table.zeroed.rounded() if file.table else set() for file in self.files]
+        if not any(rounded):
+            return
+        self.survey = Survey()
+        makers = [IdMaker() for _ in self.files]
+        for number, batch in self.spool.edit():
+            batch[:] = [
+                (line, post) for line, post in batch if not (post.is_context and post.id in rounded[number])
+            ]
+            for line, post in batch:
+                for field in ID_FIELDS:
+                    if getattr(post, field) in rounded[number]:
+                        drop_rounded(
+                            post, field, self.report, f"{self.files[number].source.name}, line {line}"
+                        )
+                post.id = post.id or makers[number].make(post)
+            self.survey.observe(self.files[number], batch, self.report)
+
+    def _all(self) -> Iterator[Post]:
+        return (post for _, batch in self.spool for _, post in batch)
+
+    def _candidates(self) -> Iterator[tuple[str, str, str, datetime | None]]:
+        return (
+            (post.id, post.author, post.text, post.created_at) for post in self._all() if not post.retweet_of
+        )
+
+    def _originals(self, ids: set[str]) -> dict[str, Post]:
+        found: dict[str, Post] = {}
+        for post in self._all() if ids else ():
+            if post.id in ids and len(post.text) >= len(found.get(post.id, post).text):
+                found[post.id] = post
+        return found
+
+    def _complete(self, posts: list[Post]) -> None:
+        """Fill in what the source did not give."""
+        local_ids = self.survey.local_ids
+        for post in posts:
+            text = post.text
+            post.mentions = post.mentions or mentions(text)
+            post.hashtags = post.hashtags or hashtags(text)
+            post.urls = post.urls or urls(text)
+            post.language = post.language and language_code(post.language)
+            if local_ids and LOCAL_ID in post.extra:
+                post.reply_to = local_ids.get(post.reply_to, post.reply_to)
+                post.quote_of = local_ids.get(post.quote_of, post.quote_of)
+        if unknown := [post for post in posts if not post.language]:
+            for post, language in zip(
+                unknown, detect_languages([post.text for post in unknown]), strict=True
+            ):
+                post.language = language
+
+
+def _beyond_limits(post: Post) -> str:
+    if len(post.text) > limits.TEXT_CHARACTERS:
+        return f"The text is longer than the limit of {limits.TEXT_CHARACTERS:,} characters."
+    names = (post.id, post.author, post.label, post.reply_to, post.retweet_of, post.quote_of)
+    if len("".join(names)) > limits.NAME_CHARACTERS < max(map(len, names)):
+        return f"An id, author or label is longer than the limit of {limits.NAME_CHARACTERS} characters."
+    return ""
+
+
+def _may_have_tweet_ids(batch: Batch) -> bool:
+    """Other platforms have long numbers for ids too. The posts that have a time give those away."""
+    gaps = [
+        abs(sent - post.created_at)
+        for _, post in batch[:500]
+        if post.created_at and (sent := time_of_tweet(post.id))
+    ]
+    return 2 * sum(gap < timedelta(days=2) for gap in gaps) >= len(gaps)
+
+
+def _take_time_from_id(post: Post, report: Report) -> None:
+    if sent := time_of_tweet(post.id):
+        post.created_at, post.time_is_from_id = sent, True
+        report.tally("Missing times taken from the tweet's id")
+
+
+def _join_original(
+    post: Post, links: dict[str, str], originals: dict[str, Post], is_verbatim: bool, report: Report
+) -> None:
+    if not post.retweet_of and post.id in links:
+        post.retweet_of = links[post.id]
+        report.tally("Retweets with no id, linked to their original by author and text")
+    elif is_verbatim:
+        return
+    original = originals.get(post.retweet_of)
+    if original and not split_retweet(original.text):
+        named = mentions(post.text) if is_verbatim else ()
+        post.text = post.text if is_verbatim else original.text
+        post.mentions = tuple(dict.fromkeys(named + (original.mentions or mentions(original.text))))
+        post.hashtags = original.hashtags or hashtags(original.text)
+        post.urls = original.urls or urls(original.text)

@@ -1,0 +1,78 @@
+"""A source as text."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import chardet
+
+from annotation.formats.options import ReadOptions
+from annotation.formats.report import Report
+from annotation.formats.sources import Source
+from topicsite.errors import InputError
+
+_BLOCK = 65536
+_BLOCKS_SEARCHED = 1000
+# What spreadsheets save as. Given every code page to choose from, a few accents fit too many.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1256", "cp932", "gb18030", "cp949"),
+)
+_UTF8_LETTERS = re.compile(
+    rb" (?:[\xc2-\xdf][\x80-\xbf])+ |[a-z]\xc3[\xa0-\xbf][a-z]|\xe2\x80[\x93-\xa6]|\xf0\x9f"
+)
+
+
+class TextFile:
+    """A source of text, with the start of it at hand for telling its format."""
+
+    def __init__(self, source: Source, options: ReadOptions, report: Report) -> None:
+        self.source, self.name = source, source.name
+        self.encoding = options.encoding or _detect_encoding(source, report)
+        try:
+            with self.open() as stream:
+                self.head = stream.read(_BLOCK).replace("\0", "").lstrip("\ufeff")
+        except LookupError:
+            raise InputError(f"“{self.encoding}” is not an encoding. Try utf-8 or windows-1252.") from None
+
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        with self.source.open() as stream:
+            try:
+                yield io.TextIOWrapper(stream, self.encoding, errors="replace", newline="")
+            except UnicodeError as error:
+                raise InputError(f"{self.name} is not {self.encoding} text: {error}.") from error
+
+
+def _detect_encoding(source: Source, report: Report) -> str:
+    sample = _sample(source)
+    found = chardet.detect(
+        sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+    )
+    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    if encoding is None:
+        raise InputError(
+            f"{source.name} is not text, a table or an archive of a kind that can be read. "
+            "If it is text, name its encoding with --encoding."
+        )
+    if encoding.startswith("cp125") and _UTF8_LETTERS.search(sample):
+        raise InputError(
+            f"{source.name} mixes UTF-8 with another encoding, or is damaged. Save it again as UTF-8, "
+            "or give --encoding utf-8 to have each unreadable byte replaced."
+        )
+    if not encoding.startswith("utf"):
+        report.remark(f"{source.name} was read as {encoding}. If letters look wrong, name its encoding.")
+    return encoding
+
+
+def _sample(source: Source) -> bytes:
+    """The start of the file and, since ASCII fits every encoding, the first block with anything else."""
+    with source.open() as stream:
+        head = stream.read(_BLOCK)
+        if head.isascii():
+            for _ in range(_BLOCKS_SEARCHED):
+                if not (block := stream.read(_BLOCK)) or not block.isascii():
+                    return head + block
+        return head

@@ -1,0 +1,159 @@
+"""The records of a JSON file, one at a time: lines, an array, or documents one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+from annotation.formats import limits
+from annotation.formats.decoding import TextFile
+from annotation.formats.report import Report
+from topicsite.errors import InputError
+
+_CHUNK = 1 << 18
+_PREAMBLE = re.compile(r"\s*(?:(?://|```)[^\r\n]*\s+)*(?:(?:window\.YTD|Grailbird)\.[\w.]+\s*=)?")
+_START = re.compile(r'\s*(?:[\[\s]*\{\s*["}]|\[\s*"[^\r\n]*"\s*[,\]]|\[[\[\s]*(?:\]\s*)*\Z|(?:\[\s*){9})')
+_RECORD_ON_SECOND_LINE = re.compile(r'[^\r\n]*[\r\n]+\{"[^"]+":')
+# An outbox is one object around a list that can be too large to hold.
+_OUTBOX = re.compile(r'\s*\{(?:(?!"object").)*?"orderedItems"\s*:', re.DOTALL)
+_BETWEEN = re.compile(r"(?:[\s,;\[\]\ufeff\x1e]+|(?://|```)[^\r\n]*)*+")
+_UNSTORABLE_ESCAPE = re.compile(
+    r"\\u(?:0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<![^\\]\\u[dD][89abAB]..\\u)[dD][c-fC-F])"
+)
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+class Record(NamedTuple):
+    line: int
+    value: Any
+    raw: str
+
+
+def is_json(text: TextFile) -> bool:
+    return bool(_START.match(text.head, _preamble(text.head)) or _RECORD_ON_SECOND_LINE.match(text.head))
+
+
+def json_records(text: TextFile, report: Report) -> Iterator[Record]:
+    """Each top-level value, or each item of a top-level array. A damaged one costs only itself."""
+    outbox = _OUTBOX.match(text.head[:20000])
+    with text.open() as stream:
+        window = _Window(stream, text.name)
+        window.advance(outbox.end() if outbox else _preamble(window.text))
+        while window.skip_to_value():
+            if outbox and window.depth == 0:
+                return
+            line = window.line
+            try:
+                value, raw = window.take_value()
+            except RecursionError:
+                report.reject(text.name, line, "The record is nested too deeply.", window.take_damaged())
+            except InputError:
+                raise
+            except ValueError as error:
+                cause = "is cut off" if window.is_cut(error) else "is not valid JSON"
+                report.reject(text.name, line, f"The record {cause}.", window.take_damaged())
+            else:
+                if raw.count("{") + raw.count("[") > limits.JSON_DEPTH and _is_too_deep(value):
+                    report.reject(text.name, line, "The record is nested too deeply.", raw)
+                else:
+                    yield Record(line, _storable(value) if _UNSTORABLE_ESCAPE.search(raw) else value, raw)
+        if window.depth > 0:
+            report.remark(f"{text.name} is cut off, and was read up to the cut.")
+
+
+def _preamble(head: str) -> int:
+    match = _PREAMBLE.match(head)
+    return match.end() if match else 0
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.JSON_DEPTH):
+        inside = (each.values() if type(each) is dict else each for each in level)
+        level = [item for items in inside for item in items if type(item) in (dict, list)]
+        if not level:
+            return False
+    return True
+
+
+def _storable(value: Any) -> Any:
+    """The value without NULs or halves of an emoji, which no database stores."""
+    if isinstance(value, str):
+        return re.sub("[\ud800-\udfff]", "\ufffd", value.replace("\0", ""))
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    return [_storable(item) for item in value] if isinstance(value, list) else value
+
+
+class _Window:
+    """The part of the text that is being read, and where in the file that is."""
+
+    def __init__(self, stream: IO[str], name: str) -> None:
+        self.stream, self.name = stream, name
+        self.text, self.at, self.line, self.depth = "", 0, 1, 0
+        self.indent = ""
+        self.read_more()
+        self.text = self.text.lstrip("\ufeff")
+        self.line_end = "\r" if "\r" in self.text and "\n" not in self.text else "\n"
+
+    def read_more(self) -> bool:
+        held = len(self.text) - self.at
+        if held >= limits.JSON_RECORD_CHARACTERS:
+            raise InputError(
+                f"{self.name}, line {self.line}: one JSON record is longer than the limit of "
+                f"{limits.JSON_RECORD_CHARACTERS:,} characters. Save the posts as an array, or one a line."
+            )
+        more = self.stream.read(min(max(_CHUNK, 3 * held), limits.JSON_RECORD_CHARACTERS - held))
+        if more:
+            self.text, self.at = self.text[self.at :] + more.replace("\0", ""), 0
+        return bool(more)
+
+    def advance(self, end: int) -> str:
+        passed, self.at = self.text[self.at : end], end
+        self.line += passed.count(self.line_end)
+        return passed
+
+    def skip_to_value(self) -> bool:
+        gap = ""
+        while True:
+            match = _BETWEEN.match(self.text, self.at)
+            assert match is not None
+            passed = self.advance(match.end())
+            gap = gap[-100:] + passed
+            if passed != "\n":
+                self.depth += passed.count("[") - passed.count("]")
+                if self.depth > limits.JSON_DEPTH:
+                    raise InputError(
+                        f"{self.name} is nested more than the limit of {limits.JSON_DEPTH} deep."
+                    )
+            if self.at < len(self.text):
+                self.indent = gap
+                return True
+            if not self.read_more():
+                return False
+
+    def take_value(self) -> tuple[Any, str]:
+        while True:
+            try:
+                value, end = _decode(self.text, self.at)
+            except json.JSONDecodeError as error:
+                if not (self.is_cut(error) and self.read_more()):
+                    raise
+            else:
+                return value, self.advance(end)
+
+    def is_cut(self, error: ValueError) -> bool:
+        return isinstance(error, json.JSONDecodeError) and (
+            error.msg.startswith("Unterminated") or error.pos >= len(self.text.rstrip()) - 12
+        )
+
+    def take_damaged(self) -> str:
+        """Pass over everything up to the next line on which a record starts at this one's indent."""
+        indent = self.indent[len(self.indent.rstrip(" \t")) :]
+        next_record = re.compile(rf"[\r\n](?={indent}\{{)|[\r\n]{indent}\}},(?= ?\{{)")
+        while not (match := next_record.search(self.text, self.at)) and self.read_more():
+            pass
+        if match is None:
+            self.depth = 0
+            return self.advance(len(self.text))
+        return self.advance(max(match.start() if len(match[0]) == 1 else match.end(), self.at + 1))

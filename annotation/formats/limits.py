@@ -1,0 +1,25 @@
+"""What one import may hold. Each limit lies above real use and bounds time or memory."""
+
+MEGABYTE = 1_000_000
+
+FILE_BYTES = 4_000 * MEGABYTE
+UNPACKED_BYTES = 20_000 * MEGABYTE
+# Real posts pack about 5 to 30 times. Small files are exempt, since they are harmless at any ratio.
+PACKING_RATIO = 300
+PACKING_RATIO_FROM_BYTES = 32 * MEGABYTE
+# A workbook cannot be read in pieces.
+WORKBOOK_BYTES = 600 * MEGABYTE
+WORKBOOK_CELLS = 20_000_000
+ARCHIVE_FILES = 10_000
+PACKING_DEPTH = 3
+
+POSTS = 2_000_000
+COLUMNS = 5_000
+TEXT_CHARACTERS = 100_000
+NAME_CHARACTERS = 500
+ROW_CHARACTERS = 4_000_000
+JSON_RECORD_CHARACTERS = 64_000_000
+JSON_DEPTH = 200
+
+REJECTED_ROWS_LISTED = 100_000
+REJECTED_ROW_CHARACTERS = 2_000

@@ -1,0 +1,113 @@
+"""Twitter API v2: response pages, streams, and the flattened tweets of twarc and 4CAT."""
+
+from typing import Any
+
+from annotation.formats.platforms.values import (
+    Account,
+    Json,
+    NotAPostError,
+    Platform,
+    at,
+    embedded,
+    extras,
+    listed,
+    required,
+    string,
+    strings,
+    with_originals,
+)
+from annotation.formats.record import Post
+from annotation.formats.times import utc_time
+from annotation.text.entities import folded, unescape
+
+
+def set_entities(post: Post, mentions: Any, hashtags: Any, links: Any) -> None:
+    """From lists of v2 objects, or of the strings that twarc-csv makes of them."""
+    post.mentions = folded(strings(mentions, "username"))
+    post.hashtags = folded(strings(hashtags, "tag"))
+    not_media = [
+        link for link in listed(links) if not string(at(link, "display_url"), link).startswith("pic.")
+    ]
+    post.urls = tuple(strings(not_media, "expanded_url", "url"))
+
+
+def references(items: Any) -> dict[str, Json]:
+    return {string(item.get("type")): item for item in listed(items) if isinstance(item, dict)}
+
+
+def _recognises(record: Json) -> bool:
+    if isinstance(record.get("errors"), list) and "text" not in record:
+        return True
+    return "text" in record and (
+        any(isinstance(record.get(key), list) for key in ("edit_history_tweet_ids", "referenced_tweets"))
+        or any(isinstance(record.get(key), dict) for key in ("public_metrics", "__twarc", "author_user"))
+        or (
+            "author_id" in record and any(isinstance(record.get(key), dict) for key in ("author", "entities"))
+        )
+    )
+
+
+def _read(tweet: Json, account: Account) -> list[Post]:
+    if "errors" in tweet and "id" not in tweet:
+        raise NotAPostError("Error messages of the API")
+    if "username" in tweet and "text" not in tweet:
+        raise NotAPostError("User profiles")
+    referenced = references(tweet.get("referenced_tweets"))
+    note = tweet.get("note_tweet")
+    post = Post(
+        id=required("id", tweet.get("id")),
+        text=unescape(required("text", at(note, "text"), tweet.get("text"))),
+        created_at=utc_time(tweet.get("created_at")),
+        author=string(
+            at(tweet, "author", "username"), at(tweet, "author_user", "username"), tweet.get("author_id")
+        ),
+        reply_to=string(at(referenced, "replied_to", "id")),
+        retweet_of=string(at(referenced, "retweeted", "id")),
+        quote_of=string(at(referenced, "quoted", "id")),
+        language=string(tweet.get("lang")),
+        extra=extras(
+            likes=at(tweet, "public_metrics", "like_count"),
+            reposts=at(tweet, "public_metrics", "retweet_count"),
+        ),
+    )
+    entities = at(note, "entities") or tweet.get("entities")
+    set_entities(post, *(at(entities, kind) for kind in ("mentions", "hashtags", "urls")))
+    retweeted, quoted, parent = (
+        embedded(_read, referenced.get(kind)) for kind in ("retweeted", "quoted", "replied_to")
+    )
+    return with_originals(post, retweeted, quoted) + parent
+
+
+def _unwrap(page: Json) -> list[Any] | None:
+    """A page's tweets, each with its author and originals put in place, as twarc flattens them."""
+    data = page.get("data")
+    items = [data] if isinstance(data, dict) else listed(data)
+    is_page = (
+        any(isinstance(at(page, "includes", kind), list) for kind in ("users", "tweets", "media"))
+        or any(at(page, "meta", key) is not None for key in ("result_count", "newest_id"))
+        or "matching_rules" in page
+        or "__twarc" in page
+        or any(isinstance(item, dict) and _recognises(item) for item in items[:1])
+    )
+    if not is_page or "text" in page or (not items and "errors" in page):
+        return None
+    users, tweets = (
+        {string(at(item, "id")): item for item in listed(at(page, "includes", kind))}
+        for kind in ("users", "tweets")
+    )
+
+    def flattened(tweet: Any, depth: int) -> Any:
+        if not isinstance(tweet, dict):
+            return tweet
+        referenced = [
+            {**reference, **flattened(original, depth - 1)}
+            if depth and isinstance(original := tweets.get(string(reference.get("id"))), dict)
+            else reference
+            for reference in references(tweet.get("referenced_tweets")).values()
+        ]
+        return {"author": users.get(string(tweet.get("author_id"))), **tweet, "referenced_tweets": referenced}
+
+    return [flattened(item, 2) for item in items]
+
+
+PLATFORM = Platform("Twitter API v2", _recognises, _read, _unwrap)

@@ -1,0 +1,63 @@
+"""What happened while files were read."""
+
+from dataclasses import dataclass, field
+
+from annotation.formats import limits
+from annotation.formats.record import Rejected
+
+
+@dataclass
+class Report:
+    posts: int = 0
+    replies: int = 0
+    retweets: int = 0
+    quotes: int = 0
+    duplicates: int = 0
+    rejected: list[Rejected] = field(default_factory=list)
+    rejected_count: int = 0
+    extra_columns: dict[str, None] = field(default_factory=dict)
+    """The keys of the posts' `extra`, in the source's order. Complete before the first post is yielded."""
+    has_positions: bool = False
+    """Some file has no id column, so its posts are known by their row numbers."""
+    formats: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    tallies: dict[str, int] = field(default_factory=dict)
+    first_cases: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def format(self) -> str:
+        return ", ".join(self.formats)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the result, a sentence each."""
+        counted = [
+            f"{what}: {number:,}" + (f" (first: {case})." if (case := self.first_cases[what]) else ".")
+            for what, number in self.tallies.items()
+        ]
+        return self.remarks + counted
+
+    def summary(self) -> str:
+        return (
+            f"{self.format}. Posts: {self.posts:,} (replies {self.replies:,}, retweets {self.retweets:,}, "
+            f"quotes {self.quotes:,}). Repeats: {self.duplicates:,}. Rejected: {self.rejected_count:,}."
+        )
+
+    def add_format(self, name: str) -> None:
+        if name not in self.formats:
+            self.formats.append(name)
+
+    def remark(self, sentence: str) -> None:
+        if sentence not in self.remarks:
+            self.remarks.append(sentence)
+
+    def tally(self, what: str, case: str = "") -> None:
+        """Count one more of something, and remember where the first was."""
+        self.tallies[what] = self.tallies.get(what, 0) + 1
+        self.first_cases.setdefault(what, case)
+
+    def reject(self, file: str, line: int, cause: str, raw: str) -> None:
+        self.rejected_count += 1
+        if len(self.rejected) < limits.REJECTED_ROWS_LISTED:
+            shown = raw[: limits.REJECTED_ROW_CHARACTERS].rstrip("\r\n")
+            self.rejected.append(Rejected(file, line, cause, shown))

@@ -1,0 +1,137 @@
+"""Tables whose rows name their own columns: JSON and Parquet."""
+
+import json
+import math
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, time
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from annotation.formats import limits
+from annotation.formats.decoding import TextFile
+from annotation.formats.json_records import json_records
+from annotation.formats.report import Report
+from annotation.formats.sources import Source
+from annotation.formats.tables.layout import ABSENT, OpenTable, Rows, column_names
+from topicsite.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_WRAPPERS = {"data", "posts", "tweets", "items", "records", "rows", "results", "messages", "comments"}
+
+
+def cell_text(value: Any) -> str:
+    """A typed cell as a string. A float too large to be an exact id keeps its exponent, and so shows it."""
+    if type(value) is str:
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.16e}" if abs(value) >= 1e15 else repr(value).removesuffix(".0")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=cell_text)
+    return str(value)
+
+
+def open_json_table(text: TextFile, sample: int | None = None) -> OpenTable:
+    """Any record may bring a new key, so the columns come from all of them, or the first `sample`."""
+    keys: dict[str, Any] = {}
+    report = Report()
+    for _, record in islice(_json_rows(text, report), sample):
+        keys.update(record)
+        if len(keys) > limits.COLUMNS:
+            break
+    if not keys:
+        first = report.rejected[:1]
+        why = f" Line {first[0].line}: {first[0].cause}" if first else ""
+        raise InputError(f"{text.name} holds no records.{why}")
+
+    def rows(report: Report) -> Rows:
+        for line, record in _json_rows(text, report):
+            yield line, [ABSENT if cell is None else cell_text(cell) for cell in map(record.get, keys)]
+
+    return OpenTable("JSON table", column_names(text.name, list(keys)), rows)
+
+
+def _json_rows(text: TextFile, report: Report) -> Iterator[tuple[int, dict[str, Any]]]:
+    is_list_of_texts = text.head.lstrip("[ \t\r\n").startswith('"') and text.head.count("[", 0, 5) == 1
+    for line, value, raw in json_records(text, report):
+        for item in wrapped_items(value):
+            if isinstance(item, dict):
+                yield line, _flat(item)
+            elif is_list_of_texts and isinstance(item, str):
+                yield line, {"text": item}
+            else:
+                report.reject(text.name, line, "The record is not a JSON object.", raw)
+
+
+def wrapped_items(value: Any) -> list[Any]:
+    """The rows in a record: itself, a list that it wraps, or one of the layouts that pandas writes."""
+    if not isinstance(value, dict) or isinstance(value.get("text"), str):
+        return [value]
+    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) if type(row) is list else row for row in rows]
+    for key, inner in value.items():
+        is_wrapper = len(value) == 1 or (key in _WRAPPERS and "id" not in value)
+        if is_wrapper and isinstance(inner, list) and inner and isinstance(inner[0], dict):
+            return inner
+    if value and all(isinstance(inner, dict) for inner in value.values()):
+        if all(key.isdigit() for key in value):
+            return list(value.values())
+        index = next(iter(value.values()))
+        if index and all(key.isdigit() for key in index):
+            return [{name: column.get(key) for name, column in value.items()} for key in index]
+    return [value]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat.update({f"{key}.{inner}": item for inner, item in _flat(value).items()})
+        else:
+            flat[key] = value
+    return flat
+
+
+def open_parquet(source: Source) -> OpenTable:
+    with _parquet(source) as frame:
+        names = frame.collect_schema().names()
+
+    def rows(report: Report) -> Rows:
+        number = 0
+        with _parquet(source) as frame:
+            for batch in frame.collect_batches(chunk_size=10_000):
+                for number, row in enumerate(batch.iter_rows(), number + 1):  # noqa: B020
+                    yield number, [cell_text(cell).replace("\0", "") for cell in row]
+
+    return OpenTable("Parquet", column_names(source.name, names), rows)
+
+
+@contextmanager
+def _parquet(source: Source) -> Iterator["pl.LazyFrame"]:
+    import polars as pl
+
+    with source.open() as stream, tempfile.TemporaryFile() as unpacked:
+        if stream is not source.upload.handle:
+            shutil.copyfileobj(stream, unpacked)
+            unpacked.seek(0)
+            stream = unpacked
+        try:
+            frame = pl.scan_parquet(stream)
+            while structs := [name for name, kind in frame.collect_schema().items() if kind == pl.Struct]:
+                frame = frame.unnest(structs, separator=".")
+            yield frame
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, OverflowError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{source.name} is a damaged Parquet file: {cause}") from error

@@ -1,0 +1,159 @@
+"""Tables out: safe to open in a spreadsheet, or exact for a program."""
+
+import io
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from annotation.formats.columns import EXPORT_COLUMNS as POST_COLUMNS
+from annotation.formats.formulas import NEEDS_GUARD, guarded
+from annotation.formats.record import Post, Rejected
+from annotation.formats.xlsx import write_xlsx
+from topicsite.errors import InputError
+
+Frames = pl.DataFrame | Iterable[pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Format:
+    extension: str
+    content_type: str
+    label: str
+
+
+FORMATS = {
+    "csv": Format(".csv", "text/csv; charset=utf-8", "CSV (safe in a spreadsheet)"),
+    "xlsx": Format(
+        ".xlsx",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "Excel (safe in a spreadsheet, keeps long ids)",
+    ),
+    "jsonl": Format(".jsonl", "application/x-ndjson", "JSON Lines (exact, for R or pandas)"),
+    "parquet": Format(".parquet", "application/vnd.apache.parquet", "Parquet (exact, for R or pandas)"),
+}
+
+
+def write(frames: Frames, stream: IO[bytes], format: str, *, bom: bool = True) -> None:
+    """Write one frame, or batches of one schema. Excel needs the `bom` to read a CSV file as UTF-8."""
+    batches = [frames] if isinstance(frames, pl.DataFrame) else frames
+    if format == "csv":
+        _write_csv(map(_flat, batches), stream, bom)
+    elif format == "xlsx":
+        write_xlsx(map(_flat, batches), stream)
+    elif format == "jsonl":
+        for batch in batches:
+            stream.write(_with_iso_times(batch).write_ndjson().encode())
+    elif format == "parquet":
+        _write_parquet(batches, stream)
+    else:
+        raise InputError(f"“{format}” is not a format. Choose from {', '.join(FORMATS)}.")
+
+
+def write_file(frames: Frames, path: Path | str) -> None:
+    """Write in the format that the name ends in, else CSV. The file appears whole or not at all."""
+    path = Path(path)
+    suffix = path.suffix.lower()[1:].replace("ndjson", "jsonl")
+    format = suffix if suffix in FORMATS else "csv"
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the file to write.")
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            write(frames, stream, format, bom=False)
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
+    draft = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as stream:
+            write(frames, stream, format, bom=False)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def posts_frame(posts: Sequence[Post], extra_columns: Iterable[str] | None = None) -> pl.DataFrame:
+    """`POST_COLUMNS`, then the source's other columns. Batches of one table need the same `extra_columns`."""
+    types = {
+        "created_at": pl.Datetime("us", "UTC"),
+        "time_is_from_id": pl.Boolean(),
+        **dict.fromkeys(("mentions", "hashtags", "urls"), pl.List(pl.String)),
+    }
+    columns = {
+        name: _series([getattr(post, name) for post in posts], types.get(name)) for name in POST_COLUMNS
+    }
+    if extra_columns is None:
+        extra_columns = dict.fromkeys(name for post in posts for name in post.extra)
+    for source_name in extra_columns:
+        name = source_name
+        while name in columns:
+            name = f"source_{name}"
+        columns[name] = _series([post.extra.get(source_name, "") for post in posts], None)
+    return pl.DataFrame(columns)
+
+
+def rejected_frame(rows: Sequence[Rejected]) -> pl.DataFrame:
+    schema = {"file": pl.String, "line": pl.Int64, "cause": pl.String, "raw": pl.String}
+    return pl.DataFrame({name: [getattr(row, name) for row in rows] for name in schema}, schema)
+
+
+def _series(values: list, dtype: pl.DataType | None) -> pl.Series:
+    if dtype == pl.List:
+        # Polars builds a list column from Python lists fifty times slower than it splits a string.
+        joined = pl.Series(["\0".join(value) or None for value in values], dtype=pl.String)
+        return joined.str.split("\0").fill_null([])
+    return pl.Series(values, dtype=dtype or pl.String)
+
+
+def _with_iso_times(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(
+        column.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+        for column in frame
+        if column.dtype == pl.Datetime
+    )
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Only strings, numbers and booleans, which is all that a cell can hold."""
+
+    def cells(column: pl.Series) -> pl.Series:
+        if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+            return column
+        if column.dtype == pl.List:
+            column = column.cast(pl.List(pl.String)).list.join(" ")
+        return column.cast(pl.String).replace("", None)
+
+    return pl.DataFrame([cells(column) for column in _with_iso_times(frame)])
+
+
+def _write_csv(batches: Iterator[pl.DataFrame], stream: IO[bytes], bom: bool) -> None:
+    for number, batch in enumerate(batches):
+        safe = pl.DataFrame(
+            {
+                guarded(column.name): column.str.replace(NEEDS_GUARD, "'$0")
+                if column.dtype == pl.String
+                else column
+                for column in batch
+            }
+        )
+        buffer = io.BytesIO()
+        safe.write_csv(buffer, include_header=number == 0, include_bom=bom and number == 0)
+        stream.write(buffer.getvalue())
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        parts = []
+        for number, batch in enumerate(batches):
+            parts.append(Path(folder, f"{number}.arrow"))
+            batch.write_ipc(parts[-1])
+        whole = Path(folder, "whole.parquet")
+        pl.scan_ipc(parts, glob=False).sink_parquet(whole)
+        with whole.open("rb") as written:
+            shutil.copyfileobj(written, stream)
