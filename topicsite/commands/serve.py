@@ -1,0 +1,77 @@
+"""`topicsite serve`: the whole site from one command."""
+
+import argparse
+import os
+import socket
+from contextlib import suppress
+
+from topicsite.commands import worker
+from topicsite.errors import InputError
+from topicsite.home import data_folder
+from topicsite.startup import start_django
+
+THREADS = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this computer)")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
+    worker.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    listener = _listen(args.host, args.port)
+    if not os.environ.get("TOPICSITE_PUBLIC_URL"):
+        os.environ["TOPICSITE_PUBLIC_URL"] = _address(args.host, listener.getsockname()[1])
+    start_django()
+    import waitress
+    from django.conf import settings
+    from django.urls import get_resolver
+
+    from topicsite.projects.membership import first_account_path
+    from topicsite.wsgi import application
+
+    _migrate()
+    (data_folder() / "address").write_text(settings.PUBLIC_URL)
+    behind_proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
+    with suppress(KeyboardInterrupt), worker.workers(args):
+        get_resolver().check()  # loads every view now, so that the first page is quick
+        server = waitress.create_server(
+            application,
+            sockets=[listener],
+            threads=THREADS,
+            connection_limit=500,
+            asyncore_use_poll=True,
+            max_request_body_size=settings.MAX_UPLOAD_BYTES,
+            url_scheme="https" if settings.USES_TLS else "http",
+            **(behind_proxy if settings.TRUSTED_PROXY else {}),
+        )
+        print(f"Topicsite is at {settings.PUBLIC_URL}/ and keeps its data in {settings.HOME}")
+        if path := first_account_path():
+            print(f"\nMake the first account with this one-time link:\n\n    {settings.PUBLIC_URL}{path}\n")
+        print("Ctrl-C stops it.", flush=True)
+        server.run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Done first, so that a second `serve` stops before it touches the first one's data."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from error
+
+
+def _address(host: str, port: int) -> str:
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname().lower()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _migrate() -> None:
+    from django.core.management import call_command
+    from django.db import OperationalError
+
+    try:
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except OperationalError as error:
+        raise InputError(f"Cannot use the database: {str(error).strip()}") from error

@@ -1,0 +1,58 @@
+"""`topicsite worker`: background jobs, on the site's host or any other."""
+
+import argparse
+import os
+import signal
+import time
+from contextlib import AbstractContextManager, suppress
+
+from topicsite.errors import InputError
+from topicsite.startup import start_django
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--run-workers",
+        type=int,
+        default=min(os.cpu_count() or 1, 4),
+        metavar="N",
+        help="how many runs go on at once (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--import-workers", type=int, default=1, metavar="N", help="the same for imports (default: 1)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    start_django()
+    from django.db import DatabaseError
+
+    from topicsite.jobs.models import Job
+
+    try:
+        Job.objects.exists()
+    except DatabaseError as error:
+        raise InputError(
+            f"No site answers in that database ({str(error).strip()}). Start `topicsite serve` first, "
+            "and give the worker the same TOPICSITE_HOME and DATABASE_URL."
+        ) from error
+    with suppress(KeyboardInterrupt), workers(args):
+        print("Waiting for jobs. Ctrl-C stops the workers.", flush=True)
+        while True:
+            time.sleep(3600)
+
+
+def workers(args: argparse.Namespace) -> AbstractContextManager[None]:
+    from topicsite.jobs.crew import running_workers
+    from topicsite.jobs.kinds import IMPORTS, RUNS
+
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, _interrupt_once)
+    return running_workers([IMPORTS] * args.import_workers + [RUNS] * args.run_workers)
+
+
+def _interrupt_once(number: int, frame: object) -> None:
+    """A second signal, as make passes on after Ctrl-C, must not cut the shutdown short."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    raise KeyboardInterrupt

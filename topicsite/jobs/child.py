@@ -1,0 +1,26 @@
+"""The process that does jobs for a worker. It stays between jobs, so libraries and caches stay warm."""
+
+import os
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from django.db import close_old_connections
+
+from topicsite.jobs.kinds import job_kinds
+from topicsite.jobs.models import Job
+from topicsite.jobs.work import attempt
+
+
+def main(worker: Connection, queue: str) -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # pages come first
+    for kind in job_kinds().values():
+        if kind.queue == queue:
+            kind.load()
+    with suppress(EOFError):
+        while True:
+            job_id, token = worker.recv()
+            close_old_connections()
+            if job := Job.objects.filter(pk=job_id, token=token).first():
+                attempt(job)
+            worker.send(job_id)

@@ -1,0 +1,104 @@
+"""Every change of a job's state. Each is one conditional UPDATE, so racing processes cannot both win."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from functools import partial
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from topicsite.jobs.kinds import job_kinds
+from topicsite.jobs.models import ACTIVE, STOPPED, Job, State, stale_before
+from topicsite.projects.models import Project, User
+
+MAX_ATTEMPTS = 3
+TASK = "topicsite.run_next_job"
+WAITING = {"state": State.QUEUED, "token": "", "worker": "", "progress": 0, "started_at": None}
+
+logger = logging.getLogger(__name__)
+
+
+def submit(kind: str, project: Project, user: User | None, title: str, url: str = "") -> Job:
+    """Queue a job. Call it in the transaction that makes the row which the job works on."""
+    queue = job_kinds()[kind].queue
+    job = Job.objects.create(
+        kind=kind, queue=queue, project=project, created_by=user, title=title[:300], url=url
+    )
+    transaction.on_commit(partial(nudge, [queue]))
+    return job
+
+
+def nudge(queues: Sequence[str]) -> None:
+    """Send one task for each entry. A lost one is harmless: idle workers ask again for waiting jobs."""
+    from topicsite.celery import app
+
+    try:
+        for queue in queues:
+            app.send_task(TASK, [queue], queue=queue, retry=False, ignore_result=True)
+    except Exception as error:
+        logger.warning("The broker took no message (%s). Jobs wait until it is back.", error)
+
+
+def claim(queue: str, worker: str) -> Job | None:
+    """Take the job that has waited longest."""
+    waiting = Job.objects.filter(queue=queue, state=State.QUEUED)
+    while job := waiting.order_by("queued_at", "pk").first():
+        token = secrets.token_hex(16)
+        waiting.filter(pk=job.pk).update(
+            state=State.RUNNING,
+            token=token,
+            worker=worker,
+            attempts=F("attempts") + 1,
+            stage="Starting",
+            started_at=Now(),
+            heartbeat_at=Now(),
+        )
+        if claimed := Job.objects.filter(pk=job.pk, token=token).first():
+            return claimed
+    return None
+
+
+def held(job: Job) -> QuerySet[Job]:
+    """The job's row, for as long as this attempt is the one that counts."""
+    return Job.objects.filter(pk=job.pk, token=job.token, state=State.RUNNING)
+
+
+def fail(jobs: QuerySet[Job], cause: str) -> int:
+    return jobs.update(state=State.FAILED, error=cause.replace("\0", ""), token="", finished_at=Now())
+
+
+def cancel(jobs: QuerySet[Job]) -> int:
+    return jobs.filter(state__in=ACTIVE).update(state=State.CANCELLED, token="", finished_at=Now())
+
+
+def retry(jobs: QuerySet[Job]) -> int:
+    stopped = jobs.filter(state__in=STOPPED)
+    queues = list(stopped.values_list("queue", flat=True))
+    count = stopped.update(
+        **WAITING, stage="", error="", attempts=0, finished_at=None, queued_at=timezone.now()
+    )
+    transaction.on_commit(partial(nudge, queues))
+    return count
+
+
+def requeue_orphans(jobs: QuerySet[Job]) -> None:
+    """Give the running jobs of dead workers another try, up to a limit."""
+    orphans = jobs.filter(state=State.RUNNING)
+    if queues := list(orphans.values_list("queue", flat=True)):
+        cause = f"Its worker died {MAX_ATTEMPTS} times. The machine may be short of memory."
+        fail(orphans.filter(attempts__gte=MAX_ATTEMPTS), cause)
+        orphans.update(**WAITING, stage="Its worker stopped, so it will start again")
+        nudge(queues)
+
+
+def requeue_stale() -> None:
+    requeue_orphans(Job.objects.filter(heartbeat_at__lt=stale_before()))
+
+
+def hand_back(workers: Sequence[str]) -> None:
+    """Return the jobs of workers that were shut down on purpose, which costs them no attempt."""
+    interrupted = Job.objects.filter(worker__in=workers, state=State.RUNNING)
+    interrupted.update(**WAITING, attempts=F("attempts") - 1, stage="Interrupted by a shutdown")

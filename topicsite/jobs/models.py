@@ -1,0 +1,101 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import models
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Now
+from django.urls import reverse
+from django.utils import timezone
+
+from topicsite.projects.models import Project, User
+
+
+def stale_before() -> Combinable:
+    """By the database's clock, since workers' clocks may differ."""
+    return Now() - timedelta(seconds=settings.JOB_STALE_SECONDS)
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
+STOPPED = (State.FAILED, State.CANCELLED)
+
+
+class Job(models.Model):
+    """Background work. This row is the truth; a Celery message only tells a worker to look."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField(max_length=40)
+    queue = models.CharField(max_length=20)
+    title = models.CharField(max_length=300)
+    url = models.CharField(max_length=200, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    stage = models.CharField(max_length=200, blank=True)
+    progress = models.FloatField(default=0)
+    error = models.TextField(blank=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    token = models.CharField(max_length=32, blank=True)
+    worker = models.CharField(max_length=300, blank=True)
+    queued_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "queue", "queued_at"])]
+
+    def get_absolute_url(self) -> str:
+        return self.url or reverse("jobs", args=[self.project_id])
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def is_done(self) -> bool:
+        return self.state == State.DONE
+
+    @property
+    def has_stopped(self) -> bool:
+        return self.state in STOPPED
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at is None:
+            return None
+        return max(0.0, ((self.finished_at or timezone.now()) - self.started_at).total_seconds())
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None until there is enough progress to go by."""
+        if self.state != State.RUNNING or self.progress < 0.03 or not self.seconds:
+            return None
+        return self.seconds * (1 - self.progress) / self.progress
+
+    def queue_position(self) -> int:
+        earlier = models.Q(queued_at__lt=self.queued_at) | models.Q(queued_at=self.queued_at, pk__lt=self.pk)
+        return Job.objects.filter(earlier, queue=self.queue, state=State.QUEUED).count() + 1
+
+    def has_no_worker(self) -> bool:
+        return self.is_active and not Worker.objects.alive().filter(queue=self.queue).exists()
+
+
+class Workers(models.QuerySet["Worker"]):
+    def alive(self) -> "Workers":
+        return self.filter(seen_at__gt=stale_before())
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=300, unique=True)
+    host = models.CharField(max_length=255)
+    queue = models.CharField(max_length=20)
+    seen_at = models.DateTimeField()
+
+    objects = Workers.as_manager()

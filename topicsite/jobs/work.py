@@ -1,0 +1,95 @@
+"""One attempt at a job, as the code that does the work sees it."""
+
+import errno
+import logging
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models.functions import Now
+from joblib import cpu_count
+
+from topicsite.errors import InputError
+from topicsite.jobs import lifecycle
+from topicsite.jobs.kinds import job_kinds
+from topicsite.jobs.models import ACTIVE, Job, State, Worker
+
+REPORT_EVERY_SECONDS = 0.4
+
+logger = logging.getLogger(__name__)
+
+
+class Superseded(BaseException):
+    """The job was cancelled or given to another worker. No `except Exception` may swallow this."""
+
+
+class Work:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._reported_at = time.monotonic()
+
+    @property
+    def threads(self) -> int:
+        """This job's share of the cores, given the work that this host's other workers have."""
+        busy = 0
+        for queue in {kind.queue for kind in job_kinds().values()}:
+            workers = Worker.objects.alive().filter(host=socket.gethostname(), queue=queue)
+            busy += min(workers.count(), Job.objects.filter(queue=queue, state__in=ACTIVE).count())
+        return max(1, cpu_count() // max(1, busy))
+
+    def progress(self, stage: str, done: float) -> None:
+        if time.monotonic() - self._reported_at >= REPORT_EVERY_SECONDS:
+            self._reported_at = time.monotonic()
+            self._update(stage=stage[:200], progress=min(float(done), 1.0))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that only the attempt which holds the job can commit."""
+        with transaction.atomic():
+            self._update(heartbeat_at=Now())
+            yield
+
+    @contextmanager
+    def finishing(self) -> Iterator[None]:
+        """The last transaction: the result and the job's end are committed together, or not at all."""
+        with self.writing():
+            yield
+            self._update(state=State.DONE, progress=1.0, stage="", finished_at=Now())
+
+    def _update(self, **fields: object) -> None:
+        if not lifecycle.held(self.job).update(**fields):
+            raise Superseded
+
+
+def attempt(job: Job) -> None:
+    """Do a claimed job, and record why if it fails."""
+    try:
+        job_kinds()[job.kind].load().perform(Work(job))
+    except Superseded:
+        pass
+    except Exception as error:
+        if not isinstance(error, InputError):
+            logger.exception("Job %s (%s) failed", job.pk, job.kind)
+        lifecycle.fail(lifecycle.held(job), _in_plain_words(error))
+
+
+def clean_up(job: Job) -> None:
+    """Remove what a failed or cancelled job left, unless it has been retried since."""
+    module = job_kinds()[job.kind].load()
+    if hasattr(module, "clean_up"):
+        with transaction.atomic():
+            current = Job.objects.select_for_update().filter(pk=job.pk).first()
+            if current and current.has_stopped:
+                module.clean_up(current)
+
+
+def _in_plain_words(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory. Use fewer posts, or a machine with more memory."
+    if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
+        return "The disk is full. Free some space and retry."
+    return f"An unexpected fault stopped it ({type(error).__name__}: {error}). The worker's log has details."

@@ -1,0 +1,76 @@
+"""A Celery worker for one queue, with the thread that reports it alive and sweeps for stranded jobs."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from functools import cache
+
+from django.conf import settings
+from django.db import DatabaseError, close_old_connections
+from django.db.models.functions import Now
+
+from topicsite.celery import app
+from topicsite.jobs import lifecycle
+from topicsite.jobs.models import Job, State, Worker, stale_before
+from topicsite.jobs.supervisor import Supervisor
+
+SWEEP_EVERY_SECONDS = 2.0
+MOST_NUDGES_A_SWEEP = 20
+
+logger = logging.getLogger(__name__)
+supervisor_of = cache(Supervisor)
+
+
+def worker_name(pid: int | None) -> str:
+    return f"{pid}@{socket.gethostname()}"
+
+
+@app.task(name=lifecycle.TASK)
+def run_next_job(queue: str) -> None:
+    close_old_connections()
+    if job := lifecycle.claim(queue, worker_name(os.getpid())):
+        supervisor_of(queue).run(job)
+
+
+def main(queue: str) -> None:
+    if settings.EMBEDDED_BROKER:
+        from kombu.transport.sqlalchemy import Transport
+
+        # As a transport option it would be passed on to SQLAlchemy, which refuses it.
+        Transport.polling_interval = 0.15
+    threading.Thread(target=_keep_watch, args=(supervisor_of(queue),), daemon=True).start()
+    app.Worker(
+        hostname=worker_name(os.getpid()),
+        queues=[queue],
+        pool_cls="solo",
+        concurrency=1,
+        loglevel="WARNING",
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    ).start()
+
+
+def _keep_watch(supervisor: Supervisor) -> None:
+    while True:
+        try:
+            close_old_connections()
+            _sweep(supervisor)
+        except DatabaseError as error:
+            logger.warning("The database did not answer (%s). Trying again.", error)
+        time.sleep(SWEEP_EVERY_SECONDS)
+
+
+def _sweep(supervisor: Supervisor) -> None:
+    name = worker_name(os.getpid())
+    if not Worker.objects.filter(name=name).update(seen_at=Now()):
+        Worker.objects.filter(seen_at__lt=stale_before()).delete()
+        Worker.objects.create(name=name, host=socket.gethostname(), queue=supervisor.queue, seen_at=Now())
+    lifecycle.requeue_stale()
+    if not supervisor.is_busy:
+        waiting = Job.objects.filter(queue=supervisor.queue, state=State.QUEUED)
+        lifecycle.nudge([supervisor.queue] * waiting[:MOST_NUDGES_A_SWEEP].count())

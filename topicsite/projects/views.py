@@ -1,0 +1,79 @@
+"""Projects and their members."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from topicsite.errors import InputError
+from topicsite.links import shareable
+from topicsite.projects import membership
+from topicsite.projects.access import Request, project_view, require, signed_in
+from topicsite.projects.forms import InvitationForm, ProjectForm, RoleForm
+from topicsite.projects.models import INVITATION_DAYS, Invitation, Project, Role
+
+
+@signed_in
+def project_list(request: Request) -> HttpResponse:
+    form = ProjectForm(request.POST or None)
+    if form.is_valid():
+        return redirect(membership.create_project(request.user, **form.cleaned_data))
+    memberships = request.user.memberships.select_related("project").order_by("-project_id")
+    return render(request, "projects/list.html", {"memberships": memberships, "form": form})
+
+
+@project_view(Role.OWNER)
+def edit(request: Request, project: Project) -> HttpResponse:
+    form = ProjectForm(request.POST or None, instance=Project.objects.get(pk=project.pk))
+    if form.is_valid():
+        return redirect(form.save())
+    return render(request, "projects/edit.html", {"form": form})
+
+
+@project_view(Role.ANALYST)
+def members(request: Request, project: Project) -> HttpResponse:
+    form = InvitationForm(request.POST or None)
+    link = None
+    if request.method == "POST":
+        require(request, Role.OWNER)
+        if form.is_valid():
+            path = Invitation.objects.issue(project=project, invited_by=request.user, **form.cleaned_data)
+            link, form = shareable(request, path), InvitationForm()
+    context = {
+        "members": project.memberships.select_related("user").order_by("-role", "user__username"),
+        "invitations": Invitation.objects.open().filter(project=project).order_by("pk"),
+        "roles": Role.choices,
+        "form": form,
+        "link": link,
+        "days": INVITATION_DAYS,
+    }
+    return render(request, "projects/members.html", context)
+
+
+@project_view(Role.OWNER)
+@require_POST
+def change_member(request: Request, project: Project, member_id: int) -> HttpResponse:
+    member = get_object_or_404(project.memberships, pk=member_id)
+    form = RoleForm(request.POST)
+    try:
+        if "remove" in request.POST:
+            membership.change_role(member, None)
+        elif form.is_valid():
+            membership.change_role(member, form.cleaned_data["role"])
+        else:
+            raise InputError("Choose one of the three roles.")
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Saved the change to {member.user}.")
+        if member.user == request.user:
+            return redirect("project_list")
+    return redirect("members", project.pk)
+
+
+@project_view(Role.OWNER)
+@require_POST
+def revoke_invitation(request: Request, project: Project, invitation_id: int) -> HttpResponse:
+    project.invitations.filter(pk=invitation_id).delete()
+    messages.success(request, "That link no longer works.")
+    return redirect("members", project.pk)

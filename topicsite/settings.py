@@ -1,0 +1,171 @@
+"""Settings, fed by the environment. docs/deployment.md lists the variables."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from topicsite.home import data_folder, secret_key
+
+env = environ.Env()
+PACKAGE = Path(__file__).resolve().parent
+HOME = data_folder()
+
+
+def _switch(name: str) -> bool:
+    value = env.str(name, "").lower()
+    if value not in ("", "0", "1", "false", "true"):
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in ("1", "true")
+
+
+DEBUG = _switch("TOPICSITE_DEBUG")
+SECRET_KEY = env.str("TOPICSITE_SECRET_KEY", "") or secret_key(HOME)
+FETCH_LINKS = _switch("TOPICSITE_FETCH_LINKS")
+
+PUBLIC_URL = env.str("TOPICSITE_PUBLIC_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    _address = urlsplit(PUBLIC_URL)
+    if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+        raise ImproperlyConfigured(
+            f"TOPICSITE_PUBLIC_URL must look like https://topics.example.org, not {PUBLIC_URL!r}."
+        )
+    ALLOWED_HOSTS.append(f"[{_address.hostname}]" if ":" in _address.hostname else _address.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+USES_TLS = PUBLIC_URL.startswith("https:")
+TRUSTED_PROXY = env.str("TOPICSITE_TRUSTED_PROXY", "127.0.0.1" if USES_TLS else "")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = USES_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if USES_TLS else 0
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+# HSTS for subdomains and preloading bind hosts other than this site, so they are the proxy's to set.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+SESSION_COOKIE_NAME = "topicsite_session"
+CSRF_COOKIE_NAME = "topicsite_csrf"
+CSRF_FAILURE_VIEW = "topicsite.views.stale_form"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "topicsite.projects",
+    "topicsite.jobs",
+    "annotation.datasets",
+    "annotation.gold",
+    "annotation.labelling",
+    "annotation.judging",
+    "analysis.runs",
+    "analysis.dashboards",
+    "analysis.stories",
+    "analysis.supervised",
+    "analysis.overview",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "topicsite.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "topicsite.middleware.refuse_nul_bytes",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "topicsite.urls"
+WSGI_APPLICATION = "topicsite.wsgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel carries the templates inside the package.
+        "DIRS": [PACKAGE / "templates", PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "topicsite.projects.access.page_context",
+            ],
+            "libraries": {"exhibits": "annotation.exhibits.downloads"},
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "topicsite.filters",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "topicsite.forms.Renderer"
+
+_database: dict[str, Any] = (
+    env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "topicsite.sqlite3"}
+)
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+elif not _database["ENGINE"].endswith("postgresql"):
+    raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL or SQLite database.")
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "projects.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "project_list"
+LOGOUT_REDIRECT_URL = "login"
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+
+USE_I18N = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+STATIC_URL = "/static/"
+_plotly = Path(find_spec("plotly").origin).parent  # type: ignore[union-attr,arg-type]
+STATICFILES_DIRS = [PACKAGE / "static", ("plotly", _plotly / "package_data")]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = HOME / "files"
+MAX_UPLOAD_BYTES = 4 * 1024**3
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+
+EMBEDDED_BROKER = None if env.str("CELERY_BROKER_URL", "") else HOME / "broker.sqlite3"
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{EMBEDDED_BROKER}"
+CELERY_BROKER_HEARTBEAT = 0  # a solo worker sends none while it supervises a job
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+JOB_STALE_SECONDS = env.int("TOPICSITE_STALE_SECONDS", 45)
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

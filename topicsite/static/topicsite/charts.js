@@ -1,0 +1,73 @@
+// Draws each chart exhibit, in the page's light or dark colours.
+
+// Plotly's own tool bar stays off: it has a button that sends the chart to Plotly's cloud.
+const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true };
+const PAPER = { ink: "#1b1f24", line: "#dde1e6", surface: "#ffffff" };
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+let library;
+
+function loadPlotly(source) {
+  library ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: source, onload, onerror }));
+  });
+  return library;
+}
+
+function pageColours() {
+  const style = getComputedStyle(document.documentElement);
+  return Object.fromEntries(Object.keys(PAPER).map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
+}
+
+function themed(chart, { ink, line, surface }) {
+  const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+  const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, title: { standoff: 10 } };
+  layout.template = {
+    layout: {
+      font: { family: "system-ui, sans-serif", size: 12, color: ink },
+      paper_bgcolor: surface,
+      plot_bgcolor: surface,
+      margin: { t: 12, r: 12, b: 36, l: 44 },
+      xaxis: axis,
+      yaxis: axis,
+      hovermode: "closest",
+      hoverlabel: { align: "left", namelength: -1 },
+      legend: chart.clientWidth < 640 ? { orientation: "h", y: 1.02, yanchor: "bottom" } : {},
+    },
+  };
+  return { data, layout };
+}
+
+function linkOf({ points }) {
+  const link = [points[0].customdata].flat()[0];
+  return typeof link === "string" && /^\/[^/\\]/.test(link) ? link : null;
+}
+
+async function draw(chart) {
+  const isNew = !chart.dataset.state;
+  chart.dataset.state = "drawing";
+  await loadPlotly(chart.dataset.plotly);
+  await Plotly.react(chart, { ...themed(chart, pageColours()), config: CONFIG });
+  if (isNew) {
+    chart.on("plotly_click", (event) => linkOf(event) && location.assign(linkOf(event)));
+    chart.on("plotly_hover", (event) => chart.classList.toggle("linked", Boolean(linkOf(event))));
+    chart.on("plotly_unhover", () => chart.classList.remove("linked"));
+  }
+  chart.dataset.state = "drawn";
+}
+
+const drawNew = () => document.querySelectorAll(".chart:not([data-state])").forEach(draw);
+drawNew();
+document.addEventListener("htmx:afterSettle", drawNew);
+document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
+  if (target.matches?.(".chart[data-state=drawn]")) Plotly.purge(target);
+});
+darkScheme.addEventListener("change", () => document.querySelectorAll(".chart").forEach(draw));
+
+document.addEventListener("click", ({ target }) => {
+  const format = target.dataset.saveChart;
+  if (!format) return;
+  const exhibit = target.closest(".exhibit");
+  const chart = exhibit.querySelector(".chart");
+  const size = { width: Math.max(chart.clientWidth, 720), height: chart.clientHeight, scale: format === "png" ? 3 : 1 };
+  Plotly.downloadImage(themed(chart, PAPER), { format, filename: exhibit.id, ...size });
+});

@@ -1,0 +1,49 @@
+// Small behaviours that any page can ask for with a data attribute.
+
+document.addEventListener("click", async (event) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.querySelector("summary").contains(event.target)) menu.open = false;
+  }
+  const asking = event.target.closest("[data-confirm]");
+  if (asking && !confirm(asking.dataset.confirm)) event.preventDefault();
+  const copier = event.target.closest("[data-copy]");
+  if (copier) {
+    copier.previousElementSibling.select();
+    // Browsers offer no clipboard on plain http, where the selection has to do.
+    await navigator.clipboard?.writeText(copier.dataset.copy);
+    copier.textContent = navigator.clipboard ? "Copied" : "Press Ctrl+C";
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});
+
+// data-show-when="method=a,b" shows an element only while its form's field has one of those values.
+function showWhatApplies() {
+  for (const element of document.querySelectorAll("[data-show-when]")) {
+    const [name, values] = element.dataset.showWhen.split("=");
+    const chosen = new FormData(element.closest("form")).getAll(name);
+    element.hidden = !chosen.some((value) => values.split(",").includes(value));
+  }
+}
+
+document.addEventListener("change", (event) => {
+  showWhatApplies();
+  if (event.target.closest("[data-submit-on-change]")) event.target.form.requestSubmit();
+});
+document.addEventListener("htmx:load", showWhatApplies);
+showWhatApplies();
+
+for (const tabs of document.querySelectorAll("nav.tabs")) {
+  const leading = [...tabs.querySelectorAll("a")].filter((tab) => location.pathname.startsWith(tab.pathname));
+  const current = leading.sort((a, b) => b.pathname.length - a.pathname.length)[0];
+  if (current && !tabs.querySelector("[aria-current]")) {
+    current.setAttribute("aria-current", "page");
+    tabs.scrollLeft = current.offsetLeft - tabs.clientWidth / 2;
+  }
+}
