@@ -1,0 +1,5 @@
+from django.urls import path
+
+from analysis.overview import views
+
+urlpatterns = [path("", views.home, name="project")]

@@ -1,0 +1,24 @@
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from analysis.overview.chain import chain
+from annotation.labelling.progress import open_seats
+from topicsite.jobs.models import State
+from topicsite.projects.access import Request, project_view
+from topicsite.projects.models import Project, Role
+
+
+@project_view(Role.CODER)
+def home(request: Request, project: Project) -> HttpResponse:
+    context: dict[str, object] = {"seats": open_seats(request.user, project)}
+    if request.membership.can_analyse:
+        chains = [(dataset, chain(dataset)) for dataset in project.datasets.ready().order_by("-pk")]
+        context |= {
+            "datasets": [
+                (dataset, steps, next((step for step in steps if step.action), None))
+                for dataset, steps in chains
+            ],
+            "uploads": project.uploads.filter(Q(job=None) | ~Q(job__state=State.DONE)).select_related("job"),
+        }
+    return render(request, "overview/home.html", context)

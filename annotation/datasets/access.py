@@ -1,0 +1,40 @@
+"""The rule for every view of one dataset."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from annotation.datasets.models import Dataset
+from annotation.labelling.blinding import reveal_or_blinding_round
+from topicsite.projects.access import Request, View, admit, signed_in, with_rule
+from topicsite.projects.models import Role
+
+
+def dataset_view(role: Role = Role.ANALYST, *, blind_safe: bool = False) -> Callable[[View], View]:
+    """Turn `dataset_id` into the dataset, for members with at least that role.
+
+    Someone with posts left to label is turned away, unless the view is `blind_safe`: it shows nobody
+    else's label, no imported label and no model's topic.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: Request, dataset_id: int, **kwargs: Any) -> HttpResponseBase:
+            dataset = get_object_or_404(Dataset.objects.ready(), pk=dataset_id)
+            dataset.project = admit(request, dataset.project_id, role).project
+            request.dataset = dataset  # type: ignore[attr-defined]
+            refusal = None if blind_safe else refuse_if_blind(request, dataset)
+            return refusal or view(request, dataset, **kwargs)
+
+        return with_rule(signed_in(checked), role)
+
+    return decorate
+
+
+def refuse_if_blind(request: Request, dataset: Dataset) -> HttpResponseBase | None:
+    if round_ := reveal_or_blinding_round(request.user, dataset):
+        return render(request, "labelling/blind.html", {"round": round_}, status=403)
+    return None

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+from topicsite.jobs.kinds import IMPORTS, JobKind
+
+
+class DatasetsConfig(AppConfig):
+    name = "annotation.datasets"
+    job_kinds = {"import": JobKind("annotation.datasets.importing", IMPORTS)}

@@ -1,0 +1,70 @@
+"""The page of posts behind a number: any set of a dataset's posts, to search, page through and download."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+from django.core.paginator import Paginator
+from django.http import HttpResponseBase
+
+from annotation.datasets.exporting import post_batches
+from annotation.datasets.filtering import PostFilter
+from annotation.datasets.models import Post, Version
+from annotation.exhibits.downloads import download
+from annotation.exhibits.page import render_exhibits
+from annotation.exhibits.table import Cell
+from annotation.labelling.blinding import reveal_or_blinding_round
+from topicsite.projects.access import Request
+
+PAGE_SIZE = 30
+ROW = "__row"
+
+
+def browse(
+    request: Request,
+    version: Version,
+    title: str,
+    chosen: pl.DataFrame | None = None,
+    template: str = "datasets/browse.html",
+    **context: Any,
+) -> HttpResponseBase:
+    """`chosen` has a `key` column and sets the order; its other columns show beside each post and download."""
+    narrowing = PostFilter(version, request.GET)
+    rows = pl.DataFrame({ROW: narrowing.rows()})
+    if chosen is not None:
+        rows = rows.with_columns(key=version.frame["key"].gather(rows[ROW]))
+        rows = chosen.join(rows, on="key", maintain_order="left").drop("key")
+    elif request.GET.get("order") == "newest":
+        rows = rows.reverse()
+    is_blind = reveal_or_blinding_round(request.user, version.dataset) is not None
+    if "format" in request.GET and "exhibit" not in request.GET and narrowing.is_valid():
+        batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind)
+        return download(request, f"{version.dataset.name} {title}", batches)
+
+    page = Paginator(range(len(rows)), PAGE_SIZE).get_page(request.GET.get("page"))
+    shown = rows.slice((page.number - 1) * PAGE_SIZE, PAGE_SIZE)
+    posts = posts_by_key(version.frame["key"].gather(shown[ROW]))
+    facts = [
+        {name: Cell(value) for name, value in row.items() if name != ROW and value is not None}
+        for row in shown.to_dicts()
+    ]
+    not_kept = {*narrowing.fields, "page", "order"}
+    context |= {
+        "title": title,
+        "filter": narrowing,
+        "kept": [
+            (name, value) for name, values in request.GET.lists() if name not in not_kept for value in values
+        ],
+        "can_reorder": chosen is None,
+        "page": page,
+        "posts": list(zip(posts, facts, strict=True)),
+        "shows_labels": not is_blind,
+        "is_blind": is_blind,
+    }
+    return render_exhibits(request, template, context)
+
+
+def posts_by_key(keys: Iterable[int]) -> list[Post]:
+    wanted = [int(key) for key in keys]
+    found = Post.objects.in_bulk(wanted)
+    return [found[key] for key in wanted]

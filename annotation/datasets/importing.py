@@ -1,0 +1,165 @@
+"""The import job. Its posts carry the next version's number, so nothing shows them until it has finished."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+
+import polars as pl
+from django.db.models import Q, QuerySet
+
+from annotation.datasets import storing
+from annotation.datasets.models import Dataset, Post, Upload, Version
+from annotation.datasets.profile import profile_of
+from annotation.datasets.search import build_index
+from annotation.datasets.snapshot import read_snapshot
+from annotation.formats import ReadOptions, Report, read_posts, record
+from annotation.formats.retweets import match_retweets
+from annotation.gold.freezing import freeze
+from annotation.gold.models import Source
+from topicsite import bulk, files
+from topicsite.errors import InputError
+from topicsite.jobs.models import Job, State
+from topicsite.jobs.work import Work
+from topicsite.progress import part
+
+BATCH = 5000
+REJECTED_SHOWN = 50
+
+
+@dataclass
+class Tally:
+    added: int = 0
+    skipped: int = 0
+    labelled: int = 0
+    extra_columns: dict[str, str] = field(default_factory=dict)
+
+
+def perform(work: Work) -> None:
+    upload = work.job.upload
+    dataset = _reserve(work)
+    report = Report()
+    options = ReadOptions(**upload.options)
+    posts = read_posts(upload.paths(), options, report, part(work.progress, 0, 0.7), context=True)
+    tally = _store(work, dataset, posts)
+    version = _next_version(work, dataset, tally) if tally.added else None
+    if report.rejected:
+        rejected = pl.DataFrame([asdict(row) for row in report.rejected])
+        upload.rejected_file = files.save_frame(f"{dataset.folder}/rejected", rejected)
+    upload.report = {
+        "format": report.format,
+        "added": tally.added,
+        "skipped": tally.skipped,
+        "duplicates": report.duplicates,
+        "rejected": report.rejected_count,
+        "first_rejected": [(row.file, row.line, row.cause) for row in report.rejected[:REJECTED_SHOWN]],
+        "notes": report.notes,
+    }
+    with work.finishing():
+        if version:
+            version.save()
+            Dataset.objects.filter(pk=dataset.pk).update(version=version.number)
+            if tally.labelled:
+                upload.report["notes"].append(_freeze_labels(version, upload))
+        else:
+            storing.delete_after(dataset.pk, dataset.version)
+        upload.save(update_fields=["report", "rejected_file"])
+
+
+def clean_up(job: Job) -> None:
+    dataset = _lock_dataset(job)
+    if not _other_imports(job, dataset).exists():
+        _remove_unfinished(dataset)
+
+
+def _lock_dataset(job: Job) -> Dataset:
+    return Dataset.objects.select_for_update().get(uploads=job.upload)
+
+
+def _other_imports(job: Job, dataset: Dataset) -> QuerySet[Job]:
+    return Job.objects.filter(upload__dataset=dataset, state=State.RUNNING).exclude(pk=job.pk)
+
+
+def _remove_unfinished(dataset: Dataset) -> None:
+    storing.delete_after(dataset.pk, dataset.version)
+    files.delete_folder(f"{dataset.folder}/versions/{dataset.version + 1}")
+
+
+def _reserve(work: Work) -> Dataset:
+    """Wait for any import into the same dataset that started earlier, since both would make one version."""
+    job = work.job
+    earlier = Q(started_at__lt=job.started_at) | Q(started_at=job.started_at, pk__lt=job.pk)
+    while True:
+        with work.writing():
+            dataset = _lock_dataset(job)
+            if not _other_imports(job, dataset).filter(earlier).exists():
+                _remove_unfinished(dataset)
+                return dataset
+        work.progress("Waiting for another import into this dataset", 0)
+        time.sleep(0.5)
+
+
+def _store(work: Work, dataset: Dataset, posts: Iterable[record.Post]) -> Tally:
+    known = set(dataset.current.frame["id"]) if dataset.version else set()
+    known_context = set(dataset.posts.filter(is_context=True).values_list("source_id", flat=True))
+    tally = Tally(extra_columns=dict.fromkeys(dataset.current.extra_columns if known else (), ""))
+    stream = iter(posts)
+    while batch := list(islice(stream, BATCH)):
+        rows = []
+        for post in batch:
+            if post.id in known or (post.is_context and post.id in known_context):
+                tally.skipped += not post.is_context
+                continue
+            rows.append(storing.as_row(dataset.pk, dataset.version + 1, post))
+            if not post.is_context:
+                tally.added += 1
+                tally.labelled += post.label != ""
+                tally.extra_columns.update(post.extra)
+        # Short transactions let coders save in between.
+        with work.writing():
+            bulk.insert(Post, storing.COLUMNS, rows)
+    return tally
+
+
+def _next_version(work: Work, dataset: Dataset, tally: Tally) -> Version:
+    number = dataset.version + 1
+    work.progress("Putting the posts in order", 0.7)
+    posts = read_snapshot(dataset.pk, number)
+    if number > 1:
+        posts = _with_retweets_linked(posts)
+    work.progress("Building the search index", 0.8)
+    folder = f"{dataset.folder}/versions/{number}"
+    return Version(
+        dataset=dataset,
+        number=number,
+        post_count=len(posts),
+        extra_columns=list(tally.extra_columns),
+        profile=profile_of(posts),
+        posts_file=files.save_frame(folder, posts),
+        index_file=files.save_frame(folder, build_index(posts)),
+    )
+
+
+def _with_retweets_linked(posts: pl.DataFrame) -> pl.DataFrame:
+    """A reader links `RT @name:` within its own files; the original may have come in another import."""
+    columns = ("id", "author", "text", "created_at")
+    loose = posts.filter(pl.col("retweet_of") == "", pl.col("text").str.starts_with("RT @"))
+    links = match_retweets(loose.select(columns).rows(), posts.select(columns).iter_rows())
+    linked = pl.col("id").replace_strict(links, default=pl.col("retweet_of"), return_dtype=pl.String)
+    return posts.with_columns(retweet_of=linked) if links else posts
+
+
+def _freeze_labels(version: Version, upload: Upload) -> str:
+    labels = version.frame.filter(pl.col("label") != "").select("key", "label")
+    try:
+        gold = freeze(
+            version,
+            labels,
+            "Imported labels",
+            Source.IMPORT,
+            description=f"The label column as it stood after importing {upload.title}.",
+            created_by=upload.uploaded_by,
+        )
+    except InputError as error:
+        return f"The label column is kept, but made no gold set. {error}"
+    return f"The label column became gold set {gold.number}, with {gold.post_count:,} posts."

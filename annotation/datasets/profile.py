@@ -1,0 +1,54 @@
+"""What a dataset's page shows, worked out once when a version is made."""
+
+from typing import Any
+
+import polars as pl
+
+from annotation.datasets.timeline import binned, width_for
+
+TOP = 12
+MOST_BINS = 150
+LINKS = {"reply": "reply_to", "retweet": "retweet_of", "quote": "quote_of"}
+
+
+def resolves(column: str) -> pl.Expr:
+    return pl.col(column).is_in(pl.col("id").implode())
+
+
+def profile_of(posts: pl.DataFrame) -> dict[str, Any]:
+    authors = posts["author"].str.to_lowercase()
+    return {
+        "timeline": _timeline(posts),
+        "undated": posts["created_at"].null_count(),
+        "author_count": authors.filter(authors != "").n_unique(),
+        "labelled": int((posts["label"] != "").sum()),
+        "authors": commonest(authors, TOP),
+        "hashtags": commonest(posts["hashtags"].list.unique().explode(), TOP),
+        "mentions": commonest(posts["mentions"].list.unique().explode(), TOP),
+        "languages": commonest(posts["language"], 100),
+        "links": {
+            kind: posts.select(count=(pl.col(column) != "").sum(), found=resolves(column).sum()).row(
+                0, named=True
+            )
+            for kind, column in LINKS.items()
+        },
+    }
+
+
+def commonest(values: pl.Series, most: int | None = None) -> list[tuple[Any, ...]]:
+    counts = values.filter(values != "").rename("value").value_counts()
+    return counts.sort(["count", "value"], descending=[True, False]).slice(0, most).rows()
+
+
+def _timeline(posts: pl.DataFrame) -> dict[str, Any] | None:
+    dated = posts.select("created_at").drop_nulls()
+    if dated.is_empty():
+        return None
+    width = width_for(dated["created_at"], MOST_BINS)
+    bins = dated.group_by(binned(width)).len().sort("start")
+    return {
+        "width": width,
+        "first": dated["created_at"][0].isoformat(),
+        "last": dated["created_at"][-1].isoformat(),
+        "bins": bins.with_columns(pl.col("start", "end").dt.strftime("%Y-%m-%dT%H:%M")).rows(),
+    }

@@ -1,0 +1,49 @@
+"""Posts as rows of their table."""
+
+from datetime import UTC, datetime
+
+import orjson
+from django.db import connection
+
+from annotation.datasets.models import Post
+from annotation.formats import record
+from topicsite.bulk import Row
+
+COLUMNS = (
+    "dataset_id", "version", "source_id", "created_at", "time_is_from_id", "author", "text", "reply_to",
+    "retweet_of", "quote_of", "label", "language", "mentions", "hashtags", "urls", "extra", "is_context",
+)  # fmt: skip
+
+
+def as_row(dataset_id: int, version: int, post: record.Post) -> Row:
+    return (
+        dataset_id,
+        version,
+        post.id,
+        _utc(post.created_at) if post.created_at else None,
+        post.time_is_from_id,
+        post.author,
+        post.text,
+        post.reply_to,
+        post.retweet_of,
+        post.quote_of,
+        post.label,
+        post.language,
+        "\n".join(post.mentions),
+        "\n".join(post.hashtags),
+        "\n".join(post.urls),
+        orjson.dumps(post.extra).decode() if post.extra else "",
+        post.is_context,
+    )
+
+
+def delete_after(dataset_id: int, version: int) -> None:
+    """Remove what unfinished imports wrote. Nothing can refer to those posts yet."""
+    with connection.cursor() as cursor:
+        statement = f"DELETE FROM {Post._meta.db_table} WHERE dataset_id = %s AND version > %s"
+        cursor.execute(statement, [dataset_id, version])
+
+
+def _utc(time: datetime) -> str:
+    """The spelling that Django stores in SQLite; PostgreSQL reads it in the connection's zone, UTC."""
+    return time.astimezone(UTC).isoformat(" ")[:-6]

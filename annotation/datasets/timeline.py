@@ -1,0 +1,30 @@
+"""Cuts a span of time into bins that people can name."""
+
+from datetime import timedelta
+
+import polars as pl
+
+# Polars' name for each width, its name in words, and about how long it is.
+WIDTHS = {
+    "1m": ("minute", timedelta(minutes=1)),
+    "5m": ("5 minutes", timedelta(minutes=5)),
+    "15m": ("15 minutes", timedelta(minutes=15)),
+    "1h": ("hour", timedelta(hours=1)),
+    "6h": ("6 hours", timedelta(hours=6)),
+    "1d": ("day", timedelta(days=1)),
+    "1w": ("week", timedelta(weeks=1)),
+    "1mo": ("month", timedelta(days=30)),
+    "1y": ("year", timedelta(days=365)),
+}
+
+
+def width_for(times: pl.Series, most_bins: int) -> str:
+    """The narrowest width that covers the times in at most that many bins."""
+    span = times.max() - times.min()  # type: ignore[operator]
+    return next((name for name, (_, length) in WIDTHS.items() if span <= most_bins * length), "1y")  # type: ignore[operator]
+
+
+def binned(width: str) -> list[pl.Expr]:
+    """The `start` and `end` of the bin that each post's `created_at` falls in."""
+    start = pl.col("created_at").dt.truncate(width)
+    return [start.alias("start"), start.dt.offset_by(width).alias("end")]

@@ -1,0 +1,96 @@
+"""An upload's life before its job runs: stored, confirmed or discarded."""
+
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import orjson
+from django.core.files import File
+from django.db import transaction
+
+from annotation.datasets.models import Dataset, Upload
+from annotation.datasets.sample import sample_rows
+from annotation.formats import ReadOptions, keep_public
+from topicsite import files
+from topicsite.errors import InputError
+from topicsite.jobs.lifecycle import submit
+from topicsite.jobs.models import STOPPED, Job
+from topicsite.jobs.work import clean_up
+from topicsite.projects.models import Project, User
+
+
+def receive(project: Project, user: User, uploaded: Sequence[File], dataset: Dataset | None = None) -> Upload:
+    """Store files, less the private material that archives hold."""
+    stored: list[str] = []
+    try:
+        for file in uploaded:
+            with local_copy(file) as path:
+                keep_public(path)
+                with path.open("rb") as public:
+                    stored.append(files.save(f"{project.folder}/uploads", path.name, public))
+    except BaseException:
+        for name in stored:
+            files.delete(name)
+        raise
+    return Upload.objects.create(project=project, dataset=dataset, uploaded_by=user, files=stored)
+
+
+@contextmanager
+def local_copy(file: File) -> Iterator[Path]:
+    """An uploaded file on disk under a safe form of its own name, which readers use in their messages."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, re.sub(r"[^\w.-]+", "_", file.name or "")[-60:].lstrip(".") or "upload")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        yield path
+
+
+@transaction.atomic
+def start_import(upload: Upload, name: str, options: ReadOptions, is_synthetic: bool = False) -> None:
+    """Queue the import, or queue it again with other options after it has stopped."""
+    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    earlier = upload.job
+    if earlier and not earlier.has_stopped:
+        return
+    if upload.dataset is None:
+        upload.dataset = Dataset(project=upload.project, is_synthetic=is_synthetic)
+    if not upload.dataset.version:
+        upload.dataset.name = name
+        upload.dataset.save()
+    upload.options = asdict(options)
+    title = f"Import {upload.title}"
+    upload.job = submit("import", upload.project, upload.uploaded_by, title, upload.get_absolute_url())
+    upload.save()
+    if earlier:
+        earlier.delete()
+
+
+@transaction.atomic
+def discard(upload: Upload) -> None:
+    if upload.job and not Job.objects.select_for_update().filter(pk=upload.job.pk, state__in=STOPPED):
+        raise InputError(
+            "Only an upload that is waiting for you, has failed or was cancelled can be discarded."
+        )
+    job, dataset = upload.job, upload.dataset
+    if job:
+        clean_up(job)
+    upload.delete()
+    if job:
+        job.delete()
+    if dataset and not dataset.version:
+        dataset.delete()
+    for name in upload.files:
+        transaction.on_commit(partial(files.delete, name))
+
+
+def import_sample(project: Project, user: User) -> Upload:
+    lines = b"".join(orjson.dumps(row) + b"\n" for row in sample_rows())
+    upload = receive(project, user, [File(io.BytesIO(lines), "synthetic-sample.jsonl")])
+    start_import(upload, "Sample town", ReadOptions(), is_synthetic=True)
+    return upload

@@ -1,0 +1,18 @@
+from django.urls import path
+
+from annotation.datasets.views import posts, uploads
+
+UPLOADS = "projects/<int:project_id>/uploads/"
+DATASET = "datasets/<int:dataset_id>/"
+
+urlpatterns = [
+    path(UPLOADS, uploads.new, name="upload_new"),
+    path(UPLOADS + "sample/", uploads.sample, name="upload_sample"),
+    path(UPLOADS + "<int:upload_id>/", uploads.detail, name="upload"),
+    path(UPLOADS + "<int:upload_id>/discard/", uploads.discard, name="upload_discard"),
+    path(DATASET, posts.overview, name="dataset"),
+    path(DATASET + "add/", uploads.more, name="upload_more"),
+    path(DATASET + "rejected/<int:upload_id>/", uploads.rejected, name="upload_rejected"),
+    path(DATASET + "posts/", posts.post_list, name="posts"),
+    path(DATASET + "posts/<int:key>/", posts.post_in_thread, name="post"),
+]

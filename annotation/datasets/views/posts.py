@@ -1,0 +1,57 @@
+"""A dataset's own pages."""
+
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.datasets import charts, threads
+from annotation.datasets.access import dataset_view
+from annotation.datasets.browsing import browse
+from annotation.datasets.forms import RenameForm
+from annotation.datasets.models import Dataset
+from annotation.exhibits.page import render_exhibits
+from annotation.labelling.blinding import reveal_or_blinding_round
+from topicsite.projects.access import Request
+
+MOST_ANCESTORS = 50
+
+
+@dataset_view(blind_safe=True)
+def overview(request: Request, dataset: Dataset) -> HttpResponseBase:
+    form = RenameForm(request.POST or None, initial={"name": dataset.name})
+    if form.is_valid():
+        Dataset.objects.filter(pk=dataset.pk).update(name=form.cleaned_data["name"])
+        return redirect(dataset)
+    version = dataset.current
+    context = {
+        "form": form,
+        "version": version,
+        "profile": version.profile,
+        "timeline": charts.posts_over_time(version),
+        "top_lists": charts.top_lists(version),
+        "uploads": dataset.uploads.select_related("job").order_by("-pk"),
+    }
+    return render_exhibits(request, "datasets/overview.html", context)
+
+
+@dataset_view(blind_safe=True)
+def post_list(request: Request, dataset: Dataset) -> HttpResponseBase:
+    return browse(request, dataset.current, "Posts", template="datasets/posts.html")
+
+
+@dataset_view(blind_safe=True)
+def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse:
+    post = get_object_or_404(dataset.posts, pk=key, version__lte=dataset.version)
+    above = threads.ancestors([post], dataset.version, MOST_ANCESTORS)[post.pk]
+    below = threads.replies(post, dataset.current)
+    context = {
+        "focus": post,
+        "above": above,
+        "columns": post.columns.items(),
+        "missing_parent": threads.parent_id(above[0] if above else post)
+        if len(above) < MOST_ANCESTORS
+        else "",
+        "below": [(min(depth, 6) * 18, reply) for depth, reply in below],
+        "is_cut": len(below) == threads.MOST_REPLIES,
+        "shows_labels": not reveal_or_blinding_round(request.user, dataset),
+    }
+    return render(request, "datasets/thread.html", context)

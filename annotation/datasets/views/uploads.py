@@ -1,0 +1,96 @@
+"""From a file on the user's computer to a queued import."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from annotation.datasets import uploading
+from annotation.datasets.access import dataset_view
+from annotation.datasets.forms import MappingForm, UploadForm, form_data, read_options
+from annotation.datasets.models import Dataset, Upload
+from annotation.exhibits.downloads import download
+from annotation.formats import Preview, ReadOptions, preview
+from annotation.labelling.blinding import labels_in_project
+from topicsite import files
+from topicsite.errors import InputError
+from topicsite.projects.access import Request, project_view
+from topicsite.projects.models import Project
+
+
+@project_view()
+def new(request: Request, project: Project) -> HttpResponse:
+    return _upload_page(request, project, None)
+
+
+@dataset_view(blind_safe=True)
+def more(request: Request, dataset: Dataset) -> HttpResponse:
+    return _upload_page(request, dataset.project, dataset)
+
+
+def _upload_page(request: Request, project: Project, dataset: Dataset | None) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        try:
+            upload = uploading.receive(project, request.user, form.cleaned_data["files"], dataset)
+        except InputError as error:
+            form.add_error(None, str(error))
+        except OSError as error:
+            form.add_error(None, f"The server could not store the upload: {error.strerror}.")
+        else:
+            url = upload.get_absolute_url()
+            return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    return render(request, "datasets/upload.html", {"form": form})
+
+
+@project_view()
+@require_POST
+def sample(request: Request, project: Project) -> HttpResponse:
+    return redirect(uploading.import_sample(project, request.user))
+
+
+@project_view()
+def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(project.uploads, pk=upload_id)
+    if upload.job and not (upload.job.has_stopped and "change" in request.GET):
+        return render(request, "datasets/import.html", {"upload": upload, "job": upload.job})
+    options = read_options(request.POST) if request.POST else ReadOptions(**upload.options)
+    if options.sheet != (request.POST.get("shown_sheet") or None) and request.POST:
+        options = replace(options, columns={})
+    context: dict[str, Any] = {"upload": upload, "shows_labels": not labels_in_project(request.user, project)}
+    try:
+        found = preview(upload.paths(), options)
+    except InputError as error:
+        context["problem"] = str(error)
+        try:
+            found = preview(upload.paths())
+        except InputError:
+            found = Preview("")
+    name = request.POST.get("name", upload.dataset.name if upload.dataset else upload.title.split(".")[0])
+    is_new_dataset = upload.dataset is None or not upload.dataset.version
+    form = MappingForm(form_data(options, found, name), found, is_new_dataset)
+    context = {"form": form, "preview": found, "problem": found.problem, **context}
+    if "start" in request.POST and form.is_valid() and not (context["problem"] or found.questions):
+        uploading.start_import(upload, form.cleaned_data.get("name", ""), options)
+        return redirect(upload)
+    return render(request, "datasets/preview.html", context)
+
+
+@project_view()
+@require_POST
+def discard(request: Request, project: Project, upload_id: int) -> HttpResponse:
+    try:
+        uploading.discard(get_object_or_404(project.uploads, pk=upload_id))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(project)
+
+
+@dataset_view()
+def rejected(request: Request, dataset: Dataset, upload_id: int) -> HttpResponseBase:
+    upload: Upload = get_object_or_404(dataset.uploads.exclude(rejected_file=""), pk=upload_id)
+    return download(request, f"{upload.title} rejected", files.load_frame(upload.rejected_file))

@@ -1,0 +1,1 @@
+"""Charts and tables that a page shows and a user can take away."""

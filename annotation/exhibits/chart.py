@@ -1,0 +1,118 @@
+import html
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import plotly.graph_objects as go
+import polars as pl
+from plotly.io.json import to_json_plotly
+
+from annotation.exhibits.table import Cell, Table, distinct_names
+
+URL = "url"
+
+
+@dataclass
+class Chart:
+    """A Plotly figure with the data behind it. `slug` is unique in its page.
+
+    A point whose `customdata` is a path (or starts with one) opens it on a click. Give `data` the same
+    paths in a `url` column, and the chart's table view offers them to the keyboard.
+    """
+
+    slug: str
+    title: str
+    how_to_read: str
+    figure: go.Figure
+    data: pl.DataFrame
+
+    template_name = "exhibits/chart.html"
+
+    @property
+    def json(self) -> str:
+        """Safe inside a script element: Plotly's encoder escapes `<`, `>` and `/`."""
+        return to_json_plotly(self.figure.to_plotly_json())
+
+    @property
+    def height(self) -> int:
+        return int(self.figure.layout.height or 320)
+
+    def as_table(self) -> Table:
+        values = self.data.drop(URL, strict=False)
+        urls = self.data[URL] if URL in self.data.columns else [""] * len(values)
+        rows = [[*row[:-1], Cell(row[-1], url)] for row, url in zip(values.rows(), urls, strict=True)]
+        return Table(self.slug, self.title, self.how_to_read, values.columns, rows)
+
+
+def figure(*traces: Any, **layout: Any) -> go.Figure:
+    """A figure with no template of its own; the page themes it light or dark."""
+    return go.Figure(list(traces), layout={"template": {}, **layout})
+
+
+def plain(text: object, most: int = 80) -> str:
+    """Users' text for any place in a figure, where Plotly would otherwise read it as markup."""
+    words = " ".join(str(text).split())
+    short = words if len(words) <= most else words[: most - 1] + "…"
+    return html.escape(short, quote=False).replace("%{", "%&#123;")
+
+
+def named_axis(title: str, names: Sequence[str], **more: Any) -> dict[str, Any]:
+    """An axis for positions 0, 1, 2… Names as coordinates could merge, or be read as dates and numbers."""
+    return {
+        "title": {"text": title},
+        "tickvals": list(range(len(names))),
+        "ticktext": [plain(name, 30) for name in names],
+        "showgrid": False,
+        "zeroline": False,
+        **more,
+    }
+
+
+def count_heatmap(
+    slug: str,
+    title: str,
+    how_to_read: str,
+    rows: tuple[str, Sequence[str]],
+    columns: tuple[str, Sequence[str]],
+    counts: Sequence[Sequence[int]],
+    url: Callable[[int, int], str],
+) -> Chart:
+    """Posts by two named axes, each (title, names). The shade is a cell's share of its row."""
+    (row_title, row_names), (column_title, column_names) = rows, columns
+    table = [[int(count) for count in row] for row in counts]
+    urls = [[url(i, j) if count else "" for j, count in enumerate(row)] for i, row in enumerate(table)]
+    cells = [(i, j, count) for i, row in enumerate(table) for j, count in enumerate(row) if count]
+    hover = [[""] * len(column_names) for _ in row_names]
+    for i, j, count in cells:
+        hover[i][j] = f"{plain(row_names[i])}<br>{plain(column_names[j])}<br>{count:,} posts"
+    totals = [sum(row) for row in table]
+    is_small = len(column_names) <= 16
+    heatmap = go.Heatmap(
+        z=[
+            [count / total if count else None for count in row]
+            for row, total in zip(table, totals, strict=True)
+        ],
+        text=[[f"{count:,}" if count else "" for count in row] for row in table],
+        texttemplate="%{text}" if is_small else None,
+        hovertext=hover,
+        hoverinfo="text",
+        hoverongaps=False,
+        customdata=urls,
+        colorscale=[[0, "#dcebf5"], [1, "#005a8e"]],
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        xgap=2 if is_small else 1,
+        ygap=2 if is_small else 1,
+    )
+    layout = {
+        "xaxis": named_axis(plain(column_title), column_names, range=[-0.5, len(column_names) - 0.5]),
+        "yaxis": named_axis(plain(row_title), row_names, range=[len(row_names) - 0.5, -0.5]),
+        "height": 130 + len(row_names) * (34 if len(row_names) <= 16 else 17),
+    }
+    data = pl.DataFrame(
+        [(row_names[i], column_names[j], count, urls[i][j]) for i, j, count in cells],
+        schema=distinct_names([row_title, column_title, "posts", URL]),
+        orient="row",
+    )
+    return Chart(slug, title, how_to_read, figure(heatmap, **layout), data)

@@ -1,0 +1,36 @@
+import re
+import tempfile
+
+from django import template
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import render
+
+from annotation.formats.writing import FORMATS, Frames, write
+from topicsite.errors import InputError
+
+register = template.Library()
+
+
+def download(request: HttpRequest, name: str, frames: Frames) -> HttpResponseBase:
+    """A table as a file, in the format that the address asks for."""
+    chosen = request.GET.get("format", "csv")
+    if chosen not in FORMATS:
+        raise Http404
+    # Written whole before it is sent, so that a fault cannot pass for a short file.
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        write(frames, file, chosen)
+    except InputError as error:
+        file.close()
+        return render(request, "exhibits/refused.html", {"cause": error}, status=400)
+    file.seek(0)
+    stem = re.sub(r"\W+", "-", name.lower()).strip("-")[:80] or "table"
+    kind = FORMATS[chosen]
+    return FileResponse(
+        file, as_attachment=True, filename=stem + kind.extension, content_type=kind.content_type
+    )
+
+
+@register.simple_tag
+def table_formats() -> list[tuple[str, str]]:
+    return [(name, kind.label) for name, kind in FORMATS.items()]

@@ -1,0 +1,43 @@
+"""A page of exhibits. Its address with `exhibit` and `format` added gives one of them as a file."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from annotation.exhibits.chart import URL, Chart
+from annotation.exhibits.downloads import download
+from annotation.exhibits.table import Table
+
+Exhibit = Chart | Table
+
+
+def render_exhibits(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponseBase:
+    """Like `render`, for a context with exhibits among its values, or in lists and dicts there."""
+    if "exhibit" not in request.GET:
+        return render(request, template, context)
+    exhibit = next(
+        (each for each in _exhibits(context.values()) if each.slug == request.GET["exhibit"]), None
+    )
+    if exhibit is None:
+        raise Http404
+    table = exhibit.as_table() if isinstance(exhibit, Chart) else exhibit
+    match request.GET.get("format"):
+        case "html":
+            return render(request, "exhibits/as_table.html", {"exhibit": table})
+        case "tex":
+            headers = {"Content-Disposition": content_disposition_header(True, f"{table.slug}.tex") or ""}
+            return HttpResponse(table.latex(), content_type="text/plain; charset=utf-8", headers=headers)
+    return download(request, exhibit.slug, exhibit.data.drop(URL, strict=False))
+
+
+def _exhibits(values: Iterable[Any]) -> Iterator[Exhibit]:
+    for value in values:
+        if isinstance(value, Exhibit):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _exhibits(value)
+        elif isinstance(value, dict):
+            yield from _exhibits(value.values())

@@ -1,0 +1,72 @@
+"""A gold set's labels, alone and against another set's."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from annotation.exhibits.chart import Chart, count_heatmap
+from annotation.exhibits.palette import colour
+from annotation.exhibits.table import Cell, Table
+from annotation.gold.models import GoldSet
+from annotation.stats.agreement import Agreement, measure
+from annotation.stats.votes import Votes
+from topicsite.filters import percent
+
+
+def class_table(gold: GoldSet) -> Table:
+    rows = [
+        [
+            Cell(label, colour=colour(place)),
+            Cell(count, gold.posts_url(label=place)),
+            Cell(count / gold.post_count, text=percent(count / gold.post_count, 1)),
+        ]
+        for place, (label, count) in enumerate(gold.classes)
+    ]
+    return Table(
+        "labels", "Labels", "How many of the set's posts have each.", ["Label", "Posts", "Share"], rows
+    )
+
+
+class Comparison:
+    def __init__(self, first: GoldSet, second: GoldSet) -> None:
+        self.first, self.second = first, second
+        self.shared = first.frame.select("key", "label").join(
+            second.frame.select("key", other="label"), on="key"
+        )
+        self.url = first.posts_url(other=second.number)
+        self.shares_labels = bool(set(first.labels) & set(second.labels))
+
+    @property
+    def count(self) -> int:
+        return len(self.shared)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return measure(
+            Votes.from_rows(
+                (key, which, label)
+                for key, *labels in self.shared.iter_rows()
+                for which, label in enumerate(labels)
+            )
+        )
+
+    def chart(self) -> Chart | None:
+        if not self.count:
+            return None
+        first, second = self.first, self.second
+        places = self.shared.select(
+            pl.col("label").cast(pl.Enum(first.labels)).to_physical(),
+            pl.col("other").cast(pl.Enum(second.labels)).to_physical(),
+        )
+        counts = np.zeros((len(first.labels), len(second.labels)), int)
+        np.add.at(counts, (places["label"].to_numpy(), places["other"].to_numpy()), 1)
+        return count_heatmap(
+            "label-by-label",
+            "Label by label",
+            "Each cell counts the posts with that pair of labels. Click it to read them.",
+            (f"Gold {first.number}", first.labels),
+            (f"Gold {second.number}", second.labels),
+            counts.tolist(),
+            lambda i, j: first.posts_url(label=i, other=second.number, other_label=j),
+        )

@@ -1,0 +1,61 @@
+import polars as pl
+from django.db import models
+from django.urls import reverse
+
+from annotation.datasets.models import Dataset, Version
+from topicsite import files
+from topicsite.projects.models import User
+
+
+class Source(models.TextChoices):
+    IMPORT = "import", "Imported column"
+    CODERS = "coders", "Coders"
+    HASHTAGS = "hashtags", "Hashtags"
+
+
+class GoldSet(models.Model):
+    """Labels frozen under a number, so that a later label never moves a published score."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="gold_sets")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=200)
+    source = models.CharField(max_length=20, choices=Source)
+    description = models.TextField(blank=True)
+    post_count = models.PositiveIntegerField()
+    # [label, posts] pairs, commonest first. A label's place in this list is its number and colour.
+    classes = models.JSONField()
+    # Hashtags that give these labels away; only a run that masked them all may be scored against the set.
+    masked_hashtags = models.JSONField(default=list)
+    # For a probability sample that was coded in full: its `filter`, and how many texts were `drawn`
+    # and `skipped`. Otherwise None, and shares cannot be estimated from the set.
+    sample = models.JSONField(null=True)
+    file = models.CharField(max_length=200)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_gold_set_a_number")]
+
+    def __str__(self) -> str:
+        return f"Gold {self.number}: {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("gold", args=[self.dataset_id, self.number])
+
+    def posts_url(self, **query: int) -> str:
+        return reverse("gold_posts", args=[self.dataset_id, self.number], query=query)
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """`key` and `label` of each post.
+
+        A set from coders also has `asked`, the key of the identical text that they saw, and
+        `probability`, that text's chance of being drawn.
+        """
+        return files.load_frame(self.file)
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for label, _ in self.classes]

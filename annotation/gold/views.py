@@ -1,0 +1,54 @@
+import polars as pl
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from annotation.datasets.access import dataset_view
+from annotation.datasets.browsing import browse
+from annotation.datasets.models import Dataset
+from annotation.exhibits.page import render_exhibits
+from annotation.gold.comparing import Comparison, class_table
+from annotation.gold.models import GoldSet
+from topicsite.projects.access import Request
+
+
+@dataset_view()
+def gold_list(request: Request, dataset: Dataset) -> HttpResponse:
+    return render(request, "gold/list.html", {"gold_sets": dataset.gold_sets.all()})
+
+
+@dataset_view()
+def detail(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
+    gold = get_object_or_404(dataset.gold_sets, number=number)
+    context = {"gold": gold, "classes": class_table(gold), "others": dataset.gold_sets.exclude(pk=gold.pk)}
+    return render_exhibits(request, "gold/detail.html", context)
+
+
+@dataset_view()
+def posts(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
+    """A gold set's posts, or those with its `label`-th label; with `other`, those that both sets hold."""
+    gold = get_object_or_404(dataset.gold_sets, number=number)
+    chosen, title = _labelled(gold, request.GET.get("label"))
+    if request.GET.get("other", "").isdecimal():
+        other = get_object_or_404(dataset.gold_sets, number=request.GET["other"])
+        others, other_title = _labelled(other, request.GET.get("other_label"))
+        chosen, title = chosen.join(others, on="key", maintain_order="left"), f"{title}, and {other_title}"
+    return browse(request, gold.version, title, chosen, back_url=gold.get_absolute_url())
+
+
+@dataset_view()
+def compare(request: Request, dataset: Dataset, number: int, other: int) -> HttpResponseBase:
+    first, second = (get_object_or_404(dataset.gold_sets, number=each) for each in (number, other))
+    comparison = Comparison(first, second)
+    return render_exhibits(
+        request, "gold/compare.html", {"comparison": comparison, "chart": comparison.chart()}
+    )
+
+
+def _labelled(gold: GoldSet, place: str | None) -> tuple[pl.DataFrame, str]:
+    frame, title = gold.frame, str(gold)
+    if place is not None:
+        label = {str(i): label for i, label in enumerate(gold.labels)}.get(place)
+        if label is None:
+            raise Http404
+        frame, title = frame.filter(pl.col("label") == label), f"“{label}” in gold {gold.number}"
+    return frame.select("key", pl.col("label").alias(f"gold_{gold.number}")), title

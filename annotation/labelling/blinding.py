@@ -1,0 +1,60 @@
+"""Keeps other people's labels and models' topics from whoever still has posts to label.
+
+It goes by assignment, not by role, and covers a whole dataset: a count or a search result can give a
+label away as surely as the label itself.
+"""
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.datasets.models import Dataset, Post
+from annotation.labelling.models import Round, Seat, Slot, Status
+from topicsite.projects.models import Project, User
+
+
+def reveal_or_blinding_round(user: User, dataset: Dataset) -> Round | None:
+    """The round that keeps the user from this dataset's labels.
+
+    With none, the caller goes on to show labels, so the user's finished answers become final.
+    """
+    seats = [seat for seat in _blind_seats(user, dataset.project_id) if _covers(seat.round, dataset)]
+    for seat in seats:
+        if seat.has_posts_left:  # type: ignore[attr-defined]
+            return seat.round
+    if seats:
+        finished = Seat.objects.filter(pk__in=[seat.pk for seat in seats])
+        finished.update(unblinded_at=timezone.now(), has_blind_work=False)
+    return None
+
+
+def labels_in_project(user: User, project: Project) -> bool:
+    """Whether the user has posts left in any blind round of the project."""
+    return _blind_seats(user, project.pk).filter(has_posts_left=True).exists()
+
+
+def _blind_seats(user: User, project_id: int) -> QuerySet[Seat]:
+    return (
+        Seat.objects.filter(
+            rater__user=user,
+            rater__project=project_id,
+            has_blind_work=True,
+            left_at=None,
+            round__is_drawn=True,
+            round__closed_at=None,
+            round__deleted_at=None,
+            round__dataset__deleted_at=None,
+            round__blinding_lifted_at=None,
+        )
+        .annotate(has_posts_left=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
+        .select_related("round")
+    )
+
+
+def _covers(round_: Round, dataset: Dataset) -> bool:
+    """The same posts may have been uploaded twice, once with their labels."""
+    if round_.dataset_id == dataset.pk:
+        return True
+    twin = Post.objects.filter(
+        dataset=dataset, source_id=OuterRef("post__source_id"), text=OuterRef("post__text")
+    )
+    return round_.items.filter(Exists(twin)).exists()

@@ -1,0 +1,189 @@
+from django.db import models
+from django.urls import reverse
+from django.utils.functional import cached_property
+
+from annotation.datasets.models import Dataset, Post, Version
+from annotation.labelling.scheme import Scheme
+from topicsite.jobs.models import Job
+from topicsite.projects.models import Project, User
+
+
+class Codebook(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="codebooks")
+    name = models.CharField(max_length=120)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def latest(self) -> "CodebookVersion":
+        return self.versions.latest("number")
+
+
+class CodebookVersion(models.Model):
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    content = models.JSONField()
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["codebook", "number"], name="one_codebook_a_number")]
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        return Scheme.from_json(self.content)
+
+
+class Rater(models.Model):
+    """Someone who labels. One whose labels were imported has no account."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="raters")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="raters")
+    name = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_rater_an_account"),
+            models.UniqueConstraint(fields=["project", "name"], name="one_rater_a_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Draw(models.TextChoices):
+    RANDOM = "random", "A random sample"
+    STRATIFIED = "stratified", "A stratified random sample"
+    FIRST = "first", "The first posts by time"
+    ALL = "all", "All posts"
+    CHOSEN = "chosen", "Chosen posts, not at random"
+    IMPORTED = "imported", "Labelled elsewhere"
+
+
+class Rounds(models.QuerySet["Round"]):
+    def ready(self) -> "Rounds":
+        return self.filter(is_drawn=True, deleted_at=None)
+
+    def main(self) -> "Rounds":
+        return self.ready().filter(is_pilot=False)
+
+
+class Round(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="rounds")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    codebook = models.ForeignKey(Codebook, models.RESTRICT, related_name="rounds")
+    name = models.CharField(max_length=120)
+    is_pilot = models.BooleanField(default=False)
+    draw = models.CharField(max_length=12, choices=Draw)
+    # The fields of `sampling.Design`.
+    design = models.JSONField(default=dict)
+    shown_columns = models.JSONField(default=list)
+    job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="round")
+    is_drawn = models.BooleanField(default=False)
+    item_count = models.PositiveIntegerField(default=0)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+    blinding_lifted_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    blinding_lifted_at = models.DateTimeField(null=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    objects = Rounds.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("round", args=[self.dataset_id, self.pk])
+
+
+class Seat(models.Model):
+    """A rater's place in a round."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="seats")
+    left_at = models.DateTimeField(null=True)
+    # When they first saw others' labels after their last post. What they gave before then is final.
+    unblinded_at = models.DateTimeField(null=True)
+    has_blind_work = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "rater"], name="one_seat_a_rater")]
+
+    def __str__(self) -> str:
+        return self.rater.name
+
+
+class Item(models.Model):
+    """A text that a round asks about, through the first post that has it."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="items", db_index=False)
+    post = models.ForeignKey(Post, models.CASCADE, related_name="+")
+    copies = models.PositiveIntegerField(default=1)
+    stratum = models.TextField(blank=True)
+    # Its chance of being drawn; None where chance did not decide.
+    probability = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "post"], name="one_item_a_post")]
+
+
+class Status(models.TextChoices):
+    OPEN = "open"
+    LABELLED = "labelled"
+    SKIPPED = "skipped"
+
+
+class Slot(models.Model):
+    """One of the places that an item has for coders, with its coder's current answers.
+
+    The slots are made with the round, so no race can give a post more coders than it should have.
+    Their keys rise in the order in which they are asked.
+    """
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="slots", db_index=False)
+    seat = models.ForeignKey(Seat, models.CASCADE, null=True, related_name="slots", db_index=False)
+    status = models.CharField(max_length=10, choices=Status, db_default=Status.OPEN)
+    was_shown = models.BooleanField(db_default=False)
+    # Question id to label ids, as in `scheme`.
+    answers = models.JSONField(null=True)
+    is_flagged = models.BooleanField(db_default=False)
+    note = models.TextField(db_default="")
+    codebook_version = models.PositiveIntegerField(null=True)
+    answered_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(null=True)
+    was_blind = models.BooleanField(db_default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "seat"], name="one_slot_a_coder")]
+        indexes = [models.Index(fields=["seat", "status", "id"], name="slots_in_order")]
+
+
+class Label(models.Model):
+    """The history behind the slots. Rows are only ever added: one a question, or one for a skip or undo."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="labels")
+    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="+", db_index=False)
+    token = models.CharField(max_length=40)
+    status = models.CharField(max_length=10, choices=Status)
+    question = models.CharField(max_length=12, blank=True)
+    value = models.JSONField(null=True)
+    is_flagged = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
+    codebook_version = models.PositiveIntegerField()
+    answered_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "token", "question"], name="one_label_a_save")]
+
+
+class Verdict(models.Model):
+    """An adjudicator's answer. The latest for an item and question counts; None takes the earlier back."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="verdicts")
+    question = models.CharField(max_length=12)
+    value = models.JSONField(null=True)
+    codebook_version = models.PositiveIntegerField()
+    decided_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    decided_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,22 @@
+"""The product's settings, with a throw-away data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["TOPICSITE_HOME"] = tempfile.mkdtemp(prefix="topicsite-tests-")
+atexit.register(shutil.rmtree, os.environ["TOPICSITE_HOME"], ignore_errors=True)
+# A developer's own site must never be touched, so only the tests' own variables choose the services.
+for name in ("CELERY_BROKER_URL", "TOPICSITE_PUBLIC_URL", "TOPICSITE_FETCH_LINKS", "TOPICSITE_DEBUG"):
+    os.environ.pop(name, None)
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+
+from topicsite.settings import *  # noqa: E402, F403
+from topicsite.settings import DATABASES, HOME  # noqa: E402
+
+# SQLite in a file, so that tests with several threads lock as the product does.
+DATABASES["default"]["TEST"] = {
+    "NAME": f"topicsite_test_{os.getpid()}" if os.environ["DATABASE_URL"] else HOME / "test.sqlite3"
+}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
