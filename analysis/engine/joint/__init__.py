@@ -1,0 +1,1 @@
+"""The parts of tNMijF: relations between posts, the start, and the joint factorisation."""
