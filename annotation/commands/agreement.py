@@ -2,8 +2,11 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from math import isfinite
 from typing import Any
+
+import numpy as np
 
 from annotation.commands.vote_options import add_vote_arguments, comma_list, load_votes
 from annotation.formats.votes import SEPARATOR
@@ -31,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    votes = load_votes(args)
+    votes = _with_sorted_coders(load_votes(args))
     ordinal = bool(args.ordinal or args.order)
     if args.multiple:
         votes = _as_sets(votes)
@@ -46,6 +49,11 @@ def run(args: Namespace) -> None:
         print(json.dumps(_as_json(votes, found, figures, by_label), indent=2, allow_nan=False))
     else:
         _print(votes, found, figures, by_label)
+
+
+def _with_sorted_coders(votes: Votes) -> Votes:
+    order = sorted(range(len(votes.coders)), key=votes.coders.__getitem__)
+    return replace(votes, coder=np.argsort(order)[votes.coder], coders=sorted(votes.coders))
 
 
 def _number(label: str) -> float:

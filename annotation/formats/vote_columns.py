@@ -205,6 +205,12 @@ def _is_prose_or_id(values: pl.Series) -> bool:
 
 def _overlap(first: pl.Series, second: pl.Series) -> bool:
     """Whether most of one column's values occur in the other, and some the other way round too."""
-    a, b = (values.drop_nulls().str.to_lowercase().str.strip_suffix(".0") for values in (first, second))
+    a, b = (
+        values.cast(pl.Float64, strict=False)
+        .cast(pl.String)
+        .fill_null(values.str.to_lowercase())
+        .drop_nulls()
+        for values in (first, second)
+    )
     shares = [x.is_in(y.unique().implode()).sum() / max(len(x), 1) for x, y in ((a, b), (b, a))]
     return max(shares) > 0.5 and min(shares) > 0.2

@@ -1,6 +1,5 @@
 """Files of labels: a row a vote, a column a coder, or a crowd platform's batch results."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from annotation.formats import read_table
 from annotation.formats.crowd import Batch, Mapping, is_batch, read_batch
+from annotation.formats.tables.frame import read_frame
 from annotation.formats.tables.layout import find_column
 from annotation.formats.vote_columns import CODER_PREFIX, KNOWN_NAMES, Columns, find_columns
+from annotation.formats.vote_spellings import tidied
 from annotation.stats.votes import Codes, Votes
 from topicsite.errors import InputError
 
 SEPARATOR = "|"
 """Between the labels of a multiple-choice answer."""
 
-_NO_ANSWER = ("NA", "NaN", "nan", "#N/A", "NULL", "null", "<NA>")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_SUMMARY_ROW = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 _ROUNDED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"
 _DETAILS = {
     "time": ("time", "labelled at", "timestamp"),
@@ -78,15 +77,11 @@ class VotesFile:
 
 def read_votes(path: Path | str, columns: Columns | None = None, name: str | None = None) -> VotesFile:
     """Read a table of votes. `name` is what messages call the file."""
-    table = read_table(path, KNOWN_NAMES)
+    table = read_frame(path, KNOWN_NAMES)
     name = name or table.name
     if table.rejected:
         raise InputError(f"{name}, line {table.rejected[0].line}: {table.rejected[0].cause}")
-    cells = pl.DataFrame(
-        [row.cells for row in table.rows], dict.fromkeys(table.columns, pl.String), orient="row"
-    )
-    lines = pl.Series("line", [row.line for row in table.rows], pl.Int64)
-    cells = cells.select(_stripped(column) for column in cells)
+    cells, lines = table.cells, table.lines
     if cells.is_empty():
         raise InputError(f"{name} has a header but no rows.")
     columns = columns or Columns()
@@ -96,7 +91,10 @@ def read_votes(path: Path | str, columns: Columns | None = None, name: str | Non
         columns = find_columns(name, cells, table.has_header, columns)
         answers, notes = (_from_wide if columns.coders else _from_long)(cells, lines, columns), []
     notes.insert(0, _reading(columns))
-    answers = _with_tidy_labels(answers, notes)
+    if len(answers) and answers["item"].tail(1).str.contains(_SUMMARY_ROW).any():
+        notes.append(f"The last row, “{answers['item'][-1]}”, was left out.")
+        answers = answers.filter(pl.col("line") != answers["line"][-1])
+    answers = tidied(name, answers, notes)
     if answers.is_empty():
         raise InputError(f"{name} holds no labels.")
     for part in ("item", "coder"):
@@ -106,10 +104,6 @@ def read_votes(path: Path | str, columns: Columns | None = None, name: str | Non
     answers = _first_answers(name, answers, notes)
     questions = answers["question"].unique(maintain_order=True).to_list() if columns.question else [""]
     return VotesFile(name, cells.columns, columns, notes, questions, answers)
-
-
-def _stripped(column: pl.Series) -> pl.Series:
-    return column.str.strip_chars().replace("", None)
 
 
 def _encode(values: pl.Series) -> tuple[Codes, list[str]]:
@@ -168,27 +162,6 @@ def _from_batch(batch: Batch, given: Columns) -> tuple[Columns, pl.DataFrame, li
     schema = pl.Schema({"line": pl.Int64(), "item": pl.String(), "coder": pl.String(), "label": pl.String()})
     notes = [f"Rejected assignments, left out: {batch.rejected:,}."] if batch.rejected else []
     return Columns(mapping.item, "WorkerId", mapping.answer), pl.DataFrame(rows, schema, orient="row"), notes
-
-
-def _with_tidy_labels(answers: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """Drop rows without an answer, and spell each label one way."""
-    written = answers["label"].drop_nulls().unique(maintain_order=True).to_list()
-    if absent := [label for label in written if label in _NO_ANSWER]:
-        notes.append(f"“{'”, “'.join(absent)}” was read as no answer.")
-    if absent or answers["label"].has_nulls():
-        answers = answers.filter(~pl.col("label").is_in(absent))
-    spellings: dict[str, str] = {}
-    changes = {}
-    for label in written:
-        plain = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(label)) else label
-        usual = spellings.setdefault(" ".join(plain.casefold().split()), plain)
-        if usual != label and label not in absent:
-            changes[label] = usual
-    if changes:
-        examples = ", ".join(f"“{old}” as “{new}”" for old, new in list(changes.items())[:5])
-        notes.append(f"Labels that differ only in how they are typed count as one: {examples}.")
-        answers = answers.with_columns(pl.col("label").replace(changes))
-    return answers
 
 
 def _first_answers(name: str, answers: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -28,6 +28,8 @@ def triples(file):
         "1,a,x / 1,b,x / 2,a,y / 2,b,x / 3,a,y / 3,b,y",
         "a,1,x / b,1,x / a,2,y / b,2,x / a,3,y / b,3,y",
         "id,a,b / 1,x,x / 2,y,x / 3,y,y / 4,NA,",
+        "item,worker,label / 1,a,x / 1.0,b,x. / ２,A,y / 2,ｂ,x / 3,a,y / 3,b,y",
+        "id,a,b / 1,x,x / 2,y,x / 3,y,y / Total,3,3",
         "a,b / x,x / y,x / y,y",
         "photo,a,b / 1,x,x / 2,y,x / 3,y,y",
         "text,id,lang,label,a,b,gold,a notes / hi you,1,en,x,x,x,x, / so,2,en,y,y,x,y,x / ok,3,en,y,y,y,y,",
@@ -49,6 +51,19 @@ def test_a_text_and_its_copy_are_not_coders(read):
 
 def test_a_column_that_pandas_made_decimal_keeps_its_labels(read):
     assert triples(read("id,a,b / 7,1,1.0 / 8,2, / 9,2,2.0")) == "7a1 7b1 8a2 9a2 9b2"
+
+
+def test_coders_who_answered_the_same_item_stay_apart_whatever_their_names(read):
+    assert read("item,worker,label / 1,a,x / 1,A,y").votes().coders == ["a", "A"]
+
+
+def test_not_applicable_is_a_label_among_words_and_a_gap_among_numbers(read):
+    assert triples(read("item,worker,label / 1,a,x / 1,b,n/a")) == "1ax 1bn/a"
+    assert triples(read("item,worker,label / 1,a,5 / 1,b,n/a")) == "1a5"
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(read):
+    assert len(read("item,worker,label / 1,a,1.1 / 1,b,1.10 / 2,a,01 / 2,b,1").votes().labels) == 4
 
 
 def test_the_long_export_comes_back_whatever_its_source_columns(read):
@@ -78,6 +93,7 @@ def test_named_columns_override_the_guess(read):
         ("item,worker,label / 1,a,x / ,b,x", "line 3 has a label but no item"),
         ("item,worker,label / 1,a,x / 1,b,x,y / 2,a,x", "line 3: The row has 4 cells"),
         ("item,worker,label / 1.2E+18,a,x / 1.2E+18,a,y", "rounded the id"),
+        ("item,worker,label / 1,a,x / 1,b,#REF!", "line 3: the label is the spreadsheet error"),
         ("k,who,what / 1,a,x / 1,b,y / 2,a,y / 2,b,y", "not clear which columns"),
         ("id,a1,b1,a2,b2 / 1,x,x,u,u / 2,y,y,v,v", "--coders a1,b1 or --coders a2,b2"),
     ],

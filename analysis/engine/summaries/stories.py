@@ -1,0 +1,43 @@
+"""Split a topic into the stories within it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.engine.corpus import as_corpus
+from analysis.engine.registry import build
+from analysis.engine.summaries.selectors import summarise
+from topicsite.progress import Progress, part, silent
+
+MOST_BY_DEFAULT = 8
+
+
+@dataclass(frozen=True)
+class Story:
+    """The `positions` of a story's posts, its telling `terms`, and the position of its best post."""
+
+    positions: list[int]
+    terms: list[str]
+    lead: int
+
+
+def split_stories(
+    posts: Any, k: int | None = None, seed: int = 0, method: str = "nmf", progress: Progress = silent
+) -> list[Story]:
+    """Up to `k` stories, largest first, from a topic method run on these posts alone.
+
+    Terms that most of the posts hold name the topic and not a story, and are left out. A post with no other
+    term is in no story. By default `k` is the square root of a tenth of the posts, from 2 to 8.
+    """
+    corpus = as_corpus(posts)
+    if k is None:
+        k = min(max(round((len(corpus) / 10) ** 0.5), 2), MOST_BY_DEFAULT)
+    result = build(method, k=k, seed=seed).fit(corpus, part(progress, 0, 0.8)).result_
+    stories = []
+    for topic, terms in enumerate(result.terms):
+        progress("Choosing each story's best post", 0.8 + 0.2 * topic / len(result.terms))
+        positions = np.flatnonzero(result.topics == topic).tolist()
+        best = summarise(corpus.subset(positions), 1, seed=seed) or [0]
+        stories.append(Story(positions, [word for word, _ in terms], positions[best[0]]))
+    return stories
