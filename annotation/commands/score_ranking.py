@@ -4,7 +4,6 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from statistics import fmean
 
 from annotation.formats.trec import read_qrels, read_run
 from annotation.stats.ranking import DEPTH, score_run
@@ -37,7 +36,9 @@ def run(args: Namespace) -> None:
         )
     _mention_gaps(qrels, ranking, args.complete)
     topics = dict(sorted(score_run(qrels, ranking, args.level, args.complete).items()))
-    means = {name: fmean(scores[name] for scores in topics.values()) for name in topics[min(topics)]}
+    means = {
+        name: sum(scores[name] for scores in topics.values()) / len(topics) for name in topics[min(topics)]
+    }
     if args.json:
         print(json.dumps(means | ({"topics": topics} if args.per_topic else {}), indent=2))
         return

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from topicsite.errors import InputError
 
 _QRELS = ("topic", "iteration", "document", "grade")
@@ -15,30 +13,20 @@ _RUN = ("topic", "Q0", "document", "rank", "score", "tag")
 
 def read_qrels(path: Path) -> dict[str, dict[str, int]]:
     """Each topic's grade for each judged document."""
-    lines = _fields(path, _QRELS)
-    _refuse(path, lines.filter(pl.col("rest").is_not_null()), "has more than 4 fields. Give the qrels first")
-    lines = lines.with_columns(number=pl.col("grade").cast(pl.Float64, strict=False))
-    whole = (pl.col("number").cast(pl.Int64, strict=False) == pl.col("number")).fill_null(False)
-    _refuse(path, lines.filter(~whole), "has the grade “{grade}”, which is not a whole number")
-    lines = lines.unique(["topic", "document", "number"], keep="first", maintain_order=True)
-    _refuse(path, _repeated(lines), "gives document {document} of topic {topic} a second, different grade")
-    topics = lines.group_by("topic", maintain_order=True).agg("document", pl.col("number").cast(pl.Int64))
-    return {topic: dict(zip(names, grades, strict=True)) for topic, names, grades in topics.iter_rows()}
+    return {
+        topic: dict(zip(grades, map(int, grades.values()), strict=True))
+        for topic, grades in _read(path, _QRELS, "grade").items()
+    }
 
 
 def read_run(path: Path, depth: int) -> dict[str, list[str]]:
     """Each topic's best `depth` documents: by falling score, then by falling id. Ranks are ignored."""
-    lines = _fields(path, _RUN).with_columns(number=pl.col("score").cast(pl.Float64, strict=False))
-    unusable = pl.col("number").is_nan().fill_null(True)
-    _refuse(path, lines.filter(unusable), "has the score “{score}”, which is not a number such as 2.5")
-    _refuse(path, _repeated(lines), "lists document {document} for topic {topic} a second time")
-    best = (
-        lines.filter(pl.col("number") >= pl.col("number").top_k(depth).min().over("topic"))
-        .sort("number", "document", descending=True)
-        .group_by("topic")
-        .agg(pl.col("document").head(depth))
-    )
-    return dict(best.iter_rows())
+    best = {}
+    for topic, scores in _read(path, _RUN, "score").items():
+        lowest = sorted(scores.values())[-depth:][0]
+        leading = sorted([(score, name) for name, score in scores.items() if score >= lowest], reverse=True)
+        best[topic] = [name for _, name in leading[:depth]]
+    return best
 
 
 def qrels_text(qrels: Mapping[Any, Mapping[Any, int]]) -> str:
@@ -63,40 +51,46 @@ def _word(name: Any) -> str:
     return re.sub(r"[\s%]|^#", lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), str(name))
 
 
-def _fields(path: Path, names: tuple[str, ...]) -> pl.DataFrame:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Unpack it, or save it again as UTF-8.") from None
-    line = pl.col("text")
-    lines = (
-        pl.Series("text", [text.replace("\t", " ")])
-        .str.split("\n")
-        .explode()
-        .to_frame()
-        .with_row_index("line", 1)
-        .lazy()
-        .with_columns(line.str.strip_chars().str.replace_all(" {2,}", " "))
-        .filter((line != "") & ~line.str.starts_with("#"))
-        .select("line", line.str.splitn(" ", len(names) + 1).struct.rename_fields([*names, "rest"]))
-        .unnest("text")
-        .collect()
-    )
-    if lines.is_empty():
+def _read(path: Path, names: tuple[str, ...], number: str) -> dict[str, dict[str, float]]:
+    """The field `number` by topic and document. One flat loop, since a run has millions of lines."""
+    topics: dict[str, dict[str, float]] = {}
+    column, width, is_qrels = names.index(number), len(names), names == _QRELS
+    topic, documents = "", {}
+    with path.open(encoding="utf-8-sig") as stream:
+        try:
+            for line, fields in enumerate(map(str.split, stream), 1):
+                if len(fields) != width or fields[0] != topic:
+                    if not fields or fields[0].startswith("#"):
+                        continue
+                    if len(fields) < width or (is_qrels and len(fields) > width):
+                        raise _fault(path, line, _wrong_width(fields, names))
+                    topic = fields[0]
+                    documents = topics.setdefault(topic, {})
+                value = float(fields[column])
+                if value != value or (is_qrels and value % 1):
+                    raise ValueError
+                if fields[2] in documents and not (is_qrels and documents[fields[2]] == value):
+                    raise _fault(path, line, f"gives document {fields[2]} of topic {topic} a second {number}")
+                documents[fields[2]] = value
+        except InputError:
+            raise
+        except UnicodeDecodeError:
+            raise InputError(
+                f"{path.name} is not UTF-8 text. Unpack it, or save it again as UTF-8."
+            ) from None
+        except ValueError:
+            kind = "a whole number" if is_qrels else "a number such as 2.5"
+            raise _fault(path, line, f"has the {number} “{fields[column]}”, which is not {kind}") from None
+    if not topics:
         raise InputError(f"{path.name} is empty.")
-    layout = f"lacks a field. A line reads “{' '.join(names)}”, with spaces or tabs between"
-    _refuse(path, lines.filter(pl.col(names[-1]).is_null()), layout)
-    return lines
+    return topics
 
 
-def _repeated(lines: pl.DataFrame) -> pl.DataFrame:
-    pair = pl.struct("topic", "document")
-    if lines.select(pair.hash().n_unique()).item() == len(lines):
-        return lines.clear()
-    return lines.filter(~pair.is_first_distinct())
+def _wrong_width(fields: list[str], names: tuple[str, ...]) -> str:
+    if len(fields) > len(names):
+        return f"has more than {len(names)} fields. Give the qrels first, then the run"
+    return f"lacks a field. A line reads “{' '.join(names)}”, with spaces or tabs between"
 
 
-def _refuse(path: Path, faulty: pl.DataFrame, fault: str) -> None:
-    if not faulty.is_empty():
-        first = faulty.row(0, named=True)
-        raise InputError(f"Line {first['line']} of {path.name} {fault.format_map(first)}.")
+def _fault(path: Path, line: int, cause: str) -> InputError:
+    return InputError(f"Line {line} of {path.name} {cause}.")

@@ -1,6 +1,7 @@
 """Files of labels: a row a vote, a column a coder, or a crowd platform's batch results."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -65,8 +66,9 @@ class VotesFile:
                 raise InputError(f"{self.name} has no question “{question}” ({known}).")
             if len(self.questions) > 1:
                 answers = answers.filter(pl.col("question") == question)
-        (item, items), (coder, coders) = _encode(answers["item"]), _encode(answers["coder"])
-        label, labels = _encode(answers["label"])
+        with ThreadPoolExecutor() as threads:
+            encoded = threads.map(_encode, answers.select("item", "coder", "label").get_columns())
+        (item, items), (coder, coders), (label, labels) = encoded
         return Votes(item, coder, label, items, coders, labels)
 
     def rows(self) -> Iterator[Row]:
@@ -106,9 +108,21 @@ def read_votes(path: Path | str, columns: Columns | None = None, name: str | Non
     return VotesFile(name, cells.columns, columns, notes, questions, answers)
 
 
-def _encode(values: pl.Series) -> tuple[Codes, list[str]]:
-    names = values.unique(maintain_order=True)
-    return values.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64), names.to_list()
+def _encode(values: pl.Series, seed: int = 0) -> tuple[Codes, list[str]]:
+    """Number the values as they first appear. For many, sorting hashes is far quicker than grouping."""
+    if values.head(1000).n_unique() < 100:
+        names = values.unique(maintain_order=True)
+        return values.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64), names.to_list()
+    hashes = values.hash(seed).to_numpy()
+    order = np.argsort(hashes)
+    is_new = np.concatenate([[True], np.diff(hashes[order]) != 0])
+    firsts = np.minimum.reduceat(order, np.flatnonzero(is_new))
+    is_first = np.zeros(len(values), dtype=bool)
+    is_first[firsts] = True
+    codes = np.empty(len(values), dtype=np.int64)
+    codes[order] = (np.cumsum(is_first)[firsts] - 1)[np.cumsum(is_new) - 1]
+    names = values.filter(is_first)
+    return (codes, names.to_list()) if (names.gather(codes) == values).all() else _encode(values, seed + 1)
 
 
 def _reading(columns: Columns) -> str:

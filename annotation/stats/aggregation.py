@@ -42,7 +42,7 @@ def dawid_skene(votes: Votes, rounds: int = 100, progress: Progress = silent) ->
     """Dawid and Skene's (1979) EM: learn each coder's confusion matrix and weigh their votes by it.
 
     Starts from the vote shares, adds 0.01 to each confusion cell, and stops after `rounds`
-    or once no probability moves by 1e-5.
+    or once no probability moves by 0.001.
     """
     from scipy.sparse import csr_array
 
@@ -75,7 +75,7 @@ def dawid_skene(votes: Votes, rounds: int = 100, progress: Progress = silent) ->
         belief -= updated
         moved = max(belief.max(), -belief.min())
         belief = updated
-        if moved < 1e-5:
+        if moved < 0.001:
             break
     best = belief.max(axis=0)
     label, item = np.nonzero(belief >= best - 1e-9)

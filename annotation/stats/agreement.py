@@ -1,10 +1,11 @@
 """Every agreement figure of one question: overall, by pair of coders, by label and over time."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotation.stats.coefficients import NOTHING_SHARED, Disagreement, Figure, cohen_kappa
 from annotation.stats.votes import Codes, Votes
@@ -164,19 +165,24 @@ def _per_choice(votes: Votes, holding: dict[Any, list[int]]) -> dict[Any, Figure
     if not coders:
         return dict.fromkeys(holding, Figure(None, reason=NOTHING_SHARED))
     totals = np.bincount(shared.label, minlength=len(votes.labels))
-    answers = _answers(shared, coders) if len(coders) == 2 else None
-    figures = {}
-    for label, positions in holding.items():
-        chosen = np.zeros(len(votes.labels), dtype=np.int64)
-        chosen[positions] = 1
-        if not totals[positions].any():
-            figures[label] = Figure(None, int(np.count_nonzero(shared.per_item())), reason=UNUSED_LABEL)
-        elif answers is None:
-            figures[label] = Disagreement(shared.relabelled(chosen.tolist(), "ny")).fleiss_kappa()
-        else:
-            first, second = chosen[answers[:, answers[0] >= 0]]
-            figures[label] = cohen_kappa(_confusion(first, second, 2))
-    return figures
+    if len(coders) == 2:
+        answers = _answers(shared, coders)
+        kappa_of = _cohen_kappa_of(*answers.compress(answers[0] >= 0, axis=1), len(votes.labels))
+    else:
+        kappa_of = Disagreement(shared).fleiss_kappa_of
+    unused = Figure(None, int(np.count_nonzero(shared.per_item())), reason=UNUSED_LABEL)
+    return {
+        label: kappa_of(np.isin(np.arange(len(totals)), positions)) if totals[positions].any() else unused
+        for label, positions in holding.items()
+    }
+
+
+def _cohen_kappa_of(first: Codes, second: Codes, width: int) -> Callable[[NDArray[np.bool_]], Figure]:
+    cells, counts = np.unique(first.astype(np.int64) * width + second, return_counts=True)
+    rows, columns = np.divmod(cells, width)
+    return lambda chosen: cohen_kappa(
+        np.bincount(2 * chosen[rows] + chosen[columns], counts, 4).astype(np.int64).reshape(2, 2)
+    )
 
 
 def _kappa(shared: Votes, coders: list[int]) -> Figure:

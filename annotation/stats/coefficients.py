@@ -97,6 +97,17 @@ class Disagreement:
         by_chance = self._by_item(within * (1 - shares[self._label]))
         return self._pooled(self._apart, by_chance, np.ones(self.n))
 
+    def fleiss_kappa_of(self, chosen: NDArray[np.bool_]) -> Figure:
+        """Fleiss' kappa of whether an answer is among the `chosen` labels."""
+        cells = np.flatnonzero(chosen[self._label])
+        yes = np.bincount(self._item[cells], self._count[cells], self.n)
+        within = yes / self._sizes
+        share = within.mean()
+        if share in (0, 1):
+            return Figure(None, self.n, reason=ONE_LABEL)
+        by_chance = within * (1 - share) + (1 - within) * share
+        return self._pooled(2 * yes * (self._sizes - yes) / self._pairs, by_chance, np.ones(self.n))
+
     def krippendorff_alpha(self, ordinal: bool = False) -> Figure:
         """Krippendorff's alpha, with the nominal distance or the ordinal one (squared gap of mid-ranks)."""
         if reason := self._why_undefined():

@@ -1,7 +1,6 @@
 """P@k and NDCG@k, by the rules of trec_eval."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from heapq import nlargest
 from math import log2
 
 PRECISION_CUTS = (1, 5, 10)
@@ -23,7 +22,7 @@ def ndcg(grades: Sequence[int], k: int, pool: Iterable[int]) -> float:
 
     The gain is the grade, negative grades gain nothing, and rank r is discounted by log2(r + 1).
     """
-    ideal = _gain(nlargest(k, pool))
+    ideal = _gain(sorted(pool, reverse=True)[:k])
     return _gain(grades[:k]) / ideal if ideal else 0.0
 
 

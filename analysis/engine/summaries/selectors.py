@@ -16,7 +16,7 @@ SELECTORS = {
 }
 DEFAULT_SELECTOR = "consensus"
 THRESHOLD = 0.45
-SAMPLE_SIZE = 5000
+SAMPLE_SIZE = 3000
 MOST_POSTS = 200
 
 Rule = Callable[[Scores, Scores], Scores]

@@ -73,7 +73,8 @@ def _in_bulk(path: Path, expected: Sequence[str]) -> Frame | None:
     except pl.exceptions.PolarsError:
         return None
     is_guarded = b"'" in body and any(column.str.starts_with("'").any() for column in cells)
-    cells = _stripped(cells)
+    if not body.isascii() or any(space in body for space in b" \t\v\f".replace(mark.encode(), b"")):
+        cells = _stripped(cells)
     repeats_header = bool(header) and (cells.to_series() == table.columns[0]).any()
     if (
         is_guarded

@@ -59,10 +59,11 @@ def test_files_saved_on_windows_read_the_same(score):
     ("qrels", "ranking", "cause"),
     [
         ("1 0 a 1\n1 0 a 0", "1 Q0 a 1 1 x", "Line 2 of qrels gives document a of topic 1 a second"),
+        ("1 0 a inf", "1 Q0 a 1 1 x", "“inf”"),
         ("1 0 a 0.5", "1 Q0 a 1 1 x", "“0.5”"),
         ("1 0 a 1", "1 Q0 a 1 1,5 x", "“1,5”"),
         ("1 0 a 1", "1 Q0 a 1 nan x", "“nan”"),
-        ("1 0 a 1", "1 Q0 a 1 2 x\n1 Q0 a 2 1 x", "a second time"),
+        ("1 0 a 1", "1 Q0 a 1 2 x\n1 Q0 a 2 1 x", "a second score"),
         ("1 0 a 1", "\n1 Q0 a 1", "Line 2 of run lacks a field"),
         ("1 Q0 a 1 1 x", "1 0 a 1", "qrels first"),
         ("1 0 a 1", "2 Q0 a 1 1 x", "share no topic"),

@@ -72,6 +72,13 @@ def test_intervals_cover_the_true_kappa_about_95_times_in_100(coders, name, ordi
     assert 0.91 <= np.mean([figure.low <= 0.7**2 <= figure.high for figure in figures]) <= 0.98
 
 
+def test_kappa_of_a_label_among_many_coders_is_that_of_the_label_against_the_rest():
+    table = np.array(noisy(2, coders=4))
+    found = per_label(columns(*table.tolist()))[1]
+    expected = measure(columns(*(table == 1).tolist())).fleiss_kappa
+    assert (found.value, found.low) == pytest.approx((expected.value, expected.low))
+
+
 def test_perfect_agreement_on_few_items_has_a_wide_interval():
     few, many = (cohen_kappa(np.diag([n, n])) for n in (5, 500))
     assert few.value == many.value == 1
