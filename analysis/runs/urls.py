@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from analysis.runs.views import runs, topics
+
+RUN = "runs/<int:run_id>/"
+
+urlpatterns = [
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/new/", runs.new, name="run_new"),
+    path(RUN, runs.detail, name="run"),
+    path(RUN + "rerun/<int:number>/", runs.rerun, name="run_rerun"),
+    path(RUN + "delete/", runs.delete, name="run_delete"),
+    path(RUN + "posts/", topics.posts, name="run_posts"),
+    path(RUN + "organise/", topics.organise, name="run_organise"),
+    path(RUN + "merge/", topics.merge_topics, name="run_merge"),
+    path(RUN + "topics/<int:number>/", topics.topic_page, name="topic"),
+    path(RUN + "topics/<int:number>/edit/", topics.edit, name="topic_edit"),
+]

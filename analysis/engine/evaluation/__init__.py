@@ -1,0 +1,1 @@
+"""How good topics are, and how sure one can be of it."""

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+from topicsite.jobs.kinds import RUNS, JobKind
+
+
+class RunsConfig(AppConfig):
+    name = "analysis.runs"
+    job_kinds = {"run": JobKind("analysis.runs.fitting", RUNS)}

@@ -1,0 +1,111 @@
+"""The exhibits of one run."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+from numpy.typing import NDArray
+
+from analysis.runs.forms.fields import typed
+from analysis.runs.models import Run
+from analysis.runs.scoring import measured, stored_count_table
+from analysis.runs.topics import NO_TOPIC, Topics
+from annotation.exhibits.chart import Chart, count_heatmap, figure
+from annotation.exhibits.palette import ACCENT
+from annotation.exhibits.table import Table
+from annotation.gold.models import GoldSet
+
+MEANINGS = {
+    "purity": "The share of posts that have their topic's commonest label. More topics always raise it.",
+    "inverse_purity": "The share of posts that are in their label's commonest topic.",
+    "nmi": "How much topics and labels tell of each other, from 0 to 1.",
+    "ami": "NMI, corrected so that chance scores 0.",
+    "ari": "Agreement on pairs of posts, corrected so that chance scores 0.",
+    "accuracy": "The share of posts that are right when topics are matched one to one with labels.",
+    "precision": "Of the pairs of posts in one topic, the share with one label.",
+    "recall": "Of the pairs of posts with one label, the share in one topic.",
+    "f": "The harmonic mean of pairwise precision and recall.",
+    "coverage": "The share of posts that were given a topic.",
+    "largest_share": "The share of posts in the largest topic.",
+}
+MOST_LABELS_SHOWN = 80
+
+
+def measure_titles() -> dict[str, str]:
+    from analysis.engine.metrics import MEASURES
+
+    return MEASURES
+
+
+def merged_counts(topics: Topics, gold: GoldSet) -> NDArray[np.int64]:
+    """`count_table` with each merged topic's posts in the row of its head."""
+    table = stored_count_table(topics.run, gold)
+    merged = np.zeros_like(table)
+    np.add.at(merged, topics.head_of, table)
+    return merged
+
+
+def score_table(topics: Topics, gold: GoldSet, values: dict[str, float]) -> Table:
+    columns = {"Score": values}
+    how_to_read = "Unassigned posts are one more cluster in NMI, AMI and ARI, and wrong in purity."
+    if topics.has_merges:
+        columns = {"As fitted": values, "After merges": measured(merged_counts(topics, gold))}
+        how_to_read += " Comparisons use the topics as fitted, since whoever merged may have seen the labels."
+    rows = [
+        [title, *(each[name] for each in columns.values()), MEANINGS[name]]
+        for name, title in measure_titles().items()
+    ]
+    return Table(
+        "scores", f"Scores against gold {gold.number}", how_to_read, ["Measure", *columns, "Meaning"], rows
+    )
+
+
+def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
+    table = merged_counts(topics, gold)
+    rows = [(topic.number, str(topic)) for topic in topics.shown] + (
+        [(-1, NO_TOPIC)] if table[-1].any() else []
+    )
+    table = table[[number for number, _ in rows]]
+    used = np.flatnonzero(table.any(axis=0))
+    labels = used[:MOST_LABELS_SHOWN]
+    if len(labels):
+        # Each label under the topic that holds most of it, so that a good fit shows as a diagonal.
+        labels = labels[np.argsort(table[:, labels].argmax(axis=0), kind="stable")]
+    cut = f" Only the {MOST_LABELS_SHOWN} commonest labels show." if len(used) > len(labels) else ""
+    base, names = topics.run.posts_url(gold=gold.number), gold.labels
+    return count_heatmap(
+        "topic-by-label",
+        "Topic by label",
+        f"The darker a cell, the more of that topic's posts have that label. Click it to read them.{cut}",
+        ("Topic", [name for _, name in rows]),
+        ("Label", [names[place] for place in labels]),
+        table[:, labels].tolist(),
+        lambda i, j: f"{base}&topic={rows[i][0]}&label={labels[j]}",
+    )
+
+
+def loss_curve(run: Run) -> Chart | None:
+    if len(run.loss) < 2:
+        return None
+    steps = list(range(1, len(run.loss) + 1))
+    how_to_read = "The fit has settled where the curve goes flat. If it still falls, allow more iterations."
+    if run.details.get("estimated"):
+        how_to_read += " These values are estimates, from sampled relations."
+    line = go.Scatter(
+        x=steps,
+        y=run.loss,
+        mode="lines",
+        line={"color": ACCENT},
+        hovertemplate="%{y:.6g} at %{x}<extra></extra>",
+    )
+    layout = {"xaxis": {"title": {"text": "Iteration"}}, "yaxis": {"title": {"text": "Loss"}}, "height": 260}
+    data = pl.DataFrame({"iteration": steps, "loss": run.loss})
+    return Chart("loss", "Loss", how_to_read, figure(line, **layout), data)
+
+
+def settings_in_words(run: Run) -> list[tuple[str, str]]:
+    def shown(value: Any, choices: dict[str, str]) -> str:
+        return "automatic" if value is None else choices.get(typed(value)) or typed(value) or "none"
+
+    return [(each.label, shown(run.settings[each.name], each.choices)) for each in run.kind.settings]

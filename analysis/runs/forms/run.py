@@ -1,0 +1,55 @@
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+
+from analysis.engine.settings import K
+from analysis.runs.forms.encoders import ENCODERS
+from analysis.runs.forms.fields import SettingField, shared_settings, typed
+from analysis.runs.forms.launch import OFFERED, LaunchForm
+from analysis.runs.models import Run
+
+_WHEN_EMPTY = [f"{each.title} chooses for itself" for each in OFFERED if each.defaults["k"] is None]
+
+
+class RunForm(LaunchForm):
+    method = forms.ChoiceField(
+        choices=[(each.name, each.title) for each in OFFERED],
+        initial=OFFERED[0].name,
+        widget=forms.RadioSelect,
+    )
+    k = SettingField(
+        replace(K, optional=True, default=None),
+        help_text=f"Left empty, {' and the others take '.join([*_WHEN_EMPTY, str(K.default)])}.",
+    )
+
+    @property
+    def methods(self) -> list[str]:
+        return [self.cleaned_data["method"]] if "method" in self.cleaned_data else []
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        settings = self.settings_for(self.cleaned_data["method"])
+        return settings | {"k": self.cleaned_data["k"] or settings["k"]}
+
+    def check(self) -> None:
+        self.check_run(self.cleaned_data["method"], self.settings, self.post_count)
+
+
+def initial_from(run: Run) -> dict[str, Any]:
+    """The form's values that would launch the same run again."""
+    values = {
+        name: typed(run.settings[each.setting.name])
+        for name, each in shared_settings(but=()).items()
+        if run.method in each.methods and each.setting.name != "download"
+    }
+    if "encoder" in run.settings and run.settings["encoder"] not in ENCODERS:
+        values["other_encoder"] = values.pop("encoder")
+    return {
+        **values,
+        **run.filter,
+        "method": run.method,
+        "k": typed(run.settings["k"]),
+        "mask": " ".join(f"#{tag}" for tag in run.mask),
+        "gold": run.gold.number if run.gold else "",
+    }

@@ -1,0 +1,62 @@
+"""Starting and deleting runs."""
+
+from functools import partial
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from analysis.engine.registry import METHODS
+from analysis.runs.models import Run, as_mask
+from annotation.datasets.models import Version
+from annotation.gold.models import GoldSet
+from topicsite import files
+from topicsite.errors import InputError
+from topicsite.jobs import lifecycle
+from topicsite.jobs.models import Job
+from topicsite.projects.models import User
+
+
+def launch_run(
+    version: Version, user: User | None, method: str, settings: dict[str, Any], **fields: Any
+) -> Run:
+    """Queue a run. Settings that are left out take their defaults; a `gold` set brings its mask."""
+    gold = fields.get("gold")
+    fields["mask"] = as_mask([*fields.get("mask", ()), *(gold.masked_hashtags if gold else ())])
+    run = Run(
+        dataset=version.dataset,
+        version=version,
+        method=method,
+        settings=METHODS[method].clean(settings),
+        created_by=user,
+        **fields,
+    )
+    with transaction.atomic():
+        run.job = lifecycle.submit("run", version.dataset.project, user, f"{run.title} on {run.dataset.name}")
+        run.save()
+        run.job.url = run.get_absolute_url()
+        run.job.save(update_fields=["url"])
+    return run
+
+
+def rerun_masked(run: Run, gold: GoldSet, user: User) -> Run:
+    """Fit the run's settings again, with the hashtags that this gold set needs masked."""
+    return launch_run(
+        run.version, user, run.method, run.settings, filter=run.filter, mask=run.mask, gold=gold
+    )
+
+
+def delete_runs(runs: QuerySet[Run]) -> None:
+    """Remove runs with their jobs and files. A worker that is busy with one stops when its job is gone."""
+    try:
+        with transaction.atomic():
+            doomed = list(runs.select_related("dataset"))
+            # Jobs are locked first, in the order that a finishing worker takes.
+            jobs = Job.objects.filter(pk__in=[run.job_id for run in doomed])
+            lifecycle.cancel(jobs)
+            runs.delete()
+            jobs.delete()
+            for run in doomed:
+                transaction.on_commit(partial(files.delete_folder, run.folder))
+    except IntegrityError as error:
+        raise InputError("A story or a study rests on it. Delete that first.") from error

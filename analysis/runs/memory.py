@@ -1,0 +1,37 @@
+"""Refuses a run that cannot fit, before it has taken the machine down with it."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from topicsite.errors import InputError
+
+PROCESS_BYTES = 450e6
+BYTES_A_POST = 3_000
+BYTES_A_POST_AND_TOPIC = 24
+BYTES_A_POST_EMBEDDED = 4_000
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def estimated_bytes(posts: int, settings: dict[str, Any]) -> float:
+    """The peak of a worker's process, roughly. A method with an encoder holds no posts-by-topics matrix."""
+    own = BYTES_A_POST_EMBEDDED if "encoder" in settings else BYTES_A_POST_AND_TOPIC * settings["k"]
+    return PROCESS_BYTES + posts * (BYTES_A_POST + own)
+
+
+def machine_bytes() -> float:
+    total = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # Not in a container, or in one with no limit.
+        return min(total, int(CONTAINER_LIMIT.read_text()))
+    return total
+
+
+def require_memory(posts: int, settings: dict[str, Any]) -> None:
+    needed, there = estimated_bytes(posts, settings), machine_bytes()
+    if needed > there:
+        raise InputError(
+            f"A run on {posts:,} posts with these settings needs about {needed / 1e9:,.1f} GB of memory, and "
+            f"the machine has {there / 1e9:,.1f} GB. Narrow the posts with a filter, or ask for fewer topics."
+        )

@@ -1,0 +1,197 @@
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+
+from analysis.engine.registry import METHODS
+from analysis.engine.settings import Method
+from annotation.datasets.filtering import PostFilter
+from annotation.datasets.models import Dataset, Version
+from annotation.gold.models import GoldSet
+from topicsite.jobs.models import Job, State
+from topicsite.projects.models import User
+
+# The settings that switch a kind of evidence off.
+SWITCHES = {
+    "conversation": ("use_action", "use_conversation"),
+    "people": ("use_people",),
+    "time": ("use_time",),
+}
+
+
+def as_mask(hashtags: Iterable[str]) -> list[str]:
+    """Hashtags in the one spelling that masks are stored and compared in."""
+    return sorted({unicodedata.normalize("NFKC", tag).casefold().lstrip("#") for tag in hashtags} - {""})
+
+
+class Launch(models.Model):
+    """The posts that runs read: a version, narrowed by a filter, with some hashtags cut from the text."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="%(class)ss")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    filter = models.JSONField(default=dict)
+    mask = models.JSONField(default=list)
+    # The set that its pages open with. No method sees it.
+    gold = models.ForeignKey(GoldSet, models.SET_NULL, null=True, related_name="+")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def unmasked(self, gold: GoldSet) -> list[str]:
+        """The hashtags that give this set's labels away and were left in. With any, there is no score."""
+        return sorted(set(as_mask(gold.masked_hashtags)) - set(self.mask))
+
+    @property
+    def filter_in_words(self) -> str:
+        return PostFilter(self.version, self.filter).in_words()
+
+
+class Experiment(Launch):
+    """Runs that were launched together, to be compared."""
+
+    name = models.CharField(max_length=120, blank=True)
+    # The fields of `experiments.Plan`.
+    plan = models.JSONField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name or f"Experiment {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("experiment", args=[self.dataset_id, self.pk])
+
+    @property
+    def jobs(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(run__experiment=self)
+
+
+class Runs(models.QuerySet["Run"]):
+    def done(self) -> "Runs":
+        return self.filter(job__state=State.DONE)
+
+
+class Origin(models.TextChoices):
+    FIT = "fit"
+    RECUT = "recut"
+    ASSIGNED = "assigned"
+
+
+class Run(Launch):
+    """One fit of one method. Once done it never changes; users' edits are on its topics."""
+
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="run")
+    method = models.CharField(max_length=40)
+    settings = models.JSONField()
+    # A run that was not fitted cuts its source's topics to another k, or puts other posts into them.
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.FIT)
+    source = models.ForeignKey("self", models.SET_NULL, null=True, related_name="derived")
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, null=True, related_name="runs")
+    # In an experiment: the switch that an ablation turned off, and the place of its time window.
+    ablated = models.CharField(max_length=40, blank=True)
+    window = models.PositiveIntegerField(null=True)
+
+    post_count = models.PositiveIntegerField(default=0)
+    topic_count = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(null=True)
+    input_hash = models.CharField(max_length=64, blank=True)
+    libraries = models.JSONField(default=dict)
+    details = models.JSONField(default=dict)
+    loss = models.JSONField(default=list)
+    # Arrays: each post's `key`, `topic` and `confidence`, the topics' `overlap`, and the method's own.
+    file = models.CharField(max_length=200, blank=True)
+
+    objects = Runs.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.dataset_id, self.pk])
+
+    def posts_url(self, **query: Any) -> str:
+        return reverse("run_posts", args=[self.dataset_id, self.pk], query=query)
+
+    def topic_url(self, number: int, **query: Any) -> str:
+        if number < 0:
+            return self.posts_url(topic=number, **query)
+        return reverse("topic", args=[self.dataset_id, self.pk, number], query=query)
+
+    @property
+    def organise_url(self) -> str:
+        return reverse("run_organise", args=[self.dataset_id, self.pk])
+
+    @property
+    def kind(self) -> Method:
+        return METHODS[self.method]
+
+    @property
+    def title(self) -> str:
+        if self.origin == Origin.ASSIGNED:
+            return f"{self.kind.title}, new posts assigned"
+        k = self.settings["k"]
+        return f"{self.kind.title}, " + (f"k = {k}" if k else "its own k")
+
+    @property
+    def folder(self) -> str:
+        return f"{self.dataset.folder}/runs/{self.pk}"
+
+    @property
+    def inputs(self) -> list[str]:
+        """What the method went by: "text", "conversation", "people" and "time", less those switched off."""
+        return [
+            name
+            for name in self.kind.inputs
+            if all(self.settings.get(switch, True) for switch in SWITCHES.get(name, ()))
+        ]
+
+
+class Topic(models.Model):
+    """A topic as it was fitted, and what users have made of it. `number` is its id everywhere."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="topics", db_index=False)
+    number = models.PositiveIntegerField()
+    size = models.PositiveIntegerField()
+    # [word, weight] pairs, heaviest first.
+    terms = models.JSONField()
+    is_emerging = models.BooleanField(default=False)
+    name = models.CharField(max_length=80, blank=True)
+    merged_into = models.PositiveIntegerField(null=True)
+    is_hidden = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_topic_a_number")]
+
+
+class Score(models.Model):
+    """A run's topics as fitted against a gold set, on the posts that both hold."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="scores", db_index=False)
+    gold = models.ForeignKey(GoldSet, models.CASCADE, related_name="+")
+    post_count = models.PositiveIntegerField()
+    # By the keys of `metrics.MEASURES`; empty if they share no post.
+    values = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "gold"], name="one_score_a_gold_set")]
+
+
+class CachedArray(models.Model):
+    """An array, such as embeddings, that can be made again from the posts. Deleting one is always safe."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="cached_arrays", db_index=False)
+    name = models.CharField(max_length=100)
+    file = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_array_a_name")]

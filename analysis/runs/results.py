@@ -1,0 +1,31 @@
+"""A run's stored arrays."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from analysis.engine.result import TopicResult
+from analysis.runs.models import Run
+from topicsite import files
+
+OWN = "method_"
+CONFIDENCE_TENTH = (pl.col("confidence") * 10).cast(pl.Int8).clip(0, 9)
+
+
+def save_result(run: Run, keys: NDArray[Any], result: TopicResult, overlap: NDArray[Any]) -> str:
+    arrays = {"key": keys, "topic": result.topics, "confidence": result.confidence, "overlap": overlap}
+    return files.save_arrays(run.folder, arrays | {OWN + name: each for name, each in result.arrays.items()})
+
+
+@lru_cache(maxsize=16)
+def fitted(file: str) -> pl.DataFrame:
+    """Each post's `key`, `topic` (-1 for none) and `confidence` as the method left them, oldest first."""
+    return pl.DataFrame(files.load_arrays(file, "key", "topic", "confidence"))
+
+
+def overlap_of(run: Run) -> NDArray[np.float64]:
+    """The dot products of the topics' summed tf-idf vectors."""
+    return files.load_arrays(run.file, "overlap")["overlap"]

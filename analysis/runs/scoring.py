@@ -1,0 +1,84 @@
+"""Runs against gold sets."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+from django.http import Http404, HttpRequest
+from numpy.typing import NDArray
+
+from analysis.runs.models import Launch, Run, Score
+from analysis.runs.results import fitted
+from annotation.gold.models import GoldSet
+
+NO_GOLD = "none"
+
+
+def chosen_gold(
+    request: HttpRequest, gold_sets: Sequence[GoldSet], launch: Launch | None = None
+) -> GoldSet | None:
+    """The set that the address names; else the launch's own; else the newest that may score it."""
+    asked = request.GET.get("gold")
+    if asked == NO_GOLD:
+        return None
+    if asked:
+        if not (named := [gold for gold in gold_sets if str(gold.number) == asked]):
+            raise Http404
+        return named[0]
+    if launch:
+        gold_sets = sorted(
+            gold_sets, key=lambda gold: (gold.pk != launch.gold_id, bool(launch.unmasked(gold)))
+        )
+    return next(iter(gold_sets), None)
+
+
+def label_places(gold: GoldSet) -> pl.DataFrame:
+    """Each gold post's `key` and `label`, as its place in `gold.labels`."""
+    return _label_places(gold, gold.file)
+
+
+@lru_cache(maxsize=8)
+def _label_places(gold: GoldSet, _file: str) -> pl.DataFrame:
+    return gold.frame.select("key", pl.col("label").cast(pl.Enum(gold.labels)).to_physical().cast(pl.Int32))
+
+
+def count_table(run: Run, gold: GoldSet, among: pl.DataFrame | None = None) -> NDArray[np.int64]:
+    """Posts by topic as fitted (the last row is the unassigned) and label; `among` narrows them by `key`."""
+    if run.unmasked(gold):
+        raise ValueError(f"{run} saw the hashtags that {gold} was made from.")
+    posts = fitted(run.file).join(label_places(gold), on="key")
+    if among is not None:
+        posts = posts.join(among, on="key", how="semi")
+    rows, columns = run.topic_count + 1, len(gold.classes)
+    cells = posts["topic"].to_numpy() % rows * columns + posts["label"].to_numpy()
+    return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
+
+
+def stored_count_table(run: Run, gold: GoldSet) -> NDArray[np.int64]:
+    """`count_table`, kept for the next page. Do not change it."""
+    return _count_table(run, gold, run.file, gold.file)
+
+
+@lru_cache(maxsize=1024)
+def _count_table(run: Run, gold: GoldSet, *_files: str) -> NDArray[np.int64]:
+    return count_table(run, gold)
+
+
+def measured(table: NDArray[np.int64]) -> dict[str, float]:
+    from analysis.engine.metrics import score_table
+
+    return score_table(table) if table.any() else {}
+
+
+def scores_of(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
+    """By run id, for each finished run that masked what the set needs. A score is worked out once."""
+    allowed = [run for run in runs if run.file and not run.unmasked(gold)]
+    scores = {score.run_id: score for score in Score.objects.filter(gold=gold, run__in=allowed)}
+    new = []
+    for run in allowed:
+        if run.pk not in scores:
+            table = count_table(run, gold)
+            new.append(Score(run=run, gold=gold, post_count=int(table.sum()), values=measured(table)))
+    Score.objects.bulk_create(new, ignore_conflicts=True)
+    return scores | {score.run_id: score for score in new}

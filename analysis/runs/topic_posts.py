@@ -1,0 +1,74 @@
+"""What one topic's posts show: a summary, hashtags and people."""
+
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from analysis.runs.corpora import unlabelled
+from analysis.runs.models import Run
+from analysis.runs.results import fitted
+from analysis.runs.topics import MergedTopic
+from annotation.datasets.browsing import posts_by_key
+from annotation.datasets.models import Post
+from annotation.datasets.profile import commonest
+from annotation.exhibits.table import Cell, Table
+
+TOP = 8
+
+
+def summary_of(topic: MergedTopic, **settings: Any) -> list[Post]:
+    """The few posts that stand for a topic. The settings are those of `summarise`."""
+    return posts_by_key(_summary(*_identity(topic), **settings))
+
+
+def top_lists(topic: MergedTopic) -> list[Table]:
+    hashtags, authors, mentions = _commonest(*_identity(topic))
+    circular = " People were an input of this method, so some of this is by construction."
+    note = circular if "people" in topic.run.inputs else ""
+
+    def table(what: str, how_to_read: str, sign: str, prefix: str, counts: list[tuple[Any, ...]]) -> Table:
+        def url(name: str) -> str:
+            search = f'{prefix}"{name}"' if " " in name else prefix + name
+            return topic.run.posts_url(topic=topic.number, q=search)
+
+        rows = [[sign + name, Cell(count, url(name))] for name, count in counts]
+        return Table(f"{what.lower()}s", f"{what}s", how_to_read, [what, "Posts"], rows)
+
+    tables = [
+        table("Hashtag", "Posts that carry each.", "#", "#", hashtags),
+        table("Author", f"Posts that each wrote.{note}", "", "from:", authors),
+        table("Mention", f"Posts that name each.{note}", "@", "@", mentions),
+    ]
+    return [each for each in tables if each.rows]
+
+
+def _identity(topic: MergedTopic) -> tuple[Run, tuple[int, ...], tuple[str, str]]:
+    run = topic.run
+    return run, tuple(sorted(each.number for each in topic.members)), (run.file, run.version.posts_file)
+
+
+def _posts(run: Run, numbers: tuple[int, ...], *columns: str) -> pl.DataFrame:
+    keys = fitted(run.file).filter(pl.col("topic").is_in(numbers))["key"]
+    posts = run.version.frame.lazy().filter(pl.col("key").is_in(keys.implode()))
+    return posts.select(columns or pl.all()).collect()
+
+
+@lru_cache(maxsize=256)
+def _summary(run: Run, numbers: tuple[int, ...], _files: tuple[str, str], **settings: Any) -> list[int]:
+    from analysis.engine.summaries import sample, summarise
+
+    posts = _posts(run, numbers)
+    posts = posts[sample(len(posts))]
+    return posts["key"].gather(summarise(unlabelled(posts), **settings)).to_list() if len(posts) else []
+
+
+@lru_cache(maxsize=256)
+def _commonest(run: Run, numbers: tuple[int, ...], _files: tuple[str, str]) -> list[list[tuple[Any, ...]]]:
+    posts = _posts(run, numbers, "hashtags", "author", "mentions")
+    columns = (
+        posts["hashtags"].list.unique().explode(),
+        posts["author"].str.to_lowercase(),
+        posts["mentions"].list.unique().explode(),
+    )
+    return [commonest(column, TOP) for column in columns]

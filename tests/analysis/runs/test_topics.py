@@ -1,0 +1,98 @@
+import io
+
+import polars as pl
+import pytest
+from django.urls import reverse
+
+from analysis.runs.topics import Topics
+from tests.analysis.runs.launched import finished_run
+
+
+@pytest.fixture
+def run(owner, dataset):
+    return finished_run(owner, dataset)
+
+
+def edit(client, run, number, action, **fields):
+    url = reverse("topic_edit", args=[run.dataset_id, run.pk, number])
+    return client.post(url, {"action": action, **fields}, follow=True)
+
+
+def merge(client, run, *numbers):
+    return client.post(reverse("run_merge", args=[run.dataset_id, run.pk]), {"topic": numbers}, follow=True)
+
+
+def test_merges_are_undone_step_by_step(owner, run):
+    fitted = Topics(run).assignments()
+    merge(owner, run, 4, 2)
+    once = Topics(run).assignments()
+    assert once["topic"].equals(fitted["topic"].replace(4, 2))
+    merge(owner, run, 1, 2)
+    assert Topics(run).get(4).size == fitted["topic"].is_in([1, 2, 4]).sum()
+    edit(owner, run, 2, "unmerge")
+    assert Topics(run).assignments().equals(once)
+    edit(owner, run, 4, "unmerge")
+    assert Topics(run).assignments().equals(fitted)
+
+
+def test_merging_the_same_topics_twice_changes_nothing(owner, run):
+    merge(owner, run, 0, 1)
+    assert "at least two topics" in merge(owner, run, 1, 0).text
+    assert len(Topics(run)) == 5
+
+
+def test_a_merged_topics_address_leads_to_its_head(owner, run):
+    merge(owner, run, 0, 3)
+    assert owner.get(run.topic_url(3)).url == run.topic_url(0)
+
+
+def test_merges_do_not_move_the_stored_score(owner, run):
+    before = owner.get(run.get_absolute_url()).context["score"].values["purity"]
+    merge(owner, run, 0, 1, 2)
+    table = owner.get(run.get_absolute_url()).context["score_table"].data
+    assert table["As fitted"][0] == before > table["After merges"][0]
+
+
+def test_the_download_has_every_posts_id_with_its_merged_and_named_topic(owner, run):
+    merge(owner, run, 0, 1)
+    edit(owner, run, 0, "name", name="Weather")
+    edit(owner, run, 0, "hide")
+    response = owner.get(run.posts_url(format="csv"))
+    rows = pl.read_csv(io.BytesIO(b"".join(response.streaming_content)), schema_overrides={"id": pl.String})
+    assert rows["id"].to_list() == run.version.frame["id"].to_list()
+    assert rows["topic"].to_list() == Topics(run).assignments()["topic"].to_list()
+    assert rows.filter(topic=0).select("topic_name", "topic_colour").unique().rows() == [
+        ("Weather", "#0072b2")
+    ]
+
+
+def test_a_hidden_topic_leaves_the_page_and_comes_back(owner, run):
+    edit(owner, run, 2, "hide")
+    assert run.topic_url(2) not in owner.get(run.get_absolute_url()).text
+    edit(owner, run, 2, "show")
+    assert run.topic_url(2) in owner.get(run.get_absolute_url()).text
+
+
+def test_a_name_that_is_too_long_is_refused_with_a_message(owner, run):
+    assert "was not saved" in edit(owner, run, 0, "name", name="x" * 81).text
+
+
+def test_a_topics_page_leads_with_a_summary_of_its_own_posts(owner, run):
+    page = owner.get(run.topic_url(1, n=3, selector="centroid", threshold=0.4))
+    own = set(Topics(run).assignments().filter(topic=1)["key"])
+    assert len(page.context["summary"]) == 3
+    assert {post.pk for post in page.context["summary"]} <= own
+    assert page.context["page"].paginator.count == len(own)
+
+
+def test_the_counts_of_a_topics_hashtags_and_people_open_those_posts(owner, run):
+    tables = owner.get(run.topic_url(0)).context["top_lists"]
+    assert len(tables) == 3
+    for table in tables:
+        count = table.cells[0][1]
+        assert owner.get(count.url).context["page"].paginator.count == count.value
+
+
+@pytest.mark.parametrize("query", [{"topic": 99}, {"topic": "x"}, {"gold": 9}, {"gold": 1, "label": 99}])
+def test_posts_of_something_that_is_not_there_are_not_found(owner, run, query):
+    assert owner.get(run.posts_url(**query)).status_code == 404
