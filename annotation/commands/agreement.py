@@ -42,8 +42,8 @@ def run(args: Namespace) -> None:
         votes = _in_order(votes, args.order or sorted(votes.labels, key=_number))
     else:
         votes = _in_order(votes, sorted(votes.labels))
-    found = measure(votes, ordinal)
     by_label = per_choice(votes, sorted(set().union(*votes.labels))) if args.multiple else per_label(votes)
+    found = measure(votes, ordinal)
     figures = {name: getattr(found, name) for name in TITLES if ordinal or name != "weighted_kappa"}
     if args.json:
         print(json.dumps(_as_json(votes, found, figures, by_label), indent=2, allow_nan=False))

@@ -81,6 +81,11 @@ def find_columns(name: str, table: pl.DataFrame, has_header: bool, given: Column
     raise InputError(f"It is not clear which columns of {name} hold the votes. {_listing(table)} {_HELP}")
 
 
+def is_own_export(table: pl.DataFrame) -> bool:
+    """Whether this is the site's long export, whose source columns may have any names."""
+    return table.columns[:4] == ["post", "coder", "question", "label"]
+
+
 def _as_spelled(name: str, columns: list[str], given: Columns) -> Columns:
     def spelled(column: str) -> str:
         if column and not _first(columns, [column]):
@@ -110,8 +115,7 @@ def _listing(table: pl.DataFrame) -> str:
 
 def _long(table: pl.DataFrame, free: list[str], given: Columns) -> Columns | None:
     coder, label = given.coder or _first(free, _CODERS), given.label or _first(free, _LABELS)
-    # The site's own export may carry any source columns after these.
-    own = table.columns[:2] == ["post", "coder"] and "post" in free
+    own = is_own_export(table) and "post" in free
     item = given.item or ("post" if own else _first(free, _ITEMS))
     if coder and not item and given.question:
         item, given = given.question, replace(given, question="")
@@ -128,7 +132,7 @@ def _long(table: pl.DataFrame, free: list[str], given: Columns) -> Columns | Non
 
 def _is_long(table: pl.DataFrame, columns: Columns) -> bool:
     """Whether `coder` and `label` are the votes, and not source columns beside one column a coder."""
-    if table.columns[:2] == ["post", "coder"]:
+    if is_own_export(table):
         return True
     if any(column.startswith(CODER_PREFIX) for column in table.columns):
         return False

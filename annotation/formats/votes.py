@@ -12,7 +12,7 @@ import polars as pl
 from annotation.formats.crowd import Batch, Mapping, is_batch, read_batch
 from annotation.formats.tables.frame import read_frame
 from annotation.formats.tables.layout import find_column
-from annotation.formats.vote_columns import CODER_PREFIX, KNOWN_NAMES, Columns, find_columns
+from annotation.formats.vote_columns import CODER_PREFIX, KNOWN_NAMES, Columns, find_columns, is_own_export
 from annotation.formats.vote_spellings import tidied
 from annotation.stats.votes import Codes, Votes
 from topicsite.errors import InputError
@@ -96,7 +96,8 @@ def read_votes(path: Path | str, columns: Columns | None = None, name: str | Non
     if len(answers) and answers["item"].tail(1).str.contains(_SUMMARY_ROW).any():
         notes.append(f"The last row, “{answers['item'][-1]}”, was left out.")
         answers = answers.filter(pl.col("line") != answers["line"][-1])
-    answers = tidied(name, answers, notes)
+    # The site writes labels as the codebook has them, where “NA” may be North America.
+    answers = answers.drop_nulls("label") if is_own_export(cells) else tidied(name, answers, notes)
     if answers.is_empty():
         raise InputError(f"{name} holds no labels.")
     for part in ("item", "coder"):

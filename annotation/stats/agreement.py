@@ -1,13 +1,12 @@
 """Every agreement figure of one question: overall, by pair of coders, by label and over time."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from annotation.stats.coefficients import NOTHING_SHARED, Disagreement, Figure, cohen_kappa
+from annotation.stats.coefficients import NOTHING_SHARED, Confusion, Disagreement, Figure, cohen_kappa
 from annotation.stats.votes import Codes, Votes
 from topicsite.errors import InputError
 
@@ -20,7 +19,6 @@ UNUSED_LABEL = "No coder chose this label where two of them answered."
 class Pair:
     """Two coders on the items that both answered.
 
-    `confusion[i, j]` counts the items that `first` gave label i and `second` label j.
     `weighted_kappa` has linear weights; it and `quadratic_kappa` are None unless the question is ordinal.
     """
 
@@ -30,7 +28,12 @@ class Pair:
     kappa: Figure
     weighted_kappa: Figure | None
     quadratic_kappa: Figure | None
-    confusion: Codes
+    cells: Confusion
+
+    @property
+    def confusion(self) -> Codes:
+        """At [i, j], the number of items that `first` gave label i and `second` label j."""
+        return self.cells.table()
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,8 @@ def measure(votes: Votes, ordinal: bool = False) -> Agreement:
     >>> measure(Votes.from_rows(rows)).cohen_kappa.value
     1.0
     """
-    if len(votes.labels) > MAX_LABELS:
-        raise InputError(
-            f"There are {len(votes.labels):,} different labels, and agreement takes at most {MAX_LABELS:,}. "
-            "Is the label column free text?"
-        )
+    if ordinal:
+        _check_labels(votes)
     shared = votes.shared()
     coders = _busiest_first(shared)
     pairs = _pairs(shared, sorted(coders[:MAX_PAIRED_CODERS]), ordinal)
@@ -109,6 +109,7 @@ def measure(votes: Votes, ordinal: bool = False) -> Agreement:
 
 def per_label(votes: Votes) -> dict[Any, Figure]:
     """Kappa of each label against all the others: Cohen's for two coders, Fleiss' for more."""
+    _check_labels(votes)
     return _per_choice(votes, {label: [position] for position, label in enumerate(votes.labels)})
 
 
@@ -159,30 +160,32 @@ def over_time(votes: Votes, stretches: int = 12, least: int = 20) -> list[Stretc
     return found
 
 
+def _check_labels(votes: Votes) -> None:
+    if len(votes.labels) > MAX_LABELS:
+        raise InputError(
+            f"There are {len(votes.labels):,} different labels, and the limit is {MAX_LABELS:,}. "
+            "Is the label column free text?"
+        )
+
+
 def _per_choice(votes: Votes, holding: dict[Any, list[int]]) -> dict[Any, Figure]:
     shared = votes.shared()
     coders = _busiest_first(shared)
     if not coders:
         return dict.fromkeys(holding, Figure(None, reason=NOTHING_SHARED))
     totals = np.bincount(shared.label, minlength=len(votes.labels))
-    if len(coders) == 2:
-        answers = _answers(shared, coders)
-        kappa_of = _cohen_kappa_of(*answers.compress(answers[0] >= 0, axis=1), len(votes.labels))
-    else:
-        kappa_of = Disagreement(shared).fleiss_kappa_of
-    unused = Figure(None, int(np.count_nonzero(shared.per_item())), reason=UNUSED_LABEL)
-    return {
-        label: kappa_of(np.isin(np.arange(len(totals)), positions)) if totals[positions].any() else unused
-        for label, positions in holding.items()
-    }
-
-
-def _cohen_kappa_of(first: Codes, second: Codes, width: int) -> Callable[[NDArray[np.bool_]], Figure]:
-    cells, counts = np.unique(first.astype(np.int64) * width + second, return_counts=True)
-    rows, columns = np.divmod(cells, width)
-    return lambda chosen: cohen_kappa(
-        np.bincount(2 * chosen[rows] + chosen[columns], counts, 4).astype(np.int64).reshape(2, 2)
-    )
+    spread = _pairs(shared, coders, ordinal=False)[0].cells if len(coders) == 2 else Disagreement(shared)
+    compared = int(np.count_nonzero(shared.per_item()))
+    figures = {}
+    for label, positions in holding.items():
+        chosen = np.isin(np.arange(len(totals)), positions)
+        if not totals[chosen].any():
+            figures[label] = Figure(None, compared, reason=UNUSED_LABEL)
+        elif isinstance(spread, Confusion):
+            figures[label] = cohen_kappa(spread.of_choice(chosen))
+        else:
+            figures[label] = spread.fleiss_kappa_of(chosen)
+    return figures
 
 
 def _kappa(shared: Votes, coders: list[int]) -> Figure:
@@ -205,10 +208,6 @@ def _answers(votes: Votes, coders: list[int]) -> Any:
     return answers[:-1]
 
 
-def _confusion(first: Codes, second: Codes, width: int) -> Codes:
-    return np.bincount(first * width + second, minlength=width * width).reshape(width, width)
-
-
 def _pairs(votes: Votes, coders: list[int], ordinal: bool) -> list[Pair]:
     answers = _answers(votes, coders)
     pairs = []
@@ -220,16 +219,16 @@ def _pairs(votes: Votes, coders: list[int], ordinal: bool) -> list[Pair]:
             both = theirs >= 0
             if not both.any():
                 continue
-            table = _confusion(mine[both], theirs[both], len(votes.labels))
+            table = Confusion.of(mine[both], theirs[both], len(votes.labels))
             pairs.append(
                 Pair(
                     first=votes.coders[first],
                     second=votes.coders[coders[j]],
-                    agreement=float(table.trace() / table.sum()),
+                    agreement=float((mine == theirs).sum() / both.sum()),
                     kappa=cohen_kappa(table),
                     weighted_kappa=cohen_kappa(table, "linear") if ordinal else None,
                     quadratic_kappa=cohen_kappa(table, "quadratic") if ordinal else None,
-                    confusion=table,
+                    cells=table,
                 )
             )
     return pairs

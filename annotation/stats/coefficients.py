@@ -1,7 +1,7 @@
 """Chance-corrected agreement: Cohen's kappa, Fleiss' kappa and Krippendorff's alpha."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,27 +38,55 @@ class Figure:
         return "poor" if shown < 0 else next((word for top, word in BANDS if shown <= top), "almost perfect")
 
 
-def cohen_kappa(confusion: Codes, weights: Literal["linear", "quadratic"] | None = None) -> Figure:
-    """Cohen's kappa of a square table of counts, with the interval of Fleiss, Cohen and Everitt (1969).
+@dataclass(frozen=True)
+class Confusion:
+    """The filled cells of two coders' square table. Sets of ticked labels make it too wide to hold whole."""
+
+    first: Codes
+    second: Codes
+    counts: Codes
+    width: int
+
+    @classmethod
+    def of(cls, first: Codes, second: Codes, width: int) -> Self:
+        """From the two coders' labels of the same items."""
+        cells, counts = np.unique(first.astype(np.int64) * width + second, return_counts=True)
+        return cls(cells // width, cells % width, counts, width)
+
+    def of_choice(self, chosen: NDArray[np.bool_]) -> "Confusion":
+        """The table of whether an answer is among the `chosen` labels."""
+        side = chosen.astype(np.int64)
+        return Confusion(side[self.first], side[self.second], self.counts, 2)
+
+    def table(self) -> Codes:
+        table = np.zeros((self.width, self.width), dtype=np.int64)
+        np.add.at(table, (self.first, self.second), self.counts)
+        return table
+
+
+def cohen_kappa(confusion: Confusion, weights: Literal["linear", "quadratic"] | None = None) -> Figure:
+    """Cohen's kappa, with the interval of Fleiss, Cohen and Everitt (1969).
 
     With `weights`, a near miss on the ordered labels earns part credit.
 
-    >>> round(cohen_kappa(np.array([[20, 5], [10, 15]])).value, 2)
-    0.4
+    >>> cohen_kappa(Confusion.of(np.array([0, 0, 1, 1]), np.array([0, 1, 1, 1]), 2)).value
+    0.5
     """
-    n = int(confusion.sum())
+    a, b, n = confusion.first, confusion.second, int(confusion.counts.sum())
     if n == 0:
         return Figure(None, reason=NOTHING_SHARED)
-    if confusion.diagonal().max() == n:
+    if (a == a[0]).all() and (b == a[0]).all():
         return Figure(None, n, reason=ONE_LABEL)
-    steps = np.arange(len(confusion))
-    gap = np.abs(steps[:, None] - steps) / steps[-1]
-    distance = {None: np.sign(gap), "linear": gap, "quadratic": gap**2}[weights]
-    shares = confusion / n
-    first, second = shares.sum(axis=1), shares.sum(axis=0)
-    observed, expected = (shares * distance).sum(), first @ distance @ second
-    by_chance = (distance @ second)[:, None] + first @ distance
-    influence = (distance - observed / expected * by_chance) / expected
+    shares = confusion.counts / n
+    first, second = np.bincount(a, shares, confusion.width), np.bincount(b, shares, confusion.width)
+    if weights is None:
+        distance, from_first, from_second = (a != b) * 1.0, 1 - first, 1 - second
+    else:
+        steps = np.arange(confusion.width) / (confusion.width - 1)
+        gaps = np.abs(steps[:, None] - steps) ** (1 if weights == "linear" else 2)
+        distance, from_first, from_second = gaps[a, b], gaps @ first, gaps @ second
+    observed, expected = shares @ distance, first @ from_second
+    influence = (distance - observed / expected * (from_second[a] + from_first[b])) / expected
     variance = (shares * (influence - (shares * influence).sum()) ** 2).sum() / n
     return _corrected(observed, expected, variance, n)
 

@@ -1,12 +1,13 @@
 """Seeded intervals and tests for comparing systems over stories, seeds or any other paired units."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 DRAWS = 10_000
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 1_000_000
 
 
 def bootstrap_interval(values: ArrayLike, seed: int = 0, draws: int = DRAWS) -> tuple[float, float] | None:
@@ -15,8 +16,9 @@ def bootstrap_interval(values: ArrayLike, seed: int = 0, draws: int = DRAWS) -> 
     n = len(sample)
     if n < 2:
         return None
-    random = np.random.default_rng(seed)
-    means = [sample[random.integers(n, size=(rows, n))].mean(axis=1) for rows in _batches(draws, n)]
+    means = [
+        sample[0] + _resamples(seed, batch, n) @ (sample - sample[0]) / n for batch in _batches(draws, n)
+    ]
     low, high = np.quantile(np.concatenate(means), [0.025, 0.975])
     return float(low), float(high)
 
@@ -32,16 +34,16 @@ def paired_test(first: ArrayLike, second: ArrayLike, seed: int = 0, draws: int =
     differences = np.asarray(first, dtype=np.float64) - np.asarray(second, dtype=np.float64)
     if len(differences) < 2:
         return None
-    differences = np.sort(differences[differences != 0])
-    n = len(differences)
+    differences = np.sort(differences)
     observed = abs(differences.sum()) - 1e-9 * np.abs(differences).sum()
-    if n <= 14:
-        flips = np.arange(2**n)[:, None] >> np.arange(n) & 1
-        return float((np.abs((1 - 2 * flips) @ differences) >= observed).mean())
-    random = np.random.default_rng(seed)
+    if np.count_nonzero(differences) <= 14:
+        sums = np.zeros(1)
+        for difference in differences[differences != 0]:
+            sums = np.concatenate([sums + difference, sums - difference])
+        return float((np.abs(sums) >= observed).mean())
+    n = len(differences)
     as_large = sum(
-        int((np.abs(random.choice([-1.0, 1.0], size=(rows, n)) @ differences) >= observed).sum())
-        for rows in _batches(draws, n)
+        int((np.abs(_signs(seed, batch, n) @ differences) >= observed).sum()) for batch in _batches(draws, n)
     )
     return (as_large + 1) / (draws + 1)
 
@@ -60,6 +62,20 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
-def _batches(draws: int, n: int) -> list[int]:
+def _batches(draws: int, n: int) -> list[range]:
     rows = max(_CELLS_AT_ONCE // n, 1)
-    return [min(rows, draws - start) for start in range(0, draws, rows)]
+    return [range(start, min(start + rows, draws)) for start in range(0, draws, rows)]
+
+
+# A table of scores asks for the same draws in every cell.
+@lru_cache(maxsize=2)
+def _resamples(seed: int, batch: range, n: int) -> NDArray[np.float64]:
+    """How often each of `n` values is picked, a row a draw."""
+    picks = np.random.default_rng([seed, batch.start]).integers(n, size=(len(batch), n))
+    picks += np.arange(len(batch))[:, None] * n
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(-1, n).astype(np.float64)
+
+
+@lru_cache(maxsize=2)
+def _signs(seed: int, batch: range, n: int) -> NDArray[np.float64]:
+    return np.random.default_rng([seed, batch.start]).choice([-1.0, 1.0], size=(len(batch), n))

@@ -69,10 +69,10 @@ def test_codes_that_are_equal_as_numbers_stay_apart(read):
 def test_the_long_export_comes_back_whatever_its_source_columns(read):
     file = read(
         "post,coder,question,label,time,note,codebook_version,item,worker,text"
-        " / 9,ann,Topic,'=sport,2026-01-02T03:04:05Z,unsure,2,i,w,'@you / 9,ann,Tone,calm,,,2,i,w,'@you"
+        " / 9,ann,Topic,'=sport,2026-01-02T03:04:05Z,unsure,2,i,w,'@you / 9,ann,Tone,NA,,,2,i,w,'@you"
     )
     assert next(file.rows()) == Row("9", "ann", "Topic", "=sport", "2026-01-02T03:04:05Z", "unsure", "2")
-    assert file.votes("Tone").labels == ["calm"]
+    assert file.votes("Tone").labels == ["NA"]
     with pytest.raises(InputError, match="2 questions: Topic, Tone"):
         file.votes()
 

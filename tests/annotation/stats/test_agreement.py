@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from annotation.stats.agreement import choice_sets, measure, over_time, per_choice, per_label, with_others
-from annotation.stats.coefficients import Figure, cohen_kappa
+from annotation.stats.coefficients import Figure
 from annotation.stats.votes import Votes
 from topicsite.errors import InputError
 
@@ -80,7 +80,7 @@ def test_kappa_of_a_label_among_many_coders_is_that_of_the_label_against_the_res
 
 
 def test_perfect_agreement_on_few_items_has_a_wide_interval():
-    few, many = (cohen_kappa(np.diag([n, n])) for n in (5, 500))
+    few, many = (measure(columns("ab" * n, "ab" * n)).kappa for n in (5, 500))
     assert few.value == many.value == 1
     assert few.low < 0.5 < 0.99 < many.low
 
@@ -131,6 +131,13 @@ def test_multiple_choice_has_a_kappa_for_each_label():
     votes = choice_sets([(1, "a", "xy"), (1, "b", "x"), (2, "a", ""), (2, "b", "y")])
     found = per_choice(votes, "xyz")
     assert [figure.value for figure in found.values()] == [1, -1, None]
+
+
+def test_thousands_of_different_sets_of_ticks_are_no_error():
+    votes = choice_sets((item, coder, {item, "x"}) for item in range(1500) for coder in "ab")
+    assert measure(votes).kappa.value == 1
+    with pytest.raises(InputError, match="free text"):
+        per_label(votes)
 
 
 def test_drift_shows_in_the_late_stretch():
