@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from analysis.engine.methods.fusion_settings import FUSION
 from analysis.engine.settings import COMMON, K, Method, Setting
 from topicsite.errors import InputError
 
@@ -52,6 +53,7 @@ _METHODS = "analysis.engine.methods"
 METHODS: dict[str, Method] = {
     method.name: method
     for method in (
+        FUSION,
         Method(
             "tnmijf",
             "tNMijF",

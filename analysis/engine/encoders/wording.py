@@ -20,12 +20,16 @@ def sentences(texts: Sequence[str]) -> pl.Series:
     )
 
 
-def gists(texts: Sequence[str]) -> pl.Series:
-    """Each text's content words alone: no handle, punctuation or English stop word.
+def gists(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
+    """Each text's content words alone: no handle, punctuation, English stop word or excluded word.
 
     The rest says little of a topic, and is half of what a transformer would have to read.
     """
-    words = _readable(f"{LINK}|{_RETWEET_MARK}|{_HANDLE}").str.extract_all(_WORD)
+    unwanted = [LINK, _RETWEET_MARK, _HANDLE]
+    for word in exclude:
+        start = "" if word.startswith("#") else r"\b"
+        unwanted.append(rf"(?i:{start}{pl.escape_regex(word)}\b)")
+    words = _readable("|".join(unwanted)).str.extract_all(_WORD)
     is_stop_word = pl.element().str.to_lowercase().is_in(sorted(stop_words("en")))
     return _select(texts, words.list.filter(~is_stop_word).list.join(" "))
 

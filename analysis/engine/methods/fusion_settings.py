@@ -1,0 +1,50 @@
+"""Fusion's entry in the registry. No numerical imports."""
+
+from dataclasses import replace
+
+from analysis.engine.encoders.catalogue import SENTENCE
+from analysis.engine.settings import COMMON, K, Method, Setting
+
+OPTIONAL_K = replace(
+    K, help="How many topics to find. Fusion picks a number if none is given.", default=None, optional=True
+)
+ENCODER = Setting(
+    "encoder",
+    "Encoder",
+    "What reads the posts: sentence, multilingual, static (fastest, no download), a hub model's name or a folder.",
+    str,
+    SENTENCE,
+)
+DOWNLOAD = Setting(
+    "download",
+    "Allow a download",
+    "Fetch the encoder's model from huggingface.co if it is not on disk.",
+    bool,
+    False,
+)
+USE_CONTENT = Setting("use_content", "Use content", "Link posts that say similar things.", bool, True)
+USE_CONVERSATION = Setting("use_conversation", "Use conversation", "Link the posts of a thread.", bool, True)
+USE_PEOPLE = Setting(
+    "use_people",
+    "Use people",
+    "Link posts that share an author or a mention. Switch it off to study who says what.",
+    bool,
+    True,
+)
+USE_TIME = Setting(
+    "use_time",
+    "Use time",
+    "Favour links between posts of one period. Switch it off to study change over time.",
+    bool,
+    True,
+)
+
+FUSION = Method(
+    "fusion",
+    "Fusion",
+    "Groups posts by meaning, conversation, people and time, and learns from the posts how far to trust each.",
+    "Topicsite's own, after Nugroho et al. (2016), with Leiden communities (Traag et al. 2019)",
+    "analysis.engine.methods.fusion.Fusion",
+    ("text", "conversation", "people", "time"),
+    (OPTIONAL_K, ENCODER, DOWNLOAD, *COMMON, USE_CONTENT, USE_CONVERSATION, USE_PEOPLE, USE_TIME),
+)
