@@ -1,13 +1,15 @@
 """The posts of one import, in two passes, since a post's last word can come anywhere in any file."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from annotation.formats import limits
 from annotation.formats.copies import Copies
 from annotation.formats.files import PostFile
-from annotation.formats.ids import ID_FIELDS, IdMaker, drop_rounded, time_of_tweet
+from annotation.formats.ids import ID_FIELDS, IdMaker, ZeroedIds, drop_rounded, time_of_tweet
 from annotation.formats.platforms.mastodon import LOCAL_ID
 from annotation.formats.record import Post
 from annotation.formats.report import Report
@@ -19,6 +21,7 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress
 
 _BATCH_BYTES = 4_000_000
+_LABELS_COMPARED = 1000
 
 
 class Survey:
@@ -50,6 +53,7 @@ class Collection:
         self.report = report
         self.files: list[PostFile] = []
         self.has_tweet_ids: dict[int, bool] = {}
+        self.zeroed: list[ZeroedIds] = []
         self.spool = Spool()
         self.survey = Survey()
         self.count = 0
@@ -65,11 +69,14 @@ class Collection:
         done: dict[Path, int] = {}
         progress("Reading", 0)
         for number, file in enumerate(files):
-            self.files.append(file)
+            # Without its reader, which may hold a whole workbook.
+            self.files.append(replace(file, posts=lambda report: iter(()), table=None))
+            self.zeroed.append(ZeroedIds())
             self.report.add_format(file.format)
             upload = file.source.upload
             for batch, weight in self._batches(file):
                 self.survey.observe(file, batch, self.report)
+                self.zeroed[number].observe([post for _, post in batch if not post.is_context])
                 self.spool.add(number, batch, weight)
                 if not self.has_tweet_ids.get(number):
                     self.has_tweet_ids[number] = _may_have_tweet_ids(batch)
@@ -81,6 +88,7 @@ class Collection:
         report, copies = self.report, self.survey.copies
         links = match_retweets(self.survey.unlinked, self._candidates())
         originals = self._originals({*links.values(), *self.survey.retweeted})
+        labels: set[str] = set()
         for index, (number, batch) in enumerate(self.spool):
             progress("Collecting posts", index / len(self.spool.batches))
             file = self.files[number]
@@ -96,12 +104,15 @@ class Collection:
                 if not post.text:
                     report.tally("Posts with no text")
             self._complete(posts)
+            if len(labels) < _LABELS_COMPARED:
+                labels.update(post.label for post in posts)
             report.posts += len(posts)
             report.replies += sum(1 for post in posts if post.reply_to)
             report.retweets += sum(1 for post in posts if post.retweet_of)
             report.quotes += sum(1 for post in posts if post.quote_of)
             yield from posts
         report.duplicates += copies.repeats
+        _remark_on_look_alikes(labels, report)
 
     def context_posts(self) -> Iterator[Post]:
         copies = self.survey.copies
@@ -132,7 +143,7 @@ class Collection:
 
     def _drop_zeroed_ids(self) -> None:
         """Only a whole column shows these ids up, so where there are any the survey is made again."""
-        rounded = [file.table.zeroed.rounded() if file.table else set() for file in self.files]
+        rounded = [zeroed.rounded() for zeroed in self.zeroed]
         if not any(rounded):
             return
         self.survey = Survey()
@@ -224,3 +235,11 @@ def _join_original(
         post.mentions = tuple(dict.fromkeys(named + (original.mentions or mentions(original.text))))
         post.hashtags = original.hashtags or hashtags(original.text)
         post.urls = original.urls or urls(original.text)
+
+
+def _remark_on_look_alikes(labels: set[str], report: Report) -> None:
+    spellings: dict[str, str] = {}
+    for label in sorted(labels - {""}):
+        other = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        if other != label:
+            report.tally("Labels that are spelt almost like another, and kept apart", f"“{other}”, “{label}”")

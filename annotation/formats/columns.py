@@ -23,7 +23,7 @@ _NAMES = {
     "date tweet_at fecha datum tweet_time time unix_timestamp",
     "time_of_day": "time_of_day time tweet_time hora uhrzeit heure",
     "author": "author screen_name user_screen_name author.username author_handle username user_username "
-    "handle from_user user author_name account autor auteur usuario name author_id user_id",
+    "handle from_user from_user_name user author_name account autor auteur usuario name author_id user_id",
     "reply_to": "reply_to reply_to_id in_reply_to_status_id_str in_reply_to_status_id in_reply_to_tweet_id "
     "reply_to_status_id reply_to_tweet_id in_reply_to_id in_reply_to to_tweet_id reply_to_sid parent_id",
     "retweet_of": "retweet_of retweeted_status.id_str retweeted_status_id retweet_status_id "
@@ -44,7 +44,9 @@ def guess_mapping(columns: list[str], sample: Sequence[list[str]], has_header: b
         by_key = {name_key(name): name for name in reversed(columns) if name not in mapping.values()}
         named = [name for alias in aliases if (name := by_key.get(name_key(alias)))]
         fitting = [
-            name for name in named if name == field in ("text", "created_at") or _fits(field, values[name])
+            name
+            for name in named
+            if name == field in ("id", "text", "created_at") or _fits(field, values[name])
         ]
         mapping[field] = next((name for name in fitting if values[name]), fitting[0] if fitting else "")
     if any(":" in value for value in values.get(mapping["created_at"], ())):
@@ -94,7 +96,7 @@ def _fits(field: str, values: list[str]) -> bool:
         return any(":" in value and not read_time(value.strip()) for value in values[:50])
     if field == "text":
         return not all(value.strip().isdigit() for value in values)
-    return not values[0].startswith(("{", "[{", "[]"))
+    return not values[0].startswith(("{'", '{"', "[{", "[]"))
 
 
 def _is_prose(values: list[str]) -> bool:

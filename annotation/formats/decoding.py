@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-import chardet
-
 from annotation.formats.options import ReadOptions
 from annotation.formats.report import Report
 from annotation.formats.sources import Source
@@ -15,11 +13,11 @@ from topicsite.errors import InputError
 
 _BLOCK = 65536
 _BLOCKS_SEARCHED = 1000
-# What spreadsheets save as. Given every code page to choose from, a few accents fit too many.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp1256", "cp932", "gb18030", "cp949"),
-)
+# What spreadsheets save as. Other scripts fill whole words with high bytes; a lone accent fits them all.
+_LATIN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ANY_SCRIPT = (*_LATIN, "cp1251", "cp1253", "cp1256", "cp932", "gb18030", "cp949")
+_HIGH_WORD = re.compile(rb"[\x80-\xff]{4}")
+_CONTROLS = re.compile(rb"\0+|[\x01-\x08\x0b\x0c\x0e-\x1f]")
 _UTF8_LETTERS = re.compile(
     rb" (?:[\xc2-\xdf][\x80-\xbf])+ |[a-z]\xc3[\xa0-\xbf][a-z]|\xe2\x80[\x93-\xa6]|\xf0\x9f"
 )
@@ -47,11 +45,16 @@ class TextFile:
 
 
 def _detect_encoding(source: Source, report: Report) -> str:
-    sample = _sample(source)
+    sample = _without_stray_controls(_sample(source))
+    if sample.isascii() and b"\0" not in sample:
+        return "utf-8"
+    import chardet
+
+    candidates = _ANY_SCRIPT if _HIGH_WORD.search(sample) else _LATIN
     found = chardet.detect(
-        sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+        sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
     )
-    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    encoding = found["encoding"]
     if encoding is None:
         raise InputError(
             f"{source.name} is not text, a table or an archive of a kind that can be read. "
@@ -76,3 +79,9 @@ def _sample(source: Source) -> bytes:
                 if not (block := stream.read(_BLOCK)) or not block.isascii():
                     return head + block
         return head
+
+
+def _without_stray_controls(sample: bytes) -> bytes:
+    """A few are damage. Many mean UTF-16 or a binary file, which the detector must see."""
+    cleaned, count = _CONTROLS.subn(b"", sample)
+    return cleaned if count < 10 + len(sample) / 30 else sample

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from annotation.formats.accounts import USED, companion_kind, read_account
@@ -17,7 +18,7 @@ from annotation.formats.report import Report
 from annotation.formats.sources import Source, find_sources
 from annotation.formats.table_posts import TablePosts
 from annotation.formats.tables import is_binary_table, open_binary_table
-from annotation.formats.tables.delimited import lines, open_delimited
+from annotation.formats.tables.delimited import line_blocks, open_delimited
 from annotation.formats.tables.layout import OpenTable, Rows, find_column, name_key
 from annotation.formats.tables.records import open_json_table
 from topicsite.errors import InputError
@@ -34,12 +35,9 @@ class PostFile:
     format: str
     posts: Callable[[Report], Iterator[tuple[int, Post]]]
     """Each post with its line, as the file has it: repeats included, entities and language not yet filled."""
+    is_verbatim: bool = False
+    """A table of the user's own making, whose text is never altered."""
     table: TablePosts | None = None
-
-    @property
-    def is_verbatim(self) -> bool:
-        """A table of the user's own making, whose text is never altered."""
-        return self.table is not None and self.table.is_verbatim
 
     @property
     def may_hide_retweets(self) -> bool:
@@ -56,12 +54,13 @@ def open_files(
 ) -> Iterator[PostFile]:
     """Every file of posts among the paths and inside them, opened one at a time."""
     sources = [source for path in paths for source in find_sources(path, report)]
-    texts = [None if is_binary_table(each) else TextFile(each, options, report) for each in sources]
-    companions = [text for text in texts if text and companion_kind(text)]
+    glances = (TextFile(source, ReadOptions(encoding="utf-8-sig"), report) for source in sources)
+    companions = [text for text in glances if companion_kind(text)]
     choices_fitted = False
     mismatch = None
-    for source, text in zip(sources, texts, strict=True):
-        if text and text in companions:
+    for source in sources:
+        text = None if is_binary_table(source) else TextFile(source, options, report)
+        if text and companion_kind(text):
             if companion_kind(text) not in USED:
                 report.remark(
                     f"{source.name} is a part of an archive that is not public posts, and was not read."
@@ -85,7 +84,7 @@ def open_files(
             mismatch = mismatch if fits else (source.name, table)
             own = options if fits or len(sources) == 1 else replace(options, columns={})
             reader = TablePosts(source.name, table, own, sample)
-            yield PostFile(source, reader.format, reader.posts, reader)
+            yield PostFile(source, reader.format, reader.posts, reader.is_verbatim, reader)
     if mismatch and not choices_fitted:
         with_choices(mismatch[0], {}, options.columns, mismatch[1].columns)
 
@@ -108,4 +107,5 @@ def _text_table(text: TextFile, options: ReadOptions, sample: int | None) -> Ope
 
 
 def _line_rows(text: TextFile, report: Report) -> Rows:
-    return ((number, [line.strip()]) for number, line in enumerate(lines(text, report), 1) if line.strip())
+    lines = chain.from_iterable(line_blocks(text, report))
+    return ((number, [line.strip()]) for number, line in enumerate(lines, 1) if line.strip())

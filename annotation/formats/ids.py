@@ -2,10 +2,12 @@
 
 import re
 import time
+import unicodedata
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from hashlib import blake2b
+from operator import attrgetter
 
 from annotation.formats.record import Post
 from annotation.formats.report import Report
@@ -16,6 +18,10 @@ ROUNDED_LINKS = "Links to a rounded id, left out"
 
 _FIRST_SNOWFLAKE = datetime(2010, 11, 4, 1, 42, 54, 657000, tzinfo=UTC)
 _FLOAT = re.compile(r"\d{1,30}(?:[.,]\d{1,30})?[eE]\+\d\d|\d{1,30}\.0+|\d[.,]\d{1,30}[eE]\d\d", re.ASCII)
+_DRESSED = re.compile(
+    r"""="\d+"|(?:['"]|ID:? ?)\d{15,}['"]?|[０-９]+"""
+    r"|[1-9]\d{0,2}(?:(?:[,' \xa0\u202f]\d{3})+|(?:\.\d{3}){4,})"
+)
 _SPREADSHEET_DIGITS = 15
 _LONG_ID = 17
 
@@ -26,6 +32,13 @@ def time_of_tweet(post_id: str) -> datetime | None:
         return None
     moment = _FIRST_SNOWFLAKE + timedelta(milliseconds=int(post_id) >> 22)
     return moment.replace(microsecond=0) if moment.timestamp() < time.time() + 86400 else None
+
+
+def plain_digits(value: str) -> str:
+    """A numeric id without what spreadsheets and their users put around or between its digits."""
+    if not _DRESSED.fullmatch(value):
+        return value
+    return "".join(str(int(letter)) for letter in value if letter.isdecimal())
 
 
 def exact_id(value: str) -> str | None:
@@ -54,7 +67,7 @@ class IdMaker:
     def make(self, post: Post) -> str:
         sent = post.created_at.isoformat() if post.created_at else ""
         content = "\0".join((post.text, post.author, sent, post.extra.get("rounded_id", "")))
-        digest = blake2b(content.encode(), digest_size=10).digest()
+        digest = blake2b(unicodedata.normalize("NFC", content).encode(), digest_size=10).digest()
         copy = self.made[digest] = self.made.get(digest, 0) + 1
         return f"post-{digest.hex()}" + (f"-{copy}" if copy > 1 else "")
 
@@ -64,7 +77,7 @@ def _ends_in_zeros(value: str) -> bool:
 
 
 class ZeroedIds:
-    """Finds the ids of one table whose last digits a spreadsheet has turned into zeros.
+    """Finds the ids of one file whose last digits a spreadsheet has turned into zeros.
 
     About one intact tweet id in a hundred ends so too. An id is taken for rounded only if different
     posts share it, or if nearly all of its column ends in zeros.
@@ -76,15 +89,15 @@ class ZeroedIds:
         self.long_ids = dict.fromkeys(ID_FIELDS, 0)
         self.zeroed: dict[str, Counter[str]] = {field: Counter() for field in ID_FIELDS}
 
-    def observe(self, post: Post, field: str, value: str) -> None:
-        if len(value) < _LONG_ID:
-            return
-        self.long_ids[field] += 1
-        if value.endswith("00") and _ends_in_zeros(value):
-            self.zeroed[field][value] += 1
+    def observe(self, posts: list[Post]) -> None:
+        for field in ID_FIELDS:
+            values = [value for value in map(attrgetter(field), posts) if len(value) >= _LONG_ID]
+            self.long_ids[field] += len(values)
+            self.zeroed[field].update(v for v in values if v.endswith("00") and _ends_in_zeros(v))
+        for post in (post for post in posts if post.id in self.zeroed["id"]):
             content = hash((post.text, post.author.casefold(), post.created_at))
-            if field == "id" and self.contents.setdefault(value, content) != content:
-                self.shared.add(value)
+            if self.contents.setdefault(post.id, content) != content:
+                self.shared.add(post.id)
 
     def rounded(self) -> set[str]:
         columns = [

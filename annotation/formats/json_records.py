@@ -20,6 +20,9 @@ _BETWEEN = re.compile(r"(?:[\s,;\[\]\ufeff\x1e]+|(?://|```)[^\r\n]*)*+")
 _UNSTORABLE_ESCAPE = re.compile(
     r"\\u(?:0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<![^\\]\\u[dD][89abAB]..\\u)[dD][c-fC-F])"
 )
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
+_FIRST_KEY = re.compile(r'\{\s*("\w+")')
+_TOO_DEEP = f"The record is nested more than the limit of {limits.JSON_DEPTH} deep."
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -45,20 +48,28 @@ def json_records(text: TextFile, report: Report) -> Iterator[Record]:
             line = window.line
             try:
                 value, raw = window.take_value()
-            except RecursionError:
-                report.reject(text.name, line, "The record is nested too deeply.", window.take_damaged())
             except InputError:
                 raise
-            except ValueError as error:
-                cause = "is cut off" if window.is_cut(error) else "is not valid JSON"
-                report.reject(text.name, line, f"The record {cause}.", window.take_damaged())
+            except (ValueError, RecursionError) as error:
+                raw = window.take_damaged()
+                try:
+                    value = json.loads(_TRAILING_COMMA.sub(r"\1", raw.rstrip(", \r\n")))
+                except (ValueError, RecursionError):
+                    report.reject(text.name, line, _cause(error, raw), raw)
+                    continue
+            if raw.count("{") + raw.count("[") > limits.JSON_DEPTH and _is_too_deep(value):
+                report.reject(text.name, line, _TOO_DEEP, raw)
             else:
-                if raw.count("{") + raw.count("[") > limits.JSON_DEPTH and _is_too_deep(value):
-                    report.reject(text.name, line, "The record is nested too deeply.", raw)
-                else:
-                    yield Record(line, _storable(value) if _UNSTORABLE_ESCAPE.search(raw) else value, raw)
+                yield Record(line, _storable(value) if _UNSTORABLE_ESCAPE.search(raw) else value, raw)
         if window.depth > 0:
             report.remark(f"{text.name} is cut off, and was read up to the cut.")
+
+
+def _cause(error: Exception, raw: str) -> str:
+    if isinstance(error, RecursionError):
+        return _TOO_DEEP
+    is_cut = raw.startswith("{") and raw.count("{") > raw.count("}")
+    return "The record is cut off." if is_cut else "The record is not valid JSON."
 
 
 def _preamble(head: str) -> int:
@@ -67,7 +78,7 @@ def _preamble(head: str) -> int:
 
 
 def _is_too_deep(value: Any) -> bool:
-    level = [value]
+    level = [value] if type(value) in (dict, list) else []
     for _ in range(limits.JSON_DEPTH):
         inside = (each.values() if type(each) is dict else each for each in level)
         level = [item for items in inside for item in items if type(item) in (dict, list)]
@@ -91,7 +102,7 @@ class _Window:
     def __init__(self, stream: IO[str], name: str) -> None:
         self.stream, self.name = stream, name
         self.text, self.at, self.line, self.depth = "", 0, 1, 0
-        self.indent = ""
+        self.gap = ""
         self.read_more()
         self.text = self.text.lstrip("\ufeff")
         self.line_end = "\r" if "\r" in self.text and "\n" not in self.text else "\n"
@@ -127,7 +138,7 @@ class _Window:
                         f"{self.name} is nested more than the limit of {limits.JSON_DEPTH} deep."
                     )
             if self.at < len(self.text):
-                self.indent = gap
+                self.gap = gap
                 return True
             if not self.read_more():
                 return False
@@ -142,18 +153,18 @@ class _Window:
             else:
                 return value, self.advance(end)
 
-    def is_cut(self, error: ValueError) -> bool:
-        return isinstance(error, json.JSONDecodeError) and (
-            error.msg.startswith("Unterminated") or error.pos >= len(self.text.rstrip()) - 12
-        )
+    def is_cut(self, error: json.JSONDecodeError) -> bool:
+        return error.msg.startswith("Unterminated") or error.pos >= len(self.text) - 12
 
     def take_damaged(self) -> str:
-        """Pass over everything up to the next line on which a record starts at this one's indent."""
-        indent = self.indent[len(self.indent.rstrip(" \t")) :]
-        next_record = re.compile(rf"[\r\n](?={indent}\{{)|[\r\n]{indent}\}},(?= ?\{{)")
-        while not (match := next_record.search(self.text, self.at)) and self.read_more():
+        """Pass over everything up to the next record: on a line at this one's indent, or next in an array."""
+        indent = self.gap[len(self.gap.rstrip(" \t")) :]
+        pattern = rf"(?=[\r\n]{indent}\{{)"
+        if self.depth and (key := _FIRST_KEY.match(self.text, self.at)):
+            pattern += rf"|(?<=\}})(?=, ?\{{\s*{key[1]})"
+        next_record = re.compile(pattern)
+        while not (match := next_record.search(self.text, self.at + 1)) and self.read_more():
             pass
         if match is None:
             self.depth = 0
-            return self.advance(len(self.text))
-        return self.advance(max(match.start() if len(match[0]) == 1 else match.end(), self.at + 1))
+        return self.advance(match.start() if match else len(self.text))

@@ -2,7 +2,7 @@
 
 MEGABYTE = 1_000_000
 
-FILE_BYTES = 4_000 * MEGABYTE
+FILE_BYTES = 10_000 * MEGABYTE
 UNPACKED_BYTES = 20_000 * MEGABYTE
 # Real posts pack about 5 to 30 times. Small files are exempt, since they are harmless at any ratio.
 PACKING_RATIO = 300
@@ -10,7 +10,9 @@ PACKING_RATIO_FROM_BYTES = 32 * MEGABYTE
 # A workbook cannot be read in pieces.
 WORKBOOK_BYTES = 600 * MEGABYTE
 WORKBOOK_CELLS = 20_000_000
-ARCHIVE_FILES = 10_000
+ZIP_FILES = 20_000
+# A tar file has no index, so each member is searched for from the start.
+TAR_FILES = 200
 PACKING_DEPTH = 3
 
 POSTS = 2_000_000

@@ -37,7 +37,8 @@ class Preview:
 
 def preview(paths: Paths, options: ReadOptions | None = None) -> Preview:
     """Read only the start of each file. Raises `InputError` for a file that no option would make readable."""
-    given, options, questions = as_paths(paths), options or ReadOptions(), []
+    given, options = as_paths(paths), options or ReadOptions()
+    questions: list[Question] = []
     while True:
         try:
             return replace(_look(given, options), questions=questions)

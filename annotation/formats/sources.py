@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -22,6 +23,7 @@ from annotation.formats.report import Report
 from topicsite.errors import InputError
 
 Opener = Callable[[ExitStack], IO[bytes]]
+Unpacker = Callable[[IO[bytes], ExitStack], IO[bytes]]
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -32,7 +34,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
         max_window_size=2**31
     ).stream_reader(stream, read_across_frames=True),
 }
-_DAMAGE = (
+UNPACKING_ERRORS = (
     OSError,
     EOFError,
     RuntimeError,
@@ -64,6 +66,7 @@ class Upload:
     report: Report
     handle: IO[bytes] | None = None
     has_unread_files: bool = False
+    unpacked_bytes: int = 0
 
     def open(self, stack: ExitStack) -> IO[bytes]:
         self.handle = stack.enter_context(self.path.open("rb"))
@@ -127,19 +130,20 @@ def _unpack(source: Source, depth: int) -> Iterator[Source]:
             yield from _unpack(_inner(source, partial(_decompressed, decompress)), depth + 1)
             return
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")) and not is_workbook(source):
-        list_names, open_member = _zip_names, _zip_member
+        index, most = _zip_members, limits.ZIP_FILES
     elif head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]:
-        list_names, open_member = _tar_names, _tar_member
+        index, most = _tar_members, limits.TAR_FILES
     else:
         yield source
         return
     with _explained(source), source.open() as stream:
-        names = list_names(stream)
-    for name in _worth_reading(source, names):
-        member = _inner(source, partial(open_member, name))
-        yield from _unpack(
-            replace(member, name=PurePosixPath(name).name, member=f"{source.member}/{name}"), depth + 1
-        )
+        members = index(stream)
+    wanted = _worth_reading(source, list(members))
+    if len(wanted) > most:
+        raise InputError(f"{source.name} holds more than the limit of {most:,} files.")
+    for name in wanted:
+        member = replace(_inner(source, members[name]), name=PurePosixPath(name).name)
+        yield from _unpack(replace(member, member=f"{source.member}/{name}"), depth + 1)
 
 
 def _worth_reading(source: Source, names: list[str]) -> list[str]:
@@ -150,8 +154,6 @@ def _worth_reading(source: Source, names: list[str]) -> list[str]:
     is_account = any(map(_ACCOUNT_ARCHIVE.fullmatch, files.values()))
     pattern = _ACCOUNT_POSTS if is_account else _DATA_FILE
     wanted = sorted(name for name, base in files.items() if pattern.fullmatch(base))
-    if len(wanted) > limits.ARCHIVE_FILES:
-        raise InputError(f"{source.name} holds more than the limit of {limits.ARCHIVE_FILES:,} files.")
     source.upload.has_unread_files |= len(wanted) < len(names)
     if is_account:
         source.upload.report.remark(
@@ -167,18 +169,25 @@ def _decompressed(decompress: Callable[[IO[bytes]], Any], stream: IO[bytes], sta
     return stack.enter_context(decompress(stream))
 
 
-def _zip_names(stream: IO[bytes]) -> list[str]:
+def _zip_members(stream: IO[bytes]) -> dict[str, Unpacker]:
     with zipfile.ZipFile(stream) as archive:
-        return [member.filename for member in archive.infolist() if not member.filename.endswith("/")]
+        files = [member for member in archive.infolist() if not member.filename.endswith("/")]
+    return {member.filename: partial(_zip_member, archive, member) for member in files}
 
 
-def _zip_member(name: str, stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    return stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(name))
+def _zip_member(
+    index: zipfile.ZipFile, member: zipfile.ZipInfo, stream: IO[bytes], stack: ExitStack
+) -> IO[bytes]:
+    # Parsing the directory again for each of thousands of members would take quadratic time.
+    archive = copy(index)
+    archive.fp = stream
+    vars(archive)["_fileRefCnt"] = 1
+    return stack.enter_context(stack.enter_context(archive).open(member))
 
 
-def _tar_names(stream: IO[bytes]) -> list[str]:
+def _tar_members(stream: IO[bytes]) -> dict[str, Unpacker]:
     with tarfile.open(fileobj=stream, mode="r|", errors="replace") as archive:
-        return [member.name for member in archive if member.isfile()]
+        return {member.name: partial(_tar_member, member.name) for member in archive if member.isfile()}
 
 
 def _tar_member(name: str, stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -188,12 +197,21 @@ def _tar_member(name: str, stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
     return content
 
 
-def _inner(outer: Source, unpack: Callable[[IO[bytes], ExitStack], IO[bytes]]) -> Source:
+def _inner(outer: Source, unpack: Unpacker) -> Source:
+    extent = _Extent()
+
     def opener(stack: ExitStack) -> IO[bytes]:
         with _explained(outer):
-            return io.BufferedReader(_Unpacked(unpack(outer.opener(stack), stack), outer), 65536)
+            return io.BufferedReader(_Unpacked(unpack(outer.opener(stack), stack), outer, extent), 65536)
 
     return replace(outer, opener=opener)
+
+
+@dataclass
+class _Extent:
+    """How far a packed stream has ever been read. Reading it again adds nothing to the upload's total."""
+
+    bytes: int = 0
 
 
 @contextmanager
@@ -202,7 +220,7 @@ def _explained(source: Source) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except _DAMAGE as error:
+    except UNPACKING_ERRORS as error:
         cause = "it needs a password" if "password" in str(error) else f"it is damaged or cut off ({error})"
         raise InputError(f"{source.name} cannot be unpacked: {cause}.") from error
 
@@ -210,8 +228,8 @@ def _explained(source: Source) -> Iterator[None]:
 class _Unpacked(io.RawIOBase):
     """Holds unpacked data to the limits, and keeps what came before a cut."""
 
-    def __init__(self, stream: Any, source: Source) -> None:
-        self.stream, self.source, self.position = stream, source, 0
+    def __init__(self, stream: Any, source: Source, extent: _Extent) -> None:
+        self.stream, self.source, self.extent, self.position = stream, source, extent, 0
         by_ratio = max(limits.PACKING_RATIO_FROM_BYTES, source.upload.size * limits.PACKING_RATIO)
         self.limit = min(limits.UNPACKED_BYTES, by_ratio)
 
@@ -235,7 +253,10 @@ class _Unpacked(io.RawIOBase):
                 )
                 return 0
         self.position += len(data)
-        if self.position > self.limit:
+        if self.position > self.extent.bytes:
+            self.source.upload.unpacked_bytes += self.position - self.extent.bytes
+            self.extent.bytes = self.position
+        if self.source.upload.unpacked_bytes > self.limit:
             raise InputError(
                 f"{self.source.name} unpacks to more than the limit: {limits.PACKING_RATIO} times its size, "
                 f"or {limits.UNPACKED_BYTES // limits.MEGABYTE:,} MB."

@@ -9,7 +9,7 @@ from itertools import islice
 from operator import itemgetter
 
 from annotation.formats.columns import guess_mapping, listed, other_text_columns, with_choices
-from annotation.formats.ids import ID_FIELDS, IdMaker, ZeroedIds, drop_rounded, exact_id
+from annotation.formats.ids import ID_FIELDS, IdMaker, drop_rounded, exact_id, plain_digits
 from annotation.formats.options import FIELDS, ReadOptions
 from annotation.formats.platforms.tool_tables import EXPORT, find_tool
 from annotation.formats.record import Post
@@ -20,8 +20,6 @@ from annotation.text.entities import unescape
 from topicsite.errors import InputError
 
 _NOTHING = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "false"})
-# The ways in which people stop a spreadsheet from rounding an id.
-_SHIELDED_ID = re.compile(r'="(\d+)"|(?:\'|ID:? ?)(\d{15,})\'?|"(\d{15,})"')
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 
 
@@ -46,7 +44,6 @@ class TablePosts:
         self.options = replace(options, timezone="UTC") if is_foreign_tool else options
         self.format = self.tool.name if self.tool else table.format
         self.is_verbatim = not is_foreign_tool
-        self.zeroed = ZeroedIds()
 
     def posts(self, report: Report) -> Iterator[tuple[int, Post]]:
         columns, mapping, tool = self.table.columns, self.mapping, self.tool
@@ -66,28 +63,31 @@ class TablePosts:
         clock, id_maker = Clock(self.name, self.options, self._times_and_ids), IdMaker()
         place_of = lru_cache(maxsize=None)(lambda name: find_column(columns, [name]))
         rejected_before = report.rejected_count
-        own_rejections = 0
+        own_rejections = count = 0
+        has_text = self.tool is not None
         for count, (line, cells) in enumerate(self._rows(report), 1):
             post_id, text, day, hour, author, reply_to, retweet_of, quote_of, label, language = fields(
                 [*cells, ""]
             )
             if not text:
                 text = next((cells[n] for n in other_texts if cells[n]), text)
-            if not text.strip() and not self._is_post_without_text(text, post_id, day, author):
+            if text.strip():
+                has_text = True
+            elif not self._is_post_without_text(text, post_id, day, author):
                 report.reject(self.name, line, "The row has no text.", ",".join(cells))
                 own_rejections += 1
                 continue
             if self.options.unescape and self.is_verbatim:
                 text = unescape(text)
             post = Post(
-                post_id,
-                text,
+                post_id or "",
+                text or "",
                 None,
-                _tidy(author),
-                reply_to,
-                retweet_of,
-                quote_of,
-                _tidy(label),
+                author.strip() if author.isascii() else _tidy(author),
+                reply_to or "",
+                retweet_of or "",
+                quote_of or "",
+                label.strip() if label.isascii() else _tidy(label),
                 language or "",
             )
             if kept:
@@ -99,11 +99,13 @@ class TablePosts:
                     report.tally(
                         "Times that could not be read", f"{self.name}, line {line}, “{written[:40]}”"
                     )
-            for field, value in zip(ID_FIELDS, (post_id, reply_to, retweet_of, quote_of), strict=True):
-                if value.isdigit() and value != "0":
-                    self.zeroed.observe(post, field, value)
-                elif value or value is ABSENT:
-                    self._clean_id(post, field, value, report, line)
+            ids = post_id + reply_to + retweet_of + quote_of
+            if not (ids.isdigit() and ids.isascii()) or "0" in (
+                reply_to,
+                retweet_of,
+                quote_of,
+            ):
+                self._clean_ids(post, report, line)
             originals = tool.refine(post, partial(_cell, cells, place_of)) if tool else ()
             if not post.id:
                 post.id = id_maker.make(post)
@@ -112,6 +114,8 @@ class TablePosts:
             yield line, post
             for original in originals:
                 yield line, original
+        if count > 1 and not has_text and self.sample is None:
+            raise NoTextColumnError(f"The text column of {self.name}, “{mapping['text']}”, is empty.")
 
     def _rows(self, report: Report) -> Rows:
         rows = islice(self.table.rows(report), self.sample)
@@ -135,20 +139,19 @@ class TablePosts:
         """A picture alone is still a post, and others reply to it."""
         return bool(post_id) and (self.tool is EXPORT or (text is not ABSENT and bool(day or author)))
 
-    def _clean_id(self, post: Post, field: str, value: str, report: Report, line: int) -> None:
-        value = value.strip() or ""
-        if shielded := _SHIELDED_ID.fullmatch(value):
-            value = shielded[shielded.lastindex or 0]
-        exact = exact_id(value)
-        if self.tool is EXPORT:
-            exact = exact and value
-        elif value.lower() in _NOTHING or (field != "id" and exact in ("0", "-1") and len(post.id) > 9):
-            exact = ""
-        setattr(post, field, value if exact is None else exact)
-        if exact is None:
-            drop_rounded(post, field, report, f"{self.name}, line {line}")
-        else:
-            self.zeroed.observe(post, field, exact)
+    def _clean_ids(self, post: Post, report: Report, line: int) -> None:
+        for field in ID_FIELDS:
+            if not (value := getattr(post, field)):
+                continue
+            value = value.strip() if self.tool is EXPORT else plain_digits(value.strip())
+            exact = exact_id(value)
+            if self.tool is EXPORT:
+                exact = exact and value
+            elif value.lower() in _NOTHING or (field != "id" and exact in ("0", "-1") and len(post.id) > 9):
+                exact = ""
+            setattr(post, field, value if exact is None else exact)
+            if exact is None:
+                drop_rounded(post, field, report, f"{self.name}, line {line}")
 
 
 def _cell(cells: list[str], place_of: Callable[[str], int | None], name: str) -> str:
@@ -157,8 +160,7 @@ def _cell(cells: list[str], place_of: Callable[[str], int | None], name: str) ->
 
 
 def _tidy(name: str) -> str:
-    name = name.strip() or ""
-    return name if name.isascii() else unicodedata.normalize("NFC", name)
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def _written_time(day: str, hour: str) -> str:

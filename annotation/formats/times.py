@@ -157,6 +157,11 @@ class Clock:
         self.zone = find_zone(options.timezone) if options.timezone else None
 
     def utc(self, value: str, post_id: str, line: int) -> datetime | None:
+        if value[-1] == "Z" and value[:2] == "20":
+            try:
+                return datetime.fromisoformat(value)
+            except ValueError:
+                pass
         reading = read_time(value)
         if reading is None:
             return None
@@ -183,7 +188,7 @@ class Clock:
         if offset is not None:
             return timezone(offset)
         if len(self._offsets) == 1:
-            return timezone(*self._offsets)
+            return timezone(min(self._offsets))
         text = f"{self.file}, line {line}: which time zone is “{value}” in?"
         raise OpenQuestionError(Question("timezone", text))
 

@@ -98,7 +98,7 @@ def _notes_of_public_posts(notes: TextFile, others: list[TextFile]) -> list[str]
     """An archive also has the long forms of deleted posts, and of those for a closed circle."""
     if not notes.source.member:
         return None
-    kept = {}
+    kept: dict[str, None] = {}
     for text in others:
         if x_archive.file_kind(text.head) == "tweets":
             account = read_account(text.source, [notes])

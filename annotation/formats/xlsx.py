@@ -44,7 +44,7 @@ _ESCAPES = {
     "<": "&lt;",
     ">": "&gt;",
     "\r": "&#13;",
-    "_x0": "_x005F_x0",
+    "_x": "_x005F_x",
     **{chr(code): f"_x{code:04X}_" for code in (*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF)},
 }
 

@@ -12,18 +12,17 @@ _MARKS = (
 
 URL = re.compile(r"https?://[^\s<>\"“”…\u3000-\u30ff\uff00-\uffef\U0001f000-\U0001faff]+…?")
 # The sign comes before the look-behind because a pattern that starts with it is searched much faster.
-MENTION = re.compile(
-    r"[@＠](?<![\w@].)((?:[\w-]+\.bsky\.social|\w+(?:@[\w-]+(?:\.[\w-]+)+)?))(?![\w…])", re.ASCII
-)
+MENTION = re.compile(r"@(?<![\w@]@)(\w++(?:[\w-]*\.bsky\.social|@[\w-]+(?:\.[\w-]+)+)?)(?![\w…])", re.ASCII)
 HASHTAG = re.compile(rf"[#＃](?<![A-Za-z0-9&].)((?=[\d_]*[^\W\d_])[\w{_MARKS}]++)(?!…)")
 _RETWEET = re.compile(r"RT @([\w.@-]*\w)(?::\s*|\s+)")
 
 
 def mentions(text: str) -> tuple[str, ...]:
     """The accounts that the text names, each once."""
-    if "@" not in text and "＠" not in text:
+    text = text.replace("＠", "@")
+    if "@" not in text:
         return ()
-    found = MENTION.findall(_without_urls(text).lower())
+    found = MENTION.findall((_without_urls(text) if "/@" in text else text).lower())
     return tuple(dict.fromkeys(found) if len(found) > 1 else found)
 
 

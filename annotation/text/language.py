@@ -15,12 +15,15 @@ _NAMES = {
 _CODES = {name.lower(): code for code, name in _NAMES.items()}
 
 # Links, handles and tags say little of the language, and CLD2 refuses control and unassigned characters.
-_NOISE = r"https?://\S+|@[A-Za-z0-9_.@]+|#[A-Za-z0-9_]+\b|&(?:amp|lt|gt);|^RT |[\p{Cc}\p{Cn}]"
+_NOISE = r"https?://\S+|@[A-Za-z0-9_.@]+|#[A-Za-z0-9_]+|&(?:amp|lt|gt);|^RT |[\p{Cc}\p{Cn}]"
 # Frequent in English and not a word of the other languages that are often written in plain ASCII.
-_ENGLISH = (
-    r"(?i-u)\b(?:the|and|you|your|that|this|with|have|they|their|there|what|when|who|why|how|not|are|from"
-    r"|about|would|should|were|been|it|his|she|them|these|those|people|because|know|think|don't|i'm)\b"
+_ENGLISH_WORD = (
+    r"\b(?:the|and|you|your|that|this|with|have|they|their|there|what|when|who|why|how|not|are|from|about"
+    r"|would|should|could|were|been|it|his|she|them|these|those|people|because|know|think|don't|i'm|can't"
+    r"|out|get|got|than|then|some|does|did|doesn't|didn't|only|our|right|now|here|where|which|going|being"
+    r"|said|say|says|need|really|very|much|many|other|after|before|into|any|him|up|if|just|like|thanks)\b"
 )
+_TWO_ENGLISH_WORDS = rf"(?i-u:{_ENGLISH_WORD})(?s:.*)(?i-u:{_ENGLISH_WORD})"
 
 
 def detect_languages(texts: Sequence[str]) -> list[str]:
@@ -29,7 +32,7 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
 
     words = pl.Series(texts, dtype=pl.String).str.replace_all(_NOISE, " ")
     # Settling plain English here takes a tenth of the detector's time.
-    is_english = (words.str.count_matches(_ENGLISH) >= 2) & ~words.str.contains(r"[\p{L}--\p{ASCII}]")
+    is_english = words.str.contains(_TWO_ENGLISH_WORDS) & ~words.str.contains(r"[\p{L}--\p{ASCII}]")
     return [
         "en" if english else _detect(text)
         for text, english in zip(words.to_list(), is_english.to_list(), strict=True)

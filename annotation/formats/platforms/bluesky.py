@@ -115,7 +115,7 @@ def _is_event(record: Json) -> bool:
 
 def _read_event(event: Json, account: Account) -> list[Post]:
     event = event["payload"] if isinstance(event.get("payload"), dict) else event
-    commit = event.get("commit", event)
+    commit: Any = event.get("commit", event)
     if at(commit, "collection") != _POSTS or commit.get("operation") == "delete":
         raise NotAPostError("Events other than posts (likes, reposts, follows, deletions)")
     did = required("author", event.get("did"))

@@ -115,7 +115,7 @@ def _read_activity(activity: Json, account: Account) -> list[Post]:
         raise NotAPostError(_PRIVATE)
     if activity.get("type") == "Announce":
         raise NotAPostError("Boosts, of which an outbox holds no text")
-    note = activity.get("object")
+    note: Any = activity.get("object")
     content = _Content(string(at(note, "summary")), required("text", at(note, "content")))
     address = f"{string(note.get('url'))} {string(note.get('attributedTo'))}/"
     handle = re.search(r"/@([^/ ]+)/|(?<!/ap)/users/([^/ ]+)/", address)

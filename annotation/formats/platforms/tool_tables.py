@@ -79,7 +79,7 @@ def _original(post: Post, original_id: str, text: str, author: str, sent: str) -
 
 
 def _rtweet_cell(cell: str) -> str:
-    if cell == "NA":
+    if cell in ("NA", "xNA"):
         return ""
     if cell[:1] == "x" and cell[1:].isdigit() and len(cell) > 8:
         return cell[1:]
@@ -188,7 +188,7 @@ TOOLS = (
     ),
     Tool(
         "rtweet",
-        ("status_id", "screen_name", "text", "is_retweet"),
+        ("status_id", "screen_name", "text"),
         {"id": "status_id", "author": "screen_name"},
         _rtweet,
         ("hashtags",),
@@ -196,7 +196,7 @@ TOOLS = (
     ),
     Tool(
         "4CAT",
-        ("thread_id", "body", "author"),
+        ("id", "thread_id", "body", "author"),
         {
             "id": "id",
             "text": "body",

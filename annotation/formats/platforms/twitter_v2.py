@@ -1,5 +1,6 @@
 """Twitter API v2: response pages, streams, and the flattened tweets of twarc and 4CAT."""
 
+import re
 from typing import Any
 
 from annotation.formats.platforms.values import (
@@ -20,15 +21,14 @@ from annotation.formats.record import Post
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded, unescape
 
+_MEDIA = re.compile(r"pic\.(twitter|x)\.com/\w+|https://(twitter|x)\.com/\w+/status/\d+/(photo|video)/\d")
+
 
 def set_entities(post: Post, mentions: Any, hashtags: Any, links: Any) -> None:
     """From lists of v2 objects, or of the strings that twarc-csv makes of them."""
     post.mentions = folded(strings(mentions, "username"))
     post.hashtags = folded(strings(hashtags, "tag"))
-    not_media = [
-        link for link in listed(links) if not string(at(link, "display_url"), link).startswith("pic.")
-    ]
-    post.urls = tuple(strings(not_media, "expanded_url", "url"))
+    post.urls = tuple(url for url in strings(links, "expanded_url", "url") if not _MEDIA.fullmatch(url))
 
 
 def references(items: Any) -> dict[str, Json]:

@@ -34,7 +34,7 @@ def _read(record: Json, account: Account) -> list[Post]:
     tweet = _bare(record)
     if tweet.get("__typename") in ("TweetTombstone", "TweetUnavailable"):
         raise NotAPostError("Posts that X no longer shows")
-    legacy = tweet["legacy"] if isinstance(tweet.get("legacy"), dict) else {}
+    legacy = tweet["legacy"] if isinstance(tweet.get("legacy"), dict) else tweet
     # `id` has been through JavaScript's numbers, and may be rounded.
     post = tweet_post({**legacy, "id_str": string(tweet.get("rest_id"), legacy.get("id_str")), "id": None})
     user = at(tweet, "core", "user_results", "result")

@@ -1,7 +1,7 @@
 """Any table, as people save it: column names, and rows of strings with their line numbers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Table:
     rows: list[Row]
     has_header: bool
     rejected: list[Rejected]
+    notes: list[str] = field(default_factory=list)
 
     def find(self, *names: str) -> int | None:
         """The index of the first of these columns that the table has, in any case or spacing."""
@@ -55,7 +56,7 @@ def read_table(
         text = TextFile(source, options, report)
         table = open_json_table(text) if is_json(text) else open_delimited(text, known, header)
     rows = [Row(line, [cell or "" for cell in cells]) for line, cells in table.rows(report)]
-    return Table(source.name, table.columns, rows, table.has_header, report.rejected)
+    return Table(source.name, table.columns, rows, table.has_header, report.rejected, report.notes)
 
 
 def open_binary_table(

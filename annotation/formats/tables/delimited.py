@@ -1,12 +1,11 @@
 """CSV and its relatives."""
 
 import csv
+import io
 import re
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from annotation.formats import limits
@@ -18,6 +17,11 @@ from topicsite.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"
+_BLOCK = 1 << 17
+_DAMAGE = {
+    "Lines from which a NUL byte was removed": "\0",
+    "Lines with an unreadable character, shown as \ufffd": "\ufffd",
+}
 
 
 def open_delimited(text: TextFile, known: frozenset[str], header: bool | None = None) -> OpenTable:
@@ -39,18 +43,24 @@ def open_delimited(text: TextFile, known: frozenset[str], header: bool | None = 
     )
 
 
-def lines(text: TextFile, report: Report) -> Iterator[str]:
-    """The file's lines with their ends, without the NULs that no database stores."""
+def line_blocks(text: TextFile, report: Report) -> Iterator[list[str]]:
+    """The file's lines with their ends, many at a time, without the NULs that no database stores."""
+    number = 1
     with text.open() as stream:
-        for number, line in enumerate(iter(partial(stream.readline, limits.ROW_CHARACTERS), ""), 1):
-            if len(line) == limits.ROW_CHARACTERS:
+        while block := stream.read(_BLOCK):
+            block += (rest := stream.readline(limits.ROW_CHARACTERS))
+            lines = io.StringIO(block.lstrip("\ufeff") if number == 1 else block, newline="").readlines()
+            if len(rest) == limits.ROW_CHARACTERS:
                 raise InputError(
-                    f"{text.name}, line {number} is longer than the limit of {len(line):,} characters."
+                    f"{text.name}, line {number + len(lines) - 1} is longer than the limit of "
+                    f"{len(rest):,} characters."
                 )
-            if "\0" in line:
-                report.tally("Lines from which a NUL byte was removed", f"{text.name}, line {number}")
-                line = line.replace("\0", "")
-            yield line.lstrip("\ufeff") if number == 1 else line
+            for what, mark in _DAMAGE.items():
+                for index in (n for n, line in enumerate(lines) if mark in line) if mark in block else ():
+                    report.tally(what, f"{text.name}, line {number + index}")
+                    lines[index] = lines[index].replace("\0", "") or "\n"
+            number += len(lines)
+            yield lines
 
 
 def _find_dialect(head: str, known: frozenset[str]) -> dict[str, Any]:
@@ -75,48 +85,49 @@ def _rows(
 ) -> Rows:
     """Parse strictly, so that a stray quote costs its own row instead of swallowing those below."""
     csv.field_size_limit(limits.ROW_CHARACTERS)
-    unread = lines(text, report)
-    again: deque[str] = deque()
-    taken: list[str] = []
+    blocks = line_blocks(text, report)
+    held: list[str] = []
+    held_from = number = 1
 
-    def feed() -> Iterator[str]:
-        while again:
-            taken.append(again.popleft())
-            yield taken[-1]
-        while line := next(unread, None):
-            taken.append(line)
-            yield line
+    def hold(block: list[str]) -> list[str]:
+        """Keeps the lines from the current row on, to read them again if it is damaged."""
+        nonlocal held, held_from
+        held, held_from = held[number - held_from :] + block, number
+        if len(held) > len(block) + 1000 and sum(map(len, held)) > 2 * limits.ROW_CHARACTERS:
+            raise InputError(f"{text.name}, line {number}: the row is longer than the limit.")
+        return block
 
-    number = 1
     while True:
+        start = number
+        unread = chain(held[number - held_from :], chain.from_iterable(map(hold, blocks)))
+        reader = csv.reader(unread, strict=True, **dialect)
         try:
-            for cells in csv.reader(feed(), strict=True, **dialect):
-                if len(cells) < width and taken[-1][-1] not in "\r\n" and _is_cut(cells, taken):
-                    report.reject(text.name, number, "The last row is cut off.", "".join(taken))
-                elif not (taken[0].startswith("```") and len(cells) == 1):
-                    if is_guarded and (len(taken) > 1 or "'" in taken[0]):
-                        cells = [unguarded(cell) for cell in cells]
-                    yield number, cells
-                number += len(taken)
-                taken.clear()
+            for cells in reader:
+                after = start + reader.line_num
+                if len(cells) < width or width < 2:
+                    raw = "".join(held[number - held_from : after - held_from])
+                    if raw.startswith("```") and width != 1:
+                        cells = []
+                    elif len(cells) < width and raw[-1] not in "\r\n" and "".join(cells).strip():
+                        report.reject(text.name, number, "The last row is cut off.", raw)
+                        cells = []
+                if is_guarded:
+                    cells = [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
+                yield number, cells
+                number = after
             return
         except csv.Error as error:
-            mended = _with_literal_quotes(taken[0], dialect, width)
-            # The lines that follow are rows of their own, or else the rest of this one's text.
-            rest = (n for n, line in enumerate(taken) if n and line.count(dialect["delimiter"]) >= width - 1)
-            spent = 1 if mended else next(rest, len(taken))
-            if mended:
+            taken = held[number - held_from : start + reader.line_num - held_from]
+            if mended := _with_literal_quotes(taken[0], dialect, width):
                 yield number, mended
-            else:
-                cause = "is never closed" if "end of data" in str(error) else "is out of place"
-                report.reject(text.name, number, f"A quotation mark {cause}.", "".join(taken[:spent]))
-            again.extendleft(reversed(taken[spent:]))
+                number += 1
+                continue
+            # The lines that follow are rows of their own, or else the rest of this one's text.
+            rows = (n for n, line in enumerate(taken) if n and line.count(dialect["delimiter"]) >= width - 1)
+            spent = next(rows, len(taken))
+            cause = "is never closed" if "end of data" in str(error) else "is out of place"
+            report.reject(text.name, number, f"A quotation mark {cause}.", "".join(taken[:spent]))
             number += spent
-            taken.clear()
-
-
-def _is_cut(cells: list[str], taken: list[str]) -> bool:
-    return bool("".join(cells).strip()) and not taken[0].startswith("```")
 
 
 def _with_literal_quotes(line: str, dialect: dict[str, Any], width: int) -> list[str] | None:

@@ -3,14 +3,13 @@
 import io
 import re
 import zipfile
-import zlib
 from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from annotation.formats import limits
 from annotation.formats.report import Report
-from annotation.formats.sources import Source
+from annotation.formats.sources import UNPACKING_ERRORS, Source
 from annotation.formats.tables.layout import HEAD_ROWS, OpenTable, Rows, body, find_layout, name_key
 from annotation.formats.tables.records import cell_text
 from topicsite.errors import InputError
@@ -34,9 +33,13 @@ def open_workbook(
         ]
         if wanted and wanted not in book.sheet_names:
             raise InputError(f"{source.name} has no sheet “{wanted}”. Its sheets: {', '.join(names)}.")
-        sheets = map(book.get_sheet_by_name, [wanted] if wanted else names)
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([wanted] if wanted else names)
+        )
         sheet = max(sheets, key=lambda sheet: _promise(sheet, known), default=None)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (CalamineError, *UNPACKING_ERRORS) as error:
         raise InputError(f"{source.name} is a damaged or password-protected workbook: {error}") from error
     if sheet is None:
         raise InputError(f"{source.name} has no visible sheet.")
