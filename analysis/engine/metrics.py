@@ -56,37 +56,60 @@ def contingency(gold: Sequence[Any] | NDArray[Any], topics: ArrayLike) -> tuple[
 
 def score_table(table: NDArray[Any], with_ami: bool = True) -> dict[str, float]:
     """`MEASURES` from a table as `contingency` makes it. AMI is the slow one, and can be left out."""
-    table = np.asarray(table, dtype=np.float64)
-    total, placed = table.sum(), table[:-1]
-    sizes, classes = table.sum(axis=1), table.sum(axis=0)
-
-    entropy = (entr(sizes / total).sum() + entr(classes / total).sum()) / 2
-    information = max(2 * entropy - entr(table / total).sum(), 0.0)
-    same_cluster, same_label, same_both = _pairs(sizes), _pairs(classes), _pairs(table)
-    identical = same_both == same_cluster == same_label
-    by_chance = same_cluster * same_label / max(_pairs(total), 1)
-    found_pairs, right_pairs = _pairs(sizes[:-1]), _pairs(placed)
-
-    scores = {
-        "purity": placed.max(axis=1).sum() / total,
-        "inverse_purity": placed.max(axis=0, initial=0).sum() / total,
-        "nmi": 1 if identical else information / entropy,
-        "ari": 1 if identical else (same_both - by_chance) / ((same_cluster + same_label) / 2 - by_chance),
-        "accuracy": placed[linear_sum_assignment(placed, maximize=True)].sum() / total,
-        "precision": right_pairs / max(found_pairs, 1),
-        "recall": right_pairs / max(same_label, 1),
-        "f": 2 * right_pairs / max(found_pairs + same_label, 1),
-        "coverage": placed.sum() / total,
-        "largest_share": sizes[:-1].max(initial=0) / total,
-    }
-    if with_ami:
-        expected = _expected_information(sizes, classes)
-        scores["ami"] = 1 if identical else (information - expected) / (entropy - expected)
-    return {name: float(scores[name]) for name in MEASURES if name in scores}
+    names = [name for name in MEASURES if with_ami or name != "ami"]
+    return {name: float(measure_tables(np.asarray(table)[None], name)[0]) for name in names}
 
 
-def _pairs(counts: NDArray[np.float64]) -> float:
-    return float((counts * (counts - 1)).sum() / 2)
+def measure_tables(tables: NDArray[Any], name: str) -> NDArray[np.float64]:
+    """One of `MEASURES` for each of several tables, (n_tables, rows, labels), such as a bootstrap's.
+
+    For AMI, the information expected by chance in the first table serves for them all.
+    """
+    tables = np.asarray(tables, dtype=np.float64)
+    total, placed = np.maximum(tables.sum(axis=(1, 2)), 1), tables[:, :-1]
+    match name:
+        case "purity":
+            return placed.max(axis=2).sum(axis=1) / total
+        case "inverse_purity":
+            return placed.max(axis=1, initial=0).sum(axis=1) / total
+        case "accuracy":
+            return (
+                np.array([each[linear_sum_assignment(each, maximize=True)].sum() for each in placed]) / total
+            )
+        case "coverage":
+            return placed.sum(axis=(1, 2)) / total
+        case "largest_share":
+            return placed.sum(axis=2).max(axis=1, initial=0) / total
+        case "precision" | "recall" | "f":
+            found, wanted = _pairs(placed.sum(axis=2)), _pairs(tables.sum(axis=1))
+            possible = {"precision": found, "recall": wanted, "f": (found + wanted) / 2}[name]
+            return _pairs(placed) / np.maximum(possible, 0.5)
+        case "nmi" | "ami" | "ari":
+            return _agreement(tables, total, name)
+    raise InputError(f"There is no measure {name!r}. Choose from {', '.join(MEASURES)}.")
+
+
+def _agreement(tables: NDArray[np.float64], total: NDArray[np.float64], name: str) -> NDArray[np.float64]:
+    """NMI, AMI or ARI: each is (observed - chance) / (best - chance), and 1 for identical partitions."""
+    sizes, classes = tables.sum(axis=2), tables.sum(axis=1)
+    same_cluster, same_label, same_both = _pairs(sizes), _pairs(classes), _pairs(tables)
+    if name == "ari":
+        observed, best = same_both, (same_cluster + same_label) / 2
+        chance = same_cluster * same_label / np.maximum(_pairs(total), 1)
+    else:
+        best = (_entropy(sizes, total) + _entropy(classes, total)) / 2
+        observed = np.maximum(2 * best - _entropy(tables, total), 0)
+        chance = np.array(_expected_information(sizes[0], classes[0]) if name == "ami" else 0)
+    differ = (same_both != same_cluster) | (same_both != same_label)
+    return np.divide(observed - chance, best - chance, out=np.ones(len(tables)), where=differ)
+
+
+def _pairs(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (counts * (counts - 1) / 2).sum(axis=tuple(range(1, counts.ndim)))
+
+
+def _entropy(counts: NDArray[np.float64], total: NDArray[np.float64]) -> NDArray[np.float64]:
+    return entr(counts.reshape(len(counts), -1) / total[:, None]).sum(axis=1)
 
 
 def _expected_information(sizes: NDArray[np.float64], classes: NDArray[np.float64]) -> float:

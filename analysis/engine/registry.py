@@ -29,7 +29,7 @@ DECAY = Setting(
     minimum=1,
 )
 ITERATIONS = Setting(
-    "iterations", "Iterations", "The most rounds of updates that the fit may take.", int, 30, 1, 10_000
+    "iterations", "Iterations", "The most rounds of updates that the fit may take.", int, 40, 1, 10_000
 )
 USE_PEOPLE = Setting("use_people", "Use people", "Link posts that share an author or a mention.", bool, True)
 USE_ACTION = Setting("use_action", "Use actions", "Link replies and retweets to their parents.", bool, True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from annotation.text.stems import LANGUAGES, stem, stop_words
-from annotation.text.words import tokenise, words_of
+from annotation.text.words import tokenise, with_words
 
 COMMON_SHARE = 0.5
 """A term in more than this share of the posts is taken for a collection keyword."""
@@ -35,7 +35,7 @@ class Terms:
 
     def columns(self, phrases: Iterable[str]) -> list[int]:
         """The columns of the terms in some words as a user typed them, in any of their inflections."""
-        typed = words_of(tokenise(list(phrases))["token"]).explode().drop_nulls().to_list()
+        typed = with_words(tokenise(list(phrases)))["word"].to_list()
         found = {self.column_of[word] for word in typed if word in self.column_of}
         unseen = [word for word in typed if word not in self.column_of and word[0] != "#"]
         for language in self.languages if unseen else ():
@@ -112,7 +112,7 @@ def _spoken(languages: Sequence[str] | str, n_texts: int) -> pl.Series:
 
 def _lexicon(tokens: pl.DataFrame) -> pl.DataFrame:
     """Add each token's words and their terms to rows of `language`, `token` and `len`; drop stop words."""
-    words = tokens.with_columns(words_of(tokens["token"])).explode("word").drop_nulls()
+    words = with_words(tokens)
     stops = pl.DataFrame(
         [
             (code, word)

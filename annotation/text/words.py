@@ -29,7 +29,8 @@ def tokenise(texts: Sequence[str]) -> pl.DataFrame:
     text = (
         pl.col("text")
         .str.normalize("NFKC")
-        .str.replace_all("İ", "i", literal=True)
+        # NFKC splits the Thai vowel "am" in two, and a dotted capital I would lower to two characters.
+        .str.replace_many({"\u0e4d\u0e32": "\u0e33", "İ": "i"})
         .str.to_lowercase()
         .str.replace_all(r"’|&#0?39;|&apos;", "'")
         .str.replace_all(f"{LINK}|{_CHARACTER_REFERENCE}|{_EMOJI_MARK}", " ")
@@ -45,22 +46,23 @@ def tokenise(texts: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def words_of(tokens: pl.Series) -> pl.Series:
-    """For each token, the list of its words: none if it is too short, several if its script has no spaces.
+def with_words(tokens: pl.DataFrame) -> pl.DataFrame:
+    """A row for each `word` of each `token`: none if it is too short, several if its script has no spaces.
 
     Chinese characters give overlapping pairs, and a long run of Thai overlapping triples of letters.
     """
     token = pl.col("token")
-    word = token.str.replace(r"'s$", "")
-    length = word.str.len_chars()
-    compact = token.str.contains(r"^[\p{Hangul}\p{Katakana}]")
-    long_enough = (length >= _SHORTEST) | (compact & (length >= 2))
-    width = pl.when(token.str.contains(f"^{_HAN}")).then(2).when(token.str.contains(f"^{_UNSPACED}")).then(3)
-    frame = tokens.alias("token").to_frame().select(token, word=pl.when(long_enough).then(word), width=width)
-    words = [
-        _pieces(token, width) if width else [word] if word else [] for token, word, width in frame.iter_rows()
-    ]
-    return pl.Series("word", words, dtype=pl.List(pl.String))
+    word = token.str.strip_suffix("'s")
+    shortest = pl.when(token.str.contains(r"^[\p{Hangul}\p{Katakana}]")).then(2).otherwise(_SHORTEST)
+    is_run = token.str.contains(f"^(?:{_HAN}|{_UNSPACED})")
+    spaced = tokens.filter(~is_run & (word.str.len_chars() >= shortest)).with_columns(word=word)
+    runs = tokens.filter(is_run)
+    widths = [2 if is_han else _SHORTEST for is_han in runs["token"].str.contains(f"^{_HAN}")]
+    pieces = pl.Series(
+        [" ".join(_pieces(*each)) for each in zip(runs["token"], widths, strict=True)], dtype=str
+    )
+    cut = runs.with_columns(word=pieces.str.split(" ")).explode("word").filter(pl.col("word") != "")
+    return pl.concat([spaced, cut])
 
 
 def _pieces(run: str, width: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Minimise ½ D(A ‖ WWᵀ) + α D(V ‖ WY), where D is the generalised Kullback-Leibler divergence."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from itertools import pairwise
 
@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine.joint.kernels import pull
-from analysis.engine.joint.relations import Relations, Rows
+from analysis.engine.joint.relations import Part, Rows, total
 from analysis.engine.joint.vectors import padded
 
 # A weight of 0 could never grow again, and products of smaller weights would underflow.
 _FLOOR = np.float32(1e-12)
-AVG = 0.25
+_AVERAGED_SHARE = 0.3
 
 
 class Factorisation:
@@ -25,29 +25,24 @@ class Factorisation:
 
     Parameters
     ----------
-    relations, decay : give A.
+    rows_of_a : gives a span of A, whole or as several draws.
     terms : V.
     weights : the W to start from. Y starts as each topic's mean row of V.
-    seed : draws a fresh sample of A in each iteration; None uses all of A.
+
+    Attributes
+    ----------
+    density : the share of the entries of A that are not 0.
     """
 
     def __init__(
         self,
-        relations: Relations,
-        decay: float,
+        rows_of_a: Callable[[slice], Part],
         terms: sparse.csr_array,
         alpha: float,
         weights: NDArray[np.floating],
-        seed: int | None,
         pool: Executor,
     ) -> None:
-        self._relations, self._decay, self._alpha, self._seed, self._pool = (
-            relations,
-            decay,
-            alpha,
-            seed,
-            pool,
-        )
+        self._alpha, self._pool = alpha, pool
         self._k = weights.shape[1]
         self._floor = padded(np.full((1, self._k), _FLOOR))
         self._w = np.maximum(padded(weights), self._floor)
@@ -60,11 +55,11 @@ class Factorisation:
         transposed = terms.T.tocsr()
         self._term_spans = _spans(np.diff(transposed.indptr), most=65536)
         self._by_term = [_rows(transposed, span) for span in self._term_spans]
-        if seed is None:
-            self._stored = list(pool.map(lambda span: relations.whole(span, decay), self._spans))
-        entries, own_part = np.sum(list(pool.map(self._survey, range(len(self._spans)))), axis=0)
-        self.density = min(float(entries) / len(self._w) ** 2, 1.0)
-        self._constant = own_part / 2 + alpha * _dot(terms.data, np.log(terms.data) - 1)
+        parts = list(pool.map(rows_of_a, self._spans))
+        self._related = [part.draws for part in parts]
+        self.density = min(sum(part.entries for part in parts) / len(self._w) ** 2, 1.0)
+        self._constant = sum(part.constant for part in parts) / 2
+        self._constant += alpha * total(terms.data * (np.log(terms.data) - 1))
 
     @property
     def post_weights(self) -> NDArray[np.float32]:
@@ -82,38 +77,25 @@ class Factorisation:
         for done in range(1, iterations + 1):
             self._update_posts(totals)
             self._update_terms()
-            # Late samples are averaged, so that their noise dies down instead of choosing a post's topic.
-            step = 1.0 if self._seed is None else 1 / max(1, 1 + (done - (1 - AVG) * iterations) * 0.7)
-            loss, totals = self._expect(done, step)
+            # Late draws are averaged, so that their noise dies down instead of choosing a post's topic.
+            late = done - (1 - _AVERAGED_SHARE) * iterations if len(self._related[0]) > 1 else 0
+            loss, totals = self._expect(done, 1 / (1 + 0.7 * max(late, 0)))
             yield loss
-
-    def _related(self, index: int, draw: int) -> tuple[Rows, NDArray[np.float32] | None]:
-        if self._seed is None:
-            return self._stored[index], None
-        random = np.random.default_rng([self._seed, draw, index])
-        return self._relations.drawn(self._spans[index], self._decay, random)
-
-    def _survey(self, index: int) -> tuple[float, float]:
-        """A span's number of entries in A, and its part of the divergence that no W changes."""
-        rows, weights = self._related(index, 0)
-        if weights is None:
-            return len(rows.values), _dot(rows.values, np.log(rows.values) - 1)
-        return weights.sum(dtype=np.float64), _dot(rows.values, np.log(rows.values / weights) - 1)
 
     def _expect(self, draw: int, step: float) -> tuple[float, NDArray[np.float64]]:
         """Share out A and V among the topics (the numerator of equation 13); give the loss and the totals."""
 
         def work(index: int) -> tuple[float, NDArray[np.float64]]:
             own, mass = self._w[self._spans[index]], self._mass[self._spans[index]]
-            related, terms = self._related(index, draw)[0], self._by_post[index]
+            draws = self._related[index]
+            related, terms = draws[draw % len(draws)], self._by_post[index]
             pulls, fitted_a = pull(*related, own, self._w)
             by_terms, fitted_v = pull(*terms, own, self._y)
             pulls += np.float32(self._alpha) * by_terms
             pulls *= own
             mass[:] = pulls if step == 1 else (1 - step) * mass + step * pulls
-            fit = _dot(related.values, np.log(fitted_a)) / 2 + self._alpha * _dot(
-                terms.values, np.log(fitted_v)
-            )
+            fit = total(related.values * np.log(fitted_a)) / 2
+            fit += self._alpha * total(terms.values * np.log(fitted_v))
             return fit, mass.sum(axis=0, dtype=np.float64)
 
         fits, totals = zip(*self._pool.map(work, range(len(self._spans))), strict=True)
@@ -156,10 +138,6 @@ def _rows(matrix: sparse.csr_array, span: slice) -> Rows:
     bounds = matrix.indptr[span.start : span.stop + 1].astype(np.int64)
     entries = slice(bounds[0], bounds[-1])
     return Rows(bounds - bounds[0], matrix.indices[entries].astype(np.uint32), matrix.data[entries])
-
-
-def _dot(left: NDArray[np.float32], right: NDArray[np.float32]) -> float:
-    return float((left * right).sum(dtype=np.float64))
 
 
 def _inverse(sums: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -1,8 +1,7 @@
 """The posts-by-posts matrix A of tNMijF, a span of rows at a time: whole, or as an unbiased sample."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +12,9 @@ from analysis.engine.features import Features, unit_rows
 from analysis.engine.joint import kernels
 
 BUDGET = 24
-"""How many neighbours a post draws in each iteration, however many posts there are."""
-POWER = 0.5
+"""How many neighbours a post has in one draw, however many posts there are."""
+DRAWS = 8
+"""How many draws the iterations take turns with. With only one, the fit finds topics in its noise."""
 
 
 class Rows(NamedTuple):
@@ -25,15 +25,37 @@ class Rows(NamedTuple):
     values: NDArray[np.float32]
 
 
+class Part(NamedTuple):
+    """A span of rows of A.
+
+    Attributes
+    ----------
+    draws : the rows themselves, or several random sparse matrices whose mean they are.
+    entries : how many entries the rows have.
+    constant : Σ a log a - a over those entries, the part of the divergence that no W changes.
+    """
+
+    draws: list[Rows]
+    entries: float
+    constant: float
+
+
 @dataclass(eq=False)
 class Relations:
     """Which posts are related, held as the ties that they share rather than as pairs.
 
-    `incidence` is posts by ties, and leaves out any tie that only one post has.
+    Attributes
+    ----------
+    incidence : posts by ties, less any tie that only one post has.
+    ties : the same, laid out for the kernels.
+    rates : for each entry of `incidence`, the chance that a draw holds a given post of that tie.
+    most_entries : for each row of A, a bound on its entries.
     """
 
     incidence: sparse.csr_array
     ties: kernels.Ties
+    rates: NDArray[np.float32]
+    most_entries: NDArray[np.int64]
 
     @classmethod
     def of(cls, corpus: Corpus, features: Features, people: bool, action: bool, content: bool) -> "Relations":
@@ -63,64 +85,63 @@ class Relations:
             times=np.array(corpus.times, np.float64),
             own=np.sum([np.diff(terms.indptr) > 0, n_people > 0, has_parent], axis=0, dtype=np.float32),
         )
-        return cls(incidence, ties)
+        reach = (incidence != 0) @ (sizes[kept] - 1) + 1
+        return cls(incidence, ties, _rates(incidence, sizes[kept]), np.minimum(reach, len(corpus)))
 
     @property
     def is_linked(self) -> NDArray[np.bool_]:
         """Whether each post is related to another."""
         return np.diff(self.incidence.indptr) > 0
 
-    @cached_property
-    def most_entries(self) -> NDArray[np.int64]:
-        """For each row of A, a bound on its entries."""
-        reach = self._row_sums(self._sizes - 1) + 1
-        return np.minimum(reach, len(reach)).astype(np.int64)
-
-    def whole(self, span: slice, decay: float) -> Rows:
+    def whole(self, span: slice, decay: float) -> Part:
         """Rows of A (equation 6)."""
         room = int(self.most_entries[span].sum())
         bounds, others = kernels.all_neighbours(self.ties, span.start, span.stop, room)
-        relation, _ = kernels.relate(self.ties, span.start, bounds, others, self._rates, decay)
-        return Rows(bounds, others, _sigmoid(relation))
+        values = _sigmoid(kernels.relate(self.ties, span.start, bounds, others, self.rates, decay)[0])
+        return Part([Rows(bounds, others, values)], len(values), total(values * (np.log(values) - 1)))
 
-    def drawn(self, span: slice, decay: float, random: np.random.Generator) -> tuple[Rows, NDArray[Any]]:
-        """A random sparse matrix whose mean is these rows of A, and how many pairs each entry stands for."""
+    def sampled(self, span: slice, decay: float, seed: int) -> Part:
+        """Unbiased estimates of the same. A drawn pair is weighted by how rarely it is drawn."""
+        random = np.random.default_rng([seed, span.start])
         n_entries = int(self.ties.starts[span.stop] - self.ties.starts[span.start])
         room = (BUDGET + 2) * (span.stop - span.start) + n_entries
-        offsets = random.random(n_entries)
-        bounds, others = kernels.drawn_neighbours(
-            self.ties, span.start, span.stop, room, self._rates, offsets
-        )
-        relation, expected = kernels.relate(self.ties, span.start, bounds, others, self._rates, decay)
-        weights = np.reciprocal(expected, out=expected)
-        return Rows(bounds, others, _sigmoid(relation) * weights), weights
+        draws, entries, constant = [], 0.0, 0.0
+        for _ in range(DRAWS):
+            offsets = random.random(n_entries)
+            bounds, others = kernels.drawn_neighbours(
+                self.ties, span.start, span.stop, room, self.rates, offsets
+            )
+            relation, expected = kernels.relate(self.ties, span.start, bounds, others, self.rates, decay)
+            values = _sigmoid(relation)
+            draws.append(Rows(bounds, others, values / expected))
+            entries += total(1 / expected)
+            constant += total(draws[-1].values * (np.log(values) - 1))
+        return Part(draws, entries / DRAWS, constant / DRAWS)
 
-    @property
-    def _sizes(self) -> NDArray[np.float64]:
-        """The number of posts in the tie of each entry."""
-        return np.diff(self.ties.list_starts).astype(np.float64)[self.incidence.indices]
 
-    @cached_property
-    def _rates(self) -> NDArray[np.float32]:
-        """The share of its tie's posts that each entry draws.
+def total(values: NDArray[np.float32]) -> float:
+    """A sum in double precision."""
+    return float(values.sum(dtype=np.float64))
 
-        A post's budget goes to its ties by the square root of their size, so that one large tie cannot
-        crowd out the telling ones. A tie that needs less than its part is taken whole and frees the rest.
-        """
-        sizes = self._sizes
-        claims = sizes**POWER
-        per_post = np.diff(self.incidence.indptr)
-        is_whole = np.zeros(len(sizes), bool)
-        for _ in range(3):
-            left = BUDGET - self._row_sums(sizes * is_whole)
-            level = left / np.maximum(self._row_sums(claims * ~is_whole), 1e-9)
-            rates = np.where(is_whole, 1, np.minimum(np.repeat(level, per_post) * claims / sizes, 1))
-            is_whole = rates == 1
-        return rates.astype(np.float32)
 
-    def _row_sums(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        pattern = self.incidence
-        return sparse.csr_array((values, pattern.indices, pattern.indptr), shape=pattern.shape).sum(axis=1)
+def _rates(incidence: sparse.csr_array, tie_sizes: NDArray[np.int64]) -> NDArray[np.float32]:
+    """For each of a post's ties, the share of the tie's posts that it draws.
+
+    A post's budget goes to its ties by the square root of their size, so that one large tie cannot crowd
+    out the telling ones. A tie that needs less than its part is taken whole and frees the rest.
+    """
+
+    def by_post(values: NDArray[np.float32]) -> NDArray[np.float32]:
+        return sparse.csr_array((values, incidence.indices, incidence.indptr), incidence.shape).sum(axis=1)
+
+    sizes = tie_sizes.astype(np.float32)[incidence.indices]
+    claims = np.sqrt(sizes)
+    rates = np.zeros_like(sizes)
+    for _ in range(3):
+        is_whole = rates == 1
+        level = (BUDGET - by_post(sizes * is_whole)) / np.maximum(by_post(claims * ~is_whole), 1e-9)
+        rates = np.maximum(rates, np.minimum(np.repeat(level, np.diff(incidence.indptr)) / claims, 1))
+    return rates
 
 
 def _sigmoid(relation: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,43 +1,35 @@
-"""Where the factorisation starts."""
+"""Where the factorisation starts: a spectral clustering of the posts by their ties."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.cluster import KMeans
-from analysis.engine.features import unit_rows
 
-MODE = "spectral"
-SOFT = 0.2
-REG = 1.0
-IDF = 0.0
-PASSES = 4
-WEIGHTED = False
-INITS = 3
+from analysis.engine.clusters import centres_of, leading_directions, on_sphere, repeatably
+
+_DOUBT = 0.2
+_REGULARISER = 0.1
 
 
-def start(relations, terms, k, seed):
+def start(ties: sparse.csr_array, k: int, seed: int) -> NDArray[np.float32]:
+    """A first W, (n_posts, k), from a posts-by-ties matrix.
+
+    With X the pattern of the ties, X Xᵀ has the pattern of A, so the singular vectors of X stand in for the
+    eigenvectors of A without forming it. Each post leans to its cluster, and its weights are scaled so that
+    the rows of W Wᵀ sum to about those of A.
+    """
     random = np.random.default_rng(seed)
-    x = relations.incidence.sign()
-    n = x.shape[0]
-    sizes = x.sum(axis=0)
-    degree = x @ sizes + 1
-    if MODE == "random":
-        w = random.random((n, k))
-    else:
-        x = x @ sparse.diags_array((sizes ** (-IDF / 2)).astype(np.float32))
-        d = x @ x.sum(axis=0)
-        z = (sparse.diags_array((1 / np.sqrt(d + REG * d.mean())).astype(np.float32)) @ x).tocsr()
-        basis = random.standard_normal((z.shape[1], k + 10)).astype(np.float32)
-        for _ in range(PASSES):
-            basis = np.linalg.qr(z.T @ (z @ basis))[0]
-        u = z @ basis
-        val, vec = np.linalg.eigh(u.T @ u)
-        u = u @ (vec[:, -k:] / np.sqrt(val[-k:]))
-        u /= np.maximum(np.linalg.norm(u, axis=1, keepdims=True), 1e-20)
-        pick = random.permutation(n)[:10000]
-        km = KMeans(k, n_init=INITS, random_state=seed, max_iter=30).fit(
-            u[pick], sample_weight=degree[pick] if WEIGHTED else None
-        )
-        w = np.full((n, k), SOFT / k) * (0.5 + random.random((n, k)))
-        w[np.arange(n), km.predict(u)] += 1 - SOFT
-    w *= degree[:, None] / 2
-    return w / np.sqrt(w.sum(axis=0))
+    pattern = ties.sign()
+    sizes = pattern.sum(axis=0)
+    # Damp large ties, which would fill the leading directions, and regularise the degrees, or else each
+    # small island of posts would take a direction of its own.
+    damped = pattern @ sparse.diags_array(sizes**-0.25)
+    degrees = damped @ damped.sum(axis=0)
+    normalised = sparse.diags_array((degrees + _REGULARISER * degrees.mean()) ** -0.5) @ damped
+
+    weights = (random.random((len(degrees), k), dtype=np.float32) + 0.5) * (_DOUBT / k)
+    tied = np.flatnonzero(degrees)
+    with repeatably():
+        points = on_sphere(leading_directions(normalised, k, random)[0][tied])
+        weights[tied, centres_of(points, k, random, restarts=3).predict(points)] += 1 - _DOUBT
+    weights *= (pattern @ sizes + 1)[:, None] / 2
+    return weights / np.sqrt(weights.sum(axis=0))

@@ -3,6 +3,7 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from analysis.engine import registry
 from analysis.engine.corpus import Corpus
@@ -15,7 +16,7 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress
 
 # Entries of A, at 8 bytes each.
-_CHEAP = 20_000_000
+_CHEAP = 10_000_000
 _AFFORDABLE = 250_000_000
 
 
@@ -31,7 +32,7 @@ class NMijF(TopicModel):
     alpha : the weight of V in the loss, ½ D(A ‖ WWᵀ) + α D(V ‖ WY).
     iterations : how many times W and Y are updated.
     use_people, use_action, use_content : the parts of R.
-    relations : "exact" stores A; "sampled" draws a few neighbours of each post afresh in each iteration,
+    relations : "exact" stores A; "sampled" estimates it from a few hundred neighbours of each post,
         which takes time and memory in proportion to the posts; "auto" is exact while that is cheap.
 
     The rest are those of `TopicModel`.
@@ -63,14 +64,17 @@ class NMijF(TopicModel):
         self._require(int(evidence.sum()), "posts with a term or a link")
         is_exact = self._is_exact(int(relations.most_entries.sum()))
 
+        if is_exact:
+            rows_of_a = partial(relations.whole, decay=self._decay())
+        else:
+            rows_of_a = partial(relations.sampled, decay=self._decay(), seed=self.seed)
+        weights = start(relations.incidence if relations.incidence.nnz else terms, self.k, self.seed)
         loss = []
         with ThreadPoolExecutor(self.threads) as pool:
-            weights = start(relations, terms, self.k, self.seed)
-            seed = None if is_exact else self.seed
-            factors = Factorisation(relations, self._decay(), terms, self.alpha, weights, seed, pool)
+            factors = Factorisation(rows_of_a, terms, self.alpha, weights, pool)
             for value in factors.iterate(self.iterations):
                 loss.append(value)
-                progress("Factorising", 0.15 + 0.85 * len(loss) / self.iterations)
+                progress("Factorising", 0.4 + 0.6 * len(loss) / self.iterations)
         details = {
             "relations": "exact" if is_exact else "sampled",
             "estimated": not is_exact,
