@@ -92,7 +92,7 @@ def read_votes(path: Path | str, columns: Columns | None = None, name: str | Non
     else:
         columns = find_columns(name, cells, table.has_header, columns)
         answers, notes = (_from_wide if columns.coders else _from_long)(cells, lines, columns), []
-    notes.insert(0, _reading(columns))
+    notes = [*table.notes, _reading(columns), *notes]
     if len(answers) and answers["item"].tail(1).str.contains(_SUMMARY_ROW).any():
         notes.append(f"The last row, “{answers['item'][-1]}”, was left out.")
         answers = answers.filter(pl.col("line") != answers["line"][-1])

@@ -85,7 +85,7 @@ def cohen_kappa(confusion: Confusion, weights: Literal["linear", "quadratic"] | 
         steps = np.arange(confusion.width) / (confusion.width - 1)
         gaps = np.abs(steps[:, None] - steps) ** (1 if weights == "linear" else 2)
         distance, from_first, from_second = gaps[a, b], gaps @ first, gaps @ second
-    observed, expected = shares @ distance, first @ from_second
+    observed, expected = float(shares @ distance), float(first @ from_second)
     influence = (distance - observed / expected * (from_second[a] + from_first[b])) / expected
     variance = (shares * (influence - (shares * influence).sum()) ** 2).sum() / n
     return _corrected(observed, expected, variance, n)

@@ -10,8 +10,6 @@ from analysis.engine.registry import build
 from analysis.engine.summaries.selectors import summarise
 from topicsite.progress import Progress, part, silent
 
-MOST_BY_DEFAULT = 8
-
 
 @dataclass(frozen=True)
 class Story:
@@ -23,17 +21,14 @@ class Story:
 
 
 def split_stories(
-    posts: Any, k: int | None = None, seed: int = 0, method: str = "nmf", progress: Progress = silent
+    posts: Any, k: int | None = None, seed: int = 0, progress: Progress = silent
 ) -> list[Story]:
-    """Up to `k` stories, largest first, from a topic method run on these posts alone.
+    """Up to `k` stories, largest first, or as many as the posts suggest. Every post is in one.
 
-    Terms that most of the posts hold name the topic and not a story, and are left out. A post with no other
-    term is in no story. By default `k` is the square root of a tenth of the posts, from 2 to 8.
+    This is Fusion run on these posts alone, with the encoder that needs no download.
     """
     corpus = as_corpus(posts)
-    if k is None:
-        k = min(max(round((len(corpus) / 10) ** 0.5), 2), MOST_BY_DEFAULT)
-    result = build(method, k=k, seed=seed).fit(corpus, part(progress, 0, 0.8)).result_
+    result = build("fusion", k=k, seed=seed, encoder="static").fit(corpus, part(progress, 0, 0.8)).result_
     stories = []
     for topic, terms in enumerate(result.terms):
         progress("Choosing each story's best post", 0.8 + 0.2 * topic / len(result.terms))

@@ -29,6 +29,7 @@ class Frame:
     lines: pl.Series
     has_header: bool
     rejected: list[Rejected]
+    notes: list[str]
 
 
 def read_frame(path: Path | str, expected: Sequence[str] = ()) -> Frame:
@@ -40,7 +41,14 @@ def read_frame(path: Path | str, expected: Sequence[str] = ()) -> Frame:
         for position, name in enumerate(table.columns)
     )
     lines = pl.Series("line", [row.line for row in table.rows], pl.Int64)
-    return Frame(table.name, _stripped(pl.DataFrame(list(columns))), lines, table.has_header, table.rejected)
+    return Frame(
+        table.name,
+        _stripped(pl.DataFrame(list(columns))),
+        lines,
+        table.has_header,
+        table.rejected,
+        table.notes,
+    )
 
 
 def _in_bulk(path: Path, expected: Sequence[str]) -> Frame | None:
@@ -82,7 +90,14 @@ def _in_bulk(path: Path, expected: Sequence[str]) -> Frame | None:
         or cells.select(pl.all_horizontal(pl.selectors.all().is_null()).any()).item()
     ):
         return None
-    return Frame(source.name, cells, pl.int_range(line, line + len(cells), eager=True), table.has_header, [])
+    return Frame(
+        source.name,
+        cells,
+        pl.int_range(line, line + len(cells), eager=True),
+        table.has_header,
+        [],
+        report.notes,
+    )
 
 
 def _stripped(cells: pl.DataFrame) -> pl.DataFrame:

@@ -108,6 +108,12 @@ def test_a_topic_splits_into_its_stories_and_not_by_its_keyword():
     assert set(match.terms[:3]) < set(MATCH)
 
 
+def test_every_post_is_in_one_story_when_their_number_is_left_open():
+    stories = split_stories(about(FLOOD, 40) + about(MATCH, 25, seed=1))
+    assert len(stories) > 1
+    assert sorted(post for story in stories for post in story.positions) == list(range(65))
+
+
 def test_too_few_posts_for_the_stories_asked_is_a_clear_error():
     with pytest.raises(InputError, match="only 2"):
         split_stories(["one post", "another post"], 3)

@@ -59,6 +59,7 @@ def test_files_saved_on_windows_read_the_same(score):
     ("qrels", "ranking", "cause"),
     [
         ("1 0 a 1\n1 0 a 0", "1 Q0 a 1 1 x", "Line 2 of qrels gives document a of topic 1 a second"),
+        ("1 0 a 1", "1 Q0 a 1 1\n1 1 Q0 b 2 1 x", "Line 1 of run lacks a field"),
         ("1 0 a inf", "1 Q0 a 1 1 x", "“inf”"),
         ("1 0 a 0.5", "1 Q0 a 1 1 x", "“0.5”"),
         ("1 0 a 1", "1 Q0 a 1 1,5 x", "“1,5”"),

@@ -77,6 +77,11 @@ def test_the_long_export_comes_back_whatever_its_source_columns(read):
         file.votes()
 
 
+def test_what_the_table_reader_remarks_is_passed_on(tmp_path):
+    (tmp_path / "votes.csv").write_bytes("item,worker,label\n1,Zoë,étrangère\n1,André,été\n".encode("cp1252"))
+    assert "cp1252" in read_votes(tmp_path / "votes.csv").notes[0]
+
+
 def test_one_coders_file_can_be_imported(read):
     assert triples(read("id,text,label / 1,hello,x / 2,bye,y")) == "1labelx 2labely"
 
