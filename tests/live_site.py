@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -75,6 +76,15 @@ class LiveSite:
             return psutil.Process(self.process.pid).children(recursive=True)
         return []
 
+    def query(self, statement):
+        url = self.environment["DATABASE_URL"]
+        with closing(
+            psycopg2.connect(url) if url else sqlite3.connect(self.home / "topicsite.sqlite3", 30)
+        ) as database:
+            cursor = database.cursor()
+            cursor.execute(statement)
+            return cursor.fetchall()
+
     @property
     def log(self):
         return (self.home / "serve.log").read_text()
@@ -119,7 +129,7 @@ class Visitor:
 
     def start_import(self, project, content, name="posts.csv"):
         """Gives the path of the import's page."""
-        preview = self.post(project + "uploads/", files={"files": (name, content)}).url
+        preview = self.post(project + "uploads/", files={"file": (name, content)}).url
         self.post(preview, {"start": "", "name": name.split(".")[0]})
         return urlsplit(preview).path
 

@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from analysis.overview.chain import chain
-from annotation.labelling.progress import open_seats
+from annotation.labelling.progress import own_work
 from topicsite.jobs.models import State
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project, Role
@@ -11,7 +11,7 @@ from topicsite.projects.models import Project, Role
 
 @project_view(Role.CODER)
 def home(request: Request, project: Project) -> HttpResponse:
-    context: dict[str, object] = {"seats": open_seats(request.user, project)}
+    context: dict[str, object] = {"own_work": own_work(request.user, project)}
     if request.membership.can_analyse:
         chains = [(dataset, chain(dataset)) for dataset in project.datasets.ready().order_by("-pk")]
         context |= {

@@ -28,7 +28,7 @@ def browse(
     template: str = "datasets/browse.html",
     **context: Any,
 ) -> HttpResponseBase:
-    """`chosen` has a `key` column and sets the order; its other columns show beside each post and download."""
+    """`chosen` has a `key` column and sets the order; its other columns show beside each post."""
     narrowing = PostFilter(version, request.GET)
     rows = pl.DataFrame({ROW: narrowing.rows()})
     if chosen is not None:

@@ -11,11 +11,11 @@ class ManyFiles(forms.FileInput):
 
 
 class UploadForm(forms.Form):
-    files = forms.Field(label="Files of posts", widget=ManyFiles)
+    file = forms.Field(label="Files of posts", widget=ManyFiles)
     most_bytes = settings.MAX_UPLOAD_BYTES
 
-    def clean_files(self) -> list[Any]:
-        return [forms.FileField().clean(file) for file in self.cleaned_data["files"]]
+    def clean_file(self) -> list[Any]:
+        return [forms.FileField().clean(file) for file in self.cleaned_data["file"]]
 
 
 class MappingForm(forms.Form):

@@ -144,7 +144,7 @@ def _with_retweets_linked(posts: pl.DataFrame) -> pl.DataFrame:
     """A reader links `RT @name:` within its own files; the original may have come in another import."""
     columns = ("id", "author", "text", "created_at")
     loose = posts.filter(pl.col("retweet_of") == "", pl.col("text").str.starts_with("RT @"))
-    links = match_retweets(loose.select(columns).rows(), posts.select(columns).iter_rows())
+    links: dict[str, str] = match_retweets(loose.select(columns).rows(), posts.select(columns).iter_rows())
     linked = pl.col("id").replace_strict(links, default=pl.col("retweet_of"), return_dtype=pl.String)
     return posts.with_columns(retweet_of=linked) if links else posts
 

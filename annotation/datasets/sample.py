@@ -26,7 +26,8 @@ THEMES = (
         "transport",
         "sample_transit",
         "#commute|#railstrike|#busroutes",
-        "The morning train|Our bus|The tram to the harbour|The replacement bus|The last train|The airport train",
+        "The morning train|Our bus|The tram to the harbour|"
+        "The replacement bus|The last train|The airport train",
         "is late again because of a signal fault|was cancelled and the platform is packed|"
         "costs more since the fare rise|is stuck outside the station|skipped our stop, says the driver|"
         "runs on the new timetable from Monday|has no seats and the ticket machine is broken",
@@ -37,7 +38,7 @@ THEMES = (
         "sample_forecast",
         "#storm|#flooding|#forecast",
         "Heavy rain|The storm|Strong wind and rain|The rising river|A thunderstorm|Flood water",
-        "closed the bridge road overnight|brought trees down near the station|is in the forecast until Friday|"
+        "closed the bridge road overnight|brought trees down near the station|is forecast until Friday|"
         "flooded cellars by the harbour|led to a severe weather warning|cut the power to hundreds of homes|"
         "has neighbours filling sandbags",
         (44, 51),
@@ -68,7 +69,7 @@ THEMES = (
         "#townvote|#debate|#budget",
         "The mayor|The opposition candidate|The council leader|Every candidate|The housing committee",
         "promised lower rents before the election|dodged the budget question in the debate|"
-        "leads the poll by three points|wants a vote on the new bridge|is asking voters to register by Friday|"
+        "leads the poll by three points|wants a vote on the new bridge|asks voters to register by Friday|"
         "defended the tax plan on the campaign trail|would fund the clinic from the council budget",
         (19, 91, 94),
     ),
@@ -78,7 +79,7 @@ THEMES = (
         "#flujab|#healthcare|#waitingtimes",
         "The clinic|Our doctor|The hospital|The night nurse|The hospital pharmacy",
         "has flu vaccine appointments this week|says patients wait six hours for a bed|"
-        "advises rest for a fever and cough|needs blood donors urgently|is short of nurses on the children's ward|"
+        "advises rest for a fever and cough|needs blood donors urgently|is short of nurses on the ward|"
         "sees more flu patients every day|opens late for prescriptions",
         (34, 152),
     ),

@@ -16,7 +16,7 @@ from topicsite.errors import InputError
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 WORD = rf"[{UNSPACED}\p{{Extended_Pictographic}}]|[\w&&[^{UNSPACED}\u{{200d}}\u{{fe0f}}]]+"
 PREFIXES = {"hashtags": "#", "mentions": "@", "author": "from:", "language": "lang:"}
-PART = re.compile(r'(-?)((?:from:)?"[^"]*"?|\S+)')
+PART = re.compile(r'(-?)((?:from:)?"[^"]*"?\*?|\S+)')
 MOST_PARTS = 50
 BATCH = 50_000
 

@@ -15,32 +15,29 @@ from topicsite.projects.models import Project, User
 def reveal_or_blinding_round(user: User, dataset: Dataset) -> Round | None:
     """The round that keeps the user from this dataset's labels.
 
-    With none, the caller goes on to show labels, so the user's finished answers become final.
+    With none, the caller goes on to show labels, so the answers that the user has given become final.
     """
-    seats = [seat for seat in _blind_seats(user, dataset.project_id) if _covers(seat.round, dataset)]
-    for seat in seats:
-        if seat.has_posts_left:  # type: ignore[attr-defined]
-            return seat.round
+    seats = [seat for seat in _unseen_seats(user, dataset.project_id) if _covers(seat.round, dataset)]
+    if blinding := next(filter(_blinds, seats), None):
+        return blinding.round
     if seats:
-        finished = Seat.objects.filter(pk__in=[seat.pk for seat in seats])
-        finished.update(unblinded_at=timezone.now(), has_blind_work=False)
+        revealed = Seat.objects.filter(pk__in=[seat.pk for seat in seats])
+        revealed.update(unblinded_at=timezone.now(), has_blind_work=False)
     return None
 
 
 def labels_in_project(user: User, project: Project) -> bool:
     """Whether the user has posts left in any blind round of the project."""
-    return _blind_seats(user, project.pk).filter(has_posts_left=True).exists()
+    return any(map(_blinds, _unseen_seats(user, project.pk)))
 
 
-def _blind_seats(user: User, project_id: int) -> QuerySet[Seat]:
+def _unseen_seats(user: User, project_id: int) -> QuerySet[Seat]:
     return (
         Seat.objects.filter(
             rater__user=user,
             rater__project=project_id,
             has_blind_work=True,
-            left_at=None,
             round__is_drawn=True,
-            round__closed_at=None,
             round__deleted_at=None,
             round__dataset__deleted_at=None,
             round__blinding_lifted_at=None,
@@ -48,6 +45,10 @@ def _blind_seats(user: User, project_id: int) -> QuerySet[Seat]:
         .annotate(has_posts_left=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
         .select_related("round")
     )
+
+
+def _blinds(seat: Seat) -> bool:
+    return seat.has_posts_left and not seat.round.closed_at  # type: ignore[attr-defined]
 
 
 def _covers(round_: Round, dataset: Dataset) -> bool:

@@ -1,25 +1,42 @@
 """How far coders have come. Nothing here tells what they answered."""
 
-from django.db.models import Count, Q, QuerySet
+from collections import Counter
+from dataclasses import dataclass
 
-from annotation.labelling.models import Round, Seat, Status
+from django.db.models import Avg, Count, QuerySet
+
+from annotation.labelling.models import Round, Seat, Slot, Status
 from topicsite.projects.models import Project, User
 
 
-def with_progress(seats: QuerySet[Seat]) -> QuerySet[Seat]:
-    def having(status: Status) -> Count:
-        return Count("slots", filter=Q(slots__status=status))
+@dataclass
+class Standing:
+    seat: Seat
+    remaining: int
+    labelled: int
+    skipped: int
 
-    return seats.annotate(
-        assigned=Count("slots"),
-        remaining=having(Status.OPEN),
-        labelled=having(Status.LABELLED),
-        skipped=having(Status.SKIPPED),
-    ).order_by("pk")
+    @property
+    def assigned(self) -> int:
+        return self.remaining + self.labelled + self.skipped
+
+    @property
+    def done(self) -> int:
+        return self.labelled + self.skipped
+
+    @property
+    def seconds_a_post(self) -> float | None:
+        return self.seat.slots.filter(status=Status.LABELLED).aggregate(mean=Avg("seconds"))["mean"]
 
 
-def open_seats(user: User, project: Project) -> QuerySet[Seat]:
+def standings(seats: QuerySet[Seat]) -> list[Standing]:
+    found = list(seats.select_related("rater", "round").order_by("pk"))
+    rows = Slot.objects.filter(seat__in=found).values_list("seat", "status").annotate(Count("pk"))
+    counts = Counter({(seat, status): count for seat, status, count in rows})
+    return [Standing(seat, *(counts[seat.pk, status] for status in Status.values)) for seat in found]
+
+
+def own_work(user: User, project: Project) -> list[Standing]:
     """The user's places in rounds that still take labels."""
     rounds = Round.objects.ready().filter(dataset__in=project.datasets.ready(), closed_at=None)
-    seats = Seat.objects.filter(rater__user=user, left_at=None, round__in=rounds)
-    return with_progress(seats).select_related("round")
+    return standings(Seat.objects.filter(rater__user=user, left_at=None, round__in=rounds))

@@ -9,6 +9,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from annotation.formats.votes import SEPARATOR
+
+NO_LABEL = "(none)"
+"""A multiple-choice answer that ticks nothing. An empty cell would read as no answer."""
 KINDS = {"single": "Single choice", "multiple": "Multiple choice", "ordinal": "Ordinal scale"}
 
 
@@ -52,8 +56,11 @@ class Question:
         ids = {self.by_id[each].merged_into or each for each in option_ids}
         return tuple(ids) if len(ids) < 2 else tuple(each for each in self.by_id if each in ids)
 
-    def names(self, option_ids: Iterable[str]) -> list[str]:
-        return [self.by_id[each].name for each in option_ids]
+    def named(self, option_ids: Iterable[str], coarse: bool = False) -> str:
+        """An answer in words. With `coarse`, a label that has a group goes by the group's name."""
+        options = [self.by_id[each] for each in option_ids]
+        names = dict.fromkeys((coarse and option.group) or option.name for option in options)
+        return SEPARATOR.join(sorted(names) if coarse else names) or NO_LABEL
 
 
 @dataclass

@@ -24,9 +24,9 @@ def run(args: argparse.Namespace) -> None:
     if not os.environ.get("TOPICSITE_PUBLIC_URL"):
         os.environ["TOPICSITE_PUBLIC_URL"] = _address(args.host, listener.getsockname()[1])
     start_django()
-    import waitress
     from django.conf import settings
     from django.urls import get_resolver
+    from waitress.server import create_server
 
     from topicsite.projects.membership import first_account_path
     from topicsite.wsgi import application
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     behind_proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
     with suppress(KeyboardInterrupt), worker.workers(args):
         get_resolver().check()  # loads every view now, so that the first page is quick
-        server = waitress.create_server(
+        server = create_server(
             application,
             sockets=[listener],
             threads=THREADS,

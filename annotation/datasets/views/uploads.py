@@ -36,7 +36,7 @@ def _upload_page(request: Request, project: Project, dataset: Dataset | None) ->
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         try:
-            upload = uploading.receive(project, request.user, form.cleaned_data["files"], dataset)
+            upload = uploading.receive(project, request.user, form.cleaned_data["file"], dataset)
         except InputError as error:
             form.add_error(None, str(error))
         except OSError as error:

@@ -1,0 +1,71 @@
+"""Starting a round: the job draws its posts and makes every coder's slots."""
+
+from collections.abc import Iterable
+
+from django.db import connection, transaction
+
+from annotation.labelling.models import Item, Round, Slot
+from annotation.labelling.sampling import Design, draw_items
+from annotation.labelling.seating import rater_of, share_out
+from annotation.labelling.sharing import Workloads
+from topicsite import bulk
+from topicsite.jobs.lifecycle import submit
+from topicsite.jobs.models import Job
+from topicsite.jobs.work import Work
+from topicsite.projects.models import User
+
+BATCH = 5000
+ITEM_COLUMNS = ("round_id", "post_id", "copies", "stratum", "probability")
+
+
+@transaction.atomic
+def start_round(round_: Round, coders: Iterable[User]) -> None:
+    """Save a new round and queue its draw."""
+    project = round_.dataset.project
+    round_.save()
+    for user in coders:
+        round_.seats.create(rater=rater_of(project, user))
+    title = f"Draw the round “{round_}”"
+    round_.job = submit("round", project, round_.created_by, title, round_.get_absolute_url())
+    round_.save(update_fields=["job"])
+
+
+def perform(work: Work) -> None:
+    round_ = work.job.round
+    with work.writing():
+        clean_up(work.job)
+    items = draw_items(round_)
+    seats = list(round_.seats.filter(left_at=None).order_by("pk").values_list("pk", flat=True))
+    workloads = Workloads(seats, Design(**round_.design).seed)
+    for start in range(0, len(items), BATCH):
+        work.progress("Sharing the posts out", start / len(items))
+        batch = items.slice(start, BATCH)
+        with work.writing():
+            item_ids = add_items(round_, batch.drop("coders").rows())
+            slots = []
+            for post, coders in batch.select("key", "coders").rows():
+                holders: list[int | None] = []
+                for _ in range(coders):
+                    holders.append(workloads.take(holders))
+                slots += [(item_ids[post], holder) for holder in holders]
+            bulk.insert(Slot, ("item_id", "seat_id"), slots)
+    with work.finishing():
+        Round.objects.filter(pk=round_.pk).update(is_drawn=True, item_count=len(items))
+        if round_.seats.exclude(left_at=None).exists():
+            share_out(round_)
+
+
+def add_items(round_: Round, rows: list[bulk.Row]) -> dict[int, int]:
+    """Insert (post, copies, stratum, probability) rows, and give each post's item."""
+    bulk.insert(Item, ITEM_COLUMNS, [(round_.pk, *row) for row in rows])
+    return dict(round_.items.filter(post__in=[row[0] for row in rows]).values_list("post_id", "pk"))
+
+
+def clean_up(job: Job) -> None:
+    items, slots = Item._meta.db_table, Slot._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {slots} WHERE item_id IN (SELECT id FROM {items} WHERE round_id = %s)",
+            [job.round.pk],
+        )
+        cursor.execute(f"DELETE FROM {items} WHERE round_id = %s", [job.round.pk])

@@ -1,0 +1,166 @@
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from annotation.datasets.filtering import PostFilter
+from annotation.datasets.models import Dataset
+from annotation.formats.vote_columns import Columns
+from annotation.labelling import cards
+from annotation.labelling.codebooks import create_codebook, simple_scheme
+from annotation.labelling.drawing import start_round
+from annotation.labelling.gold import RULES
+from annotation.labelling.models import Codebook, Draw, Round
+from annotation.labelling.sampling import STRATA, Chosen, Design
+from topicsite.projects.models import User
+
+OFFERED_DRAWS = (Draw.RANDOM, Draw.STRATIFIED, Draw.FIRST, Draw.ALL)
+
+
+class LabelLines(forms.CharField):
+    """One label a line, with an optional definition after a colon."""
+
+    def __init__(self, **options: Any) -> None:
+        example = "Transport: trains, buses and roads\nWeather\nOther"
+        super().__init__(
+            label="Labels, one a line",
+            help_text="A definition may follow a colon. Keys, examples and more questions come later.",
+            widget=forms.Textarea({"rows": 5, "placeholder": example}),
+            **options,
+        )
+
+    def clean(self, value: Any) -> list[tuple[str, str]]:
+        lines = [line.partition(": ") for line in super().clean(value).splitlines() if line.strip()]
+        return [(name.strip(), definition.strip()) for name, _, definition in lines]
+
+
+class CodebookForm(forms.Form):
+    name = forms.CharField(label="Codebook name", max_length=120, initial="Topics")
+    labels = LabelLines()
+
+
+class RoundForm(forms.Form):
+    name = forms.CharField(label="Round name", max_length=120)
+    is_pilot = forms.BooleanField(
+        label="This is a pilot",
+        required=False,
+        help_text="A pilot tries the codebook out. It stays out of the reported kappa and of gold sets.",
+    )
+    codebook = forms.ModelChoiceField(Codebook.objects.none(), required=False, empty_label="A new codebook")
+    labels = LabelLines(required=False)
+    draw = forms.ChoiceField(label="Draw", choices=[(draw.value, draw.label) for draw in OFFERED_DRAWS])
+    size = forms.IntegerField(label="How many posts", min_value=1, max_value=10**7, initial=200)
+    seed = forms.IntegerField(
+        min_value=0, max_value=2**31, initial=0, help_text="The same seed draws the same posts."
+    )
+    strata = forms.ChoiceField(label="Strata", choices=[(name, title) for name, (title, _) in STRATA.items()])
+    equal_strata = forms.BooleanField(label="Equally many from each stratum, not by its size", required=False)
+    skip_asked = forms.BooleanField(
+        label="Leave out texts that earlier rounds of this codebook asked",
+        required=False,
+        help_text="The sample then no longer stands for the whole dataset.",
+    )
+    coders = forms.ModelMultipleChoiceField(User.objects.none(), widget=forms.CheckboxSelectMultiple)
+    coders_a_post = forms.IntegerField(label="Coders a post", min_value=1, max_value=20, initial=2)
+    overlap = forms.IntegerField(
+        label="On what share of the posts (%)",
+        min_value=0,
+        max_value=100,
+        initial=100,
+        help_text="The rest get one coder.",
+    )
+    shown_columns = forms.MultipleChoiceField(
+        label="Besides the text, coders see",
+        widget=forms.CheckboxSelectMultiple,
+        initial=list(cards.BUILT_IN),
+        required=False,
+    )
+
+    def __init__(self, data: Any, dataset: Dataset, narrowing: PostFilter, chosen: Chosen | None) -> None:
+        codebooks = dataset.project.codebooks.order_by("-pk")
+        members = User.objects.filter(memberships__project=dataset.project).order_by("username")
+        number = dataset.rounds.count() + 1
+        # A new seed each round, or a pilot's posts would be the first of the main round's.
+        initial = {
+            "name": f"Round {number}",
+            "seed": number,
+            "codebook": codebooks.first(),
+            "coders": members,
+        }
+        super().__init__(data, initial=initial)
+        self.dataset, self.narrowing, self.chosen = dataset, narrowing, chosen
+        columns = [(cards.COLUMN + name, f"The column “{name}”") for name in dataset.current.extra_columns]
+        self.fields["codebook"].queryset = codebooks  # type: ignore[attr-defined]
+        self.fields["coders"].queryset = members  # type: ignore[attr-defined]
+        self.fields["shown_columns"].choices = [*cards.BUILT_IN.items(), *columns]  # type: ignore[attr-defined]
+        if chosen:
+            self.fields["draw"].choices = [(Draw.CHOSEN.value, Draw.CHOSEN.label)]  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        if not self.narrowing.is_valid():
+            self.add_error(None, "Correct the search below.")
+        elif not len(self.narrowing.rows()):
+            self.add_error(None, "No post matches the search.")
+        if not (self.cleaned_data.get("codebook") or self.cleaned_data.get("labels")):
+            self.add_error("labels", "List the labels, or choose a codebook.")
+
+    @transaction.atomic
+    def start(self, user: User) -> Round:
+        given = self.cleaned_data
+        design = Design(
+            filter=self.narrowing.as_json(),
+            overlap=given["overlap"] / 100,
+            keys=[int(key) for key in self.chosen.keys[: 10 * given["size"]]] if self.chosen else [],
+            description=self.chosen.description if self.chosen else "",
+            **{
+                name: given[name]
+                for name in ("size", "seed", "strata", "equal_strata", "coders_a_post", "skip_asked")
+            },
+        )
+        round_ = Round(
+            dataset=self.dataset,
+            version=self.narrowing.version,
+            codebook=given["codebook"]
+            or create_codebook(
+                self.dataset.project, user, f"Topics of {given['name']}", simple_scheme(given["labels"])
+            ),
+            design=asdict(design),
+            created_by=user,
+            **{name: given[name] for name in ("name", "is_pilot", "draw", "shown_columns")},
+        )
+        start_round(round_, given["coders"])
+        return round_
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        label="File of labels",
+        help_text="A row for each post, coder and label, or a row for each post with a column for each coder.",
+    )
+    name = forms.CharField(label="Round name", max_length=120, initial="Imported labels")
+    codebook = forms.ModelChoiceField(
+        Codebook.objects.none(), required=False, empty_label="A new one, from the file"
+    )
+    is_pilot = forms.BooleanField(label="This was a pilot", required=False)
+    item = forms.CharField(label="Post id", required=False)
+    coder = forms.CharField(label="Coder", required=False)
+    label = forms.CharField(label="Label", required=False)
+    coders = forms.CharField(
+        label="Or: one column a coder", required=False, help_text="Names, with commas between."
+    )
+
+    def __init__(self, data: Any, files: Any, dataset: Dataset) -> None:
+        super().__init__(data, files)
+        self.fields["codebook"].queryset = dataset.project.codebooks.all()  # type: ignore[attr-defined]
+
+    def columns(self) -> Columns:
+        given = self.cleaned_data
+        coders = tuple(name.strip() for name in given["coders"].split(",") if name.strip())
+        return Columns(item=given["item"], coder=given["coder"], label=given["label"], coders=coders)
+
+
+class FreezeForm(forms.Form):
+    name = forms.CharField(label="Name of the gold set", max_length=200)
+    rule = forms.ChoiceField(choices=RULES.items(), initial="adjudicated", widget=forms.RadioSelect)
+    coarse = forms.BooleanField(label="Use the labels' coarse groups", required=False)

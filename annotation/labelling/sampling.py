@@ -1,0 +1,109 @@
+"""Which texts a round asks about, and with what probability."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from annotation.datasets.filtering import filtered
+from annotation.labelling.models import Draw, Item, Round
+from topicsite.errors import InputError
+
+TEXT = pl.col("text").str.strip_chars()
+STRATA = {
+    "day": ("Day", pl.col("created_at").dt.strftime("%Y-%m-%d")),
+    "month": ("Month", pl.col("created_at").dt.strftime("%Y-%m")),
+    "language": ("Language", pl.col("language")),
+    "kind": (
+        "Kind: original, reply or retweet",
+        pl.when(pl.col("retweet_of") != "")
+        .then(pl.lit("retweet"))
+        .when(pl.col("reply_to") != "")
+        .then(pl.lit("reply"))
+        .otherwise(pl.lit("original")),
+    ),
+    "label": ("Imported label", pl.col("label")),
+}
+LEAST_A_STRATUM = 2
+"""With fewer, a stratum's variance cannot be estimated."""
+
+
+@dataclass
+class Chosen:
+    """Posts that something other than chance picked, best first, and in plain words how."""
+
+    keys: list[int]
+    description: str
+
+
+@dataclass
+class Design:
+    filter: dict[str, str] = field(default_factory=dict)
+    size: int = 0
+    seed: int = 0
+    strata: str = ""
+    equal_strata: bool = False
+    coders_a_post: int = 2
+    overlap: float = 1.0
+    skip_asked: bool = False
+    keys: list[int] = field(default_factory=list)
+    description: str = ""
+
+
+def population(round_: Round) -> pl.DataFrame:
+    """The posts that the round draws from."""
+    design = Design(**round_.design)
+    posts = filtered(round_.version, design.filter)
+    return posts.head(design.size) if round_.draw == Draw.FIRST else posts
+
+
+def draw_items(round_: Round) -> pl.DataFrame:
+    """`key`, `copies`, `stratum`, `probability` and `coders` of each text, in the order of asking."""
+    design = Design(**round_.design)
+    chance = np.random.default_rng(design.seed)
+    posts = population(round_)
+    if round_.draw == Draw.CHOSEN:
+        rank = pl.DataFrame({"key": design.keys}).unique(maintain_order=True).with_row_index("rank")
+        posts = posts.join(rank, on="key", how="left").sort("rank", "key", nulls_last=True)
+    stratum = STRATA[design.strata][1].fill_null("") if round_.draw == Draw.STRATIFIED else pl.lit("")
+    texts = posts.select("key", text=TEXT, stratum=stratum).group_by("text", maintain_order=True)
+    items = texts.agg(pl.col("key", "stratum").first(), copies=pl.len())
+    if design.skip_asked:
+        items = items.join(_asked_before(round_), on="text", how="anti", maintain_order="left")
+    if round_.draw == Draw.CHOSEN:
+        items = items.filter(pl.col("key").is_in(design.keys)).head(design.size)
+    if items.is_empty():
+        raise InputError("No post is left to draw. Widen the search, or allow texts that were asked before.")
+
+    if round_.draw in (Draw.FIRST, Draw.CHOSEN):
+        items = items.with_columns(probability=None)
+    else:
+        size = len(items) if round_.draw == Draw.ALL else design.size
+        items = _sample(items[chance.permutation(len(items))], size, design.equal_strata)
+        # A fresh order, so that a text's place tells nothing of its stratum.
+        items = items[chance.permutation(len(items))]
+    is_shared = chance.permutation(len(items)) < round(design.overlap * len(items))
+    coders = pl.Series(np.where(is_shared, design.coders_a_post, 1))
+    return items.select("key", "copies", "stratum", "probability", coders=coders)
+
+
+def _sample(shuffled: pl.DataFrame, size: int, equal_strata: bool) -> pl.DataFrame:
+    """Hand out `size` places to the strata one by one, as Sainte-Laguë's rule hands out seats."""
+    place, available = pl.int_range(pl.len()).over("stratum"), pl.len().over("stratum")
+    strata = shuffled["stratum"].n_unique()
+    needed = shuffled.select((place < LEAST_A_STRATUM).sum()).item()
+    if strata > 1 and size < needed:
+        raise InputError(f"There are {strata:,} strata, which need a sample of at least {needed:,} posts.")
+    turn = (
+        pl.when(place < LEAST_A_STRATUM)
+        .then(-1)
+        .otherwise(place if equal_strata else (place + 0.5) / available)
+    )
+    drawn = shuffled.with_columns(turn=turn, available=available).sort("turn", "stratum", maintain_order=True)
+    return drawn.head(size).with_columns(probability=pl.len().over("stratum") / pl.col("available"))
+
+
+def _asked_before(round_: Round) -> pl.DataFrame:
+    earlier = round_.dataset.rounds.ready().filter(codebook=round_.codebook)
+    keys = list(Item.objects.filter(round__in=earlier).values_list("post_id", flat=True))
+    return round_.version.frame.filter(pl.col("key").is_in(keys)).select(TEXT)

@@ -1,0 +1,94 @@
+"""Coders joining and leaving a round. Answers stay with who gave them; only open slots move."""
+
+import random
+from collections import defaultdict
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.labelling.models import Rater, Round, Seat, Slot, Status
+from annotation.labelling.sharing import Workloads
+from topicsite.projects.models import Project, User
+
+BATCH = 5000
+UNTOUCHED = {"was_shown": False, "answers": None, "is_flagged": False, "note": "", "answered_at": None}
+
+
+def rater_of(project: Project, user: User) -> Rater:
+    return project.raters.filter(user=user).first() or new_rater(project, user.username, user)
+
+
+def new_rater(project: Project, name: str, user: User | None = None) -> Rater:
+    """Names stay apart in a project, since exports tell coders apart by them."""
+    candidate, number = name, 1
+    while project.raters.filter(name=candidate).exists():
+        number += 1
+        candidate = f"{name} ({number})"
+    return project.raters.create(name=candidate, user=user)
+
+
+@transaction.atomic
+def change_coders(round_: Round, joining: User | None = None, leaving: Seat | None = None) -> None:
+    """With both, the newcomer takes over the leaver's open posts."""
+    Round.objects.select_for_update().get(pk=round_.pk)
+    heir = None
+    if leaving:
+        Seat.objects.filter(pk=leaving.pk).update(left_at=timezone.now())
+    if joining:
+        rater = rater_of(round_.dataset.project, joining)
+        heir, _ = round_.seats.update_or_create(rater=rater, defaults={"left_at": None})
+    share_out(round_, heir.pk if heir and leaving else None, level=leaving is None)
+
+
+@transaction.atomic
+def set_closed(round_: Round, is_closed: bool) -> None:
+    Round.objects.filter(pk=round_.pk).update(closed_at=timezone.now() if is_closed else None)
+    if not is_closed:
+        round_.seats.update(has_blind_work=True)
+
+
+def leave_rounds(project: Project, user: User, **signal: Any) -> None:
+    for seat in Seat.objects.filter(rater__project=project, rater__user=user, left_at=None):
+        change_coders(seat.round, leaving=seat)
+
+
+def share_out(round_: Round, heir: int | None = None, level: bool = False) -> None:
+    """Find coders for the open slots that have none; with `level`, also even out what is left to do."""
+    active = list(round_.seats.filter(left_at=None).order_by("pk").values_list("pk", flat=True))
+    workloads = Workloads(active, round_.pk)
+    holders: dict[int, set[int | None]] = defaultdict(set)
+    orphans, movable = [], []
+    slots = Slot.objects.filter(item__round=round_).order_by("pk")
+    for slot, item, seat, status, was_shown in slots.values_list("pk", "item", "seat", "status", "was_shown"):
+        holders[item].add(seat)
+        if status == Status.OPEN and seat not in workloads.load:
+            orphans.append((slot, item, seat))
+        elif status == Status.OPEN:
+            workloads.load[seat] += 1
+            # A slot that a browser has loaded stays put: its answer may be on the way.
+            if level and not was_shown:
+                movable.append((slot, item, seat))
+
+    moves: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
+    for slot, item, seat in orphans:
+        taker = heir if heir and heir not in holders[item] else workloads.take(holders[item])
+        holders[item].add(taker)
+        moves[seat, taker].append(slot)
+    random.Random(round_.pk).shuffle(movable)
+    for slot, item, seat in movable:
+        taker = workloads.relieve(seat, holders[item])
+        holders[item].add(taker)
+        moves[seat, taker].append(slot)
+    for (giver, taker), keys in moves.items():
+        if giver != taker:
+            _move(keys, giver, taker, even_if_shown=giver not in workloads.load)
+
+
+def _move(keys: list[int], giver: int | None, taker: int | None, even_if_shown: bool) -> None:
+    still_open = Slot.objects.filter(seat=giver, status=Status.OPEN)
+    if not even_if_shown:
+        still_open = still_open.filter(was_shown=False)
+    for start in range(0, len(keys), BATCH):
+        still_open.filter(pk__in=keys[start : start + BATCH]).update(seat=taker, **UNTOUCHED)
+    Seat.objects.filter(pk=taker or 0).update(has_blind_work=True)

@@ -1,0 +1,66 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.datasets.access import dataset_view
+from annotation.datasets.models import Dataset
+from annotation.labelling import editing
+from annotation.labelling.codebooks import create_codebook, revise, simple_scheme
+from annotation.labelling.forms import CodebookForm
+from annotation.labelling.scheme import KINDS
+from topicsite.errors import InputError
+from topicsite.projects.access import Request
+
+
+@dataset_view(blind_safe=True)
+def new(request: Request, dataset: Dataset) -> HttpResponse:
+    form = CodebookForm(request.POST or None)
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            codebook = create_codebook(
+                dataset.project, request.user, given["name"], simple_scheme(given["labels"])
+            )
+        except InputError as error:
+            form.add_error("labels", str(error))
+        else:
+            return redirect("codebook", dataset.pk, codebook.pk)
+    return render(request, "labelling/codebook_new.html", {"form": form})
+
+
+@dataset_view(blind_safe=True)
+def edit(request: Request, dataset: Dataset, codebook_id: int) -> HttpResponse:
+    codebook = get_object_or_404(dataset.project.codebooks, pk=codebook_id)
+    scheme, based_on, problem = codebook.latest.scheme, str(codebook.latest.number), ""
+    name = request.POST.get("name", "").replace("\0", "").strip()[:120] or codebook.name
+    if request.method == "POST":
+        scheme, based_on = editing.scheme_from(request.POST), request.POST.get("based_on", "")
+        if "rearrange" in request.POST:
+            editing.rearrange(scheme, request.POST["rearrange"])
+        else:
+            try:
+                number = int(based_on) if based_on.isdecimal() else 0
+                version = revise(codebook, request.user, editing.without_blanks(scheme), number)
+            except InputError as error:
+                problem = str(error)
+            else:
+                dataset.project.codebooks.filter(pk=codebook.pk).update(name=name)
+                messages.success(request, f"The codebook is at version {version.number}.")
+                return redirect("codebook", dataset.pk, codebook.pk)
+    context = {
+        "codebook": codebook,
+        "name": name,
+        "scheme": scheme,
+        "based_on": based_on,
+        "problem": problem,
+        "kinds": KINDS,
+        "versions": codebook.versions.defer("content").select_related("created_by").order_by("-number"),
+    }
+    return render(request, "labelling/codebook.html", context)
+
+
+@dataset_view(blind_safe=True)
+def version(request: Request, dataset: Dataset, codebook_id: int, number: int) -> HttpResponse:
+    codebook = get_object_or_404(dataset.project.codebooks, pk=codebook_id)
+    shown = get_object_or_404(codebook.versions, number=number)
+    return render(request, "labelling/codebook_version.html", {"codebook": codebook, "version": shown})

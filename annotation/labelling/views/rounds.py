@@ -1,0 +1,134 @@
+"""Setting rounds up and running them. These pages show progress, never a label."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from annotation.datasets.access import dataset_view
+from annotation.datasets.filtering import PostFilter
+from annotation.datasets.models import Dataset
+from annotation.datasets.uploading import local_copy
+from annotation.formats.votes import read_votes
+from annotation.labelling import cards
+from annotation.labelling.forms import ImportForm, RoundForm
+from annotation.labelling.importing import import_labels
+from annotation.labelling.models import Draw, Round, Seat, Slot, Status
+from annotation.labelling.progress import standings
+from annotation.labelling.sampling import STRATA, Chosen, Design
+from annotation.labelling.seating import change_coders, set_closed
+from topicsite.errors import InputError
+from topicsite.projects.access import Request, require
+from topicsite.projects.models import Role, User
+
+
+@dataset_view(blind_safe=True)
+def round_list(request: Request, dataset: Dataset) -> HttpResponse:
+    rounds = dataset.rounds.filter(deleted_at=None).select_related("codebook", "job").order_by("-pk")
+    everyone = standings(Seat.objects.filter(round__in=rounds))
+    context = {
+        "rounds": [(each, [one for one in everyone if one.seat.round_id == each.pk]) for each in rounds],
+        "own_work": [one for one in everyone if one.seat.rater.user_id == request.user.pk and one.remaining],
+        "codebooks": dataset.project.codebooks.order_by("-pk"),
+        "reported": {each.codebook_id for each in rounds if each.is_drawn and not each.is_pilot},
+    }
+    return render(request, "labelling/rounds.html", context)
+
+
+@dataset_view(blind_safe=True)
+def new(request: Request, dataset: Dataset) -> HttpResponse:
+    return new_round_page(request, dataset)
+
+
+def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = None) -> HttpResponse:
+    narrowing = PostFilter(dataset.current, request.POST or request.GET)
+    form = RoundForm(request.POST or None, dataset, narrowing, chosen)
+    if form.is_valid():
+        try:
+            return redirect(form.start(request.user))
+        except InputError as error:
+            form.add_error("labels", str(error))
+    return render(request, "labelling/round_form.html", {"form": form, "filter": narrowing, "chosen": chosen})
+
+
+@dataset_view(blind_safe=True)
+def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
+    round_ = get_object_or_404(dataset.rounds, pk=round_id, deleted_at=None)
+    design = Design(**round_.design)
+    everyone = standings(round_.seats.all())
+    seated = [one.seat.rater.user_id for one in everyone if one.seat.rater.user_id and not one.seat.left_at]
+    context = {
+        "round": round_,
+        "job": round_.job,
+        "design": design,
+        "filter": PostFilter(round_.version, design.filter).in_words(),
+        "strata": STRATA[design.strata][0].lower() if design.strata else "",
+        "shown": [cards.BUILT_IN.get(name, name.removeprefix(cards.COLUMN)) for name in round_.shown_columns],
+        "standings": everyone,
+        "own_work": [
+            one for one in everyone if one.seat.rater.user_id == request.user.pk and not one.seat.left_at
+        ],
+        "waiting": Slot.objects.filter(seat=None, status=Status.OPEN, item__round=round_).count(),
+        "candidates": User.objects.filter(memberships__project=dataset.project).exclude(pk__in=seated),
+    }
+    return render(request, "labelling/round.html", context)
+
+
+@dataset_view(blind_safe=True)
+@require_POST
+def coders(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
+    round_ = get_object_or_404(dataset.rounds.ready(), pk=round_id, closed_at=None)
+    members = User.objects.filter(memberships__project=dataset.project)
+    joining = members.filter(username=request.POST.get("joining")).first()
+    leaving = round_.seats.filter(rater__name=request.POST.get("leaving"), left_at=None).first()
+    if joining or leaving:
+        change_coders(round_, joining, leaving)
+        messages.success(request, "The open posts are shared out anew. Labels already given stay.")
+    else:
+        messages.error(request, "Choose who joins, who leaves, or both.")
+    return redirect(round_)
+
+
+@dataset_view(blind_safe=True)
+@require_POST
+def close(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
+    round_ = get_object_or_404(dataset.rounds.ready().exclude(draw=Draw.IMPORTED), pk=round_id)
+    is_closing = "reopen" not in request.POST
+    if is_closing and round_.seats.filter(rater__user=request.user, slots__status=Status.OPEN).exists():
+        require(request, Role.OWNER)  # it would end their own blinding
+    set_closed(round_, is_closing)
+    return redirect(round_)
+
+
+@dataset_view(Role.OWNER, blind_safe=True)
+@require_POST
+def lift_blinding(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
+    round_ = get_object_or_404(dataset.rounds.ready(), pk=round_id)
+    still_blind = Round.objects.filter(pk=round_.pk, blinding_lifted_at=None)
+    still_blind.update(blinding_lifted_at=timezone.now(), blinding_lifted_by=request.user)
+    return redirect(round_)
+
+
+@dataset_view(blind_safe=True)
+def import_file(request: Request, dataset: Dataset) -> HttpResponse:
+    form = ImportForm(request.POST or None, request.FILES or None, dataset)
+    if form.is_valid():
+        given = form.cleaned_data
+        round_ = Round(
+            dataset=dataset,
+            version=dataset.current,
+            name=given["name"],
+            is_pilot=given["is_pilot"],
+            shown_columns=list(cards.BUILT_IN),
+            created_by=request.user,
+        )
+        try:
+            with local_copy(given["file"]) as path:
+                notes = import_labels(round_, read_votes(path, form.columns()), given["codebook"])
+        except InputError as error:
+            form.add_error("file", str(error))
+        else:
+            messages.success(request, " ".join(notes))
+            return redirect(round_)
+    return render(request, "labelling/import.html", {"form": form})

@@ -1,0 +1,136 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connections
+from django.urls import reverse
+
+from annotation.labelling.models import Label, Slot
+from tests.building import import_rows
+from tests.labelling import Desk, a_save, new_round
+from topicsite.projects.models import Role
+
+
+def stored(desk, card):
+    slot = Slot.objects.get(pk=card["slot"])
+    question = desk.version.scheme.asked[0]
+    return question.named(slot.answers[question.id]) if slot.answers else slot.status
+
+
+def test_a_save_sent_twice_counts_once_and_does_not_undo_a_later_one(round_, coder):
+    desk = Desk(coder, round_)
+    card = desk.cards()[0]
+    first = desk.save(card, "red")
+    desk.send(first, desk.save(card, "blue"))
+    assert desk.send(first)["saved"] == [first["token"]]
+    assert stored(desk, card) == "blue"
+    assert Label.objects.count() == 2
+
+
+def test_an_undo_reopens_the_post_and_keeps_the_history(round_, coder):
+    desk = Desk(coder, round_)
+    card = desk.cards()[0]
+    desk.send(desk.save(card, "red"), desk.save(card, status="open"))
+    assert desk.cards()[0]["slot"] == card["slot"]
+    assert list(Label.objects.order_by("pk").values_list("status", flat=True)) == ["labelled", "open"]
+
+
+def test_a_save_that_waited_offline_does_not_replace_a_later_one(round_, coder):
+    desk = Desk(coder, round_)
+    card = desk.cards()[0]
+    desk.send(desk.save(card, "green"))
+    desk.send(desk.save(card, "red", made_at=time.time() - 60))
+    assert stored(desk, card) == "green"
+    assert Label.objects.count() == 2
+
+
+@pytest.mark.parametrize("answers", [None, [], {}, {"other": ["x"]}, "red", ["unknown"], 3, [{}]])
+def test_a_bad_answer_is_refused_and_the_saves_beside_it_count(round_, coder, answers):
+    desk = Desk(coder, round_)
+    first, second = desk.cards(2)
+    question = desk.version.scheme.asked[0].id
+    reply = desk.send(
+        a_save(first["slot"], answers), a_save(first["slot"], {question: answers}), desk.save(second, "red")
+    )
+    assert (len(reply["refused"]), len(reply["saved"])) == (2, 1)
+    assert (stored(desk, first), stored(desk, second)) == ("open", "red")
+
+
+def test_nobody_can_answer_in_another_coders_slot(round_, owner, coder):
+    theirs = Desk(owner, round_).cards()[0]
+    desk = Desk(coder, round_)
+    assert "another coder" in desk.send(desk.save(theirs, "red"))["refused"][0]["cause"]
+
+
+def test_saves_wait_while_signed_out_or_signed_in_as_someone_else(round_, owner, coder):
+    desk = Desk(coder, round_)
+    save = desk.save(desk.cards()[0], "red")
+    coder.logout()
+    assert desk.post(saves=[save]).status_code == 401
+    coder.force_login(owner.user)
+    assert desk.post(saves=[save]).status_code == 401
+    assert not Label.objects.exists()
+
+
+def test_a_closed_round_takes_only_what_was_answered_before_it_closed(round_, owner, coder):
+    desk = Desk(coder, round_)
+    first, second = desk.cards(2)
+    in_time = desk.save(first, "red")
+    owner.post(reverse("round_close", args=[round_.dataset_id, round_.pk]))
+    reply = desk.send(in_time, desk.save(second, "red"))
+    assert reply["saved"] == [in_time["token"]]
+    assert reply["isClosed"]
+
+
+def test_earlier_and_skipped_posts_come_back_with_their_state(round_, coder):
+    desk = Desk(coder, round_)
+    first, second, third = desk.cards(3)
+    desk.send(desk.save(first, "red"), desk.save(second, status="skipped", is_flagged=True, note="unclear"))
+    earlier = desk.post(fetch="earlier", count=9, before=third["slot"]).json()["cards"]
+    assert [card["state"]["status"] for card in earlier] == ["labelled", "skipped"]
+    assert [card["state"]["note"] for card in desk.post(fetch="skipped").json()["cards"]] == ["unclear"]
+
+
+def test_coders_get_only_the_columns_that_the_round_names(owner, coder, project):
+    rows = [
+        {"id": "1", "text": "first", "author": "ann", "city": "Oslo", "guess": "secret", "label": "secret"},
+        {
+            "id": "2",
+            "text": "second",
+            "author": "bob",
+            "city": "Rome",
+            "guess": "secret",
+            "label": "secret",
+            "reply_to": "1",
+        },
+    ]
+    round_ = new_round(
+        owner, import_rows(project, rows), [coder], draw="first", shown_columns=["thread", "column:city"]
+    )
+    response = Desk(coder, round_).post(fetch="upcoming", count=2)
+    assert not any(hidden in response.text for hidden in ("secret", "ann", "bob"))
+    reply = response.json()["cards"][1]["post"]
+    assert (reply["columns"], reply["thread"][0]["text"]) == ([["city", "Rome"]], "first")
+
+
+def test_fetching_thirty_posts_takes_no_query_a_post(owner, coder, dataset, django_assert_max_num_queries):
+    desk = Desk(coder, new_round(owner, dataset, [coder], size=60))
+    save = desk.save(desk.cards()[0], "red")
+    with django_assert_max_num_queries(21):
+        desk.post(saves=[save], fetch="upcoming", count=30)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_many_coders_in_two_tabs_each_never_exceed_the_coders_a_post(owner, member, dataset):
+    tabs = [member(f"coder{number % 4}", Role.CODER) for number in range(8)]
+    round_ = new_round(owner, dataset, tabs[:4], size=12)
+
+    def work(client):
+        desk = Desk(client, round_)
+        while cards := desk.cards(1):
+            assert desk.send(desk.save(cards[0], "red"))["refused"] == []
+        connections.close_all()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, tabs))
+    assert {item.labels.values("rater").distinct().count() for item in round_.items.all()} == {2}

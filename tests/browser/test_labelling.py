@@ -1,0 +1,178 @@
+import json
+import random
+import re
+
+import pytest
+from playwright.sync_api import expect
+from sklearn.metrics import cohen_kappa_score
+
+from tests.labelling import ROUND_FORM
+from tests.live_site import PASSWORD, LiveSite, Visitor
+
+NAMES = ["red", "green", "blue"]
+POSTS = "id,text\n" + "".join(f"{i},post {i} on {['rain', 'wind', 'sun'][i % 3]}\n" for i in range(40))
+
+
+def start_round(owner, **form):
+    """A round of the first posts for the owner alone. Gives its path."""
+    dataset = owner.import_posts(owner.new_project(), POSTS.encode())
+    (coder,) = re.findall(r'name="coders" value="(\d+)"', owner.get(dataset + "labelling/rounds/new/").text)
+    data = {**ROUND_FORM, "draw": "first", "coders": coder, "coders_a_post": 1, **form}
+    path = owner.post(dataset + "labelling/rounds/new/", data).url
+    owner.finished(path)
+    return path
+
+
+def labels(owner, round_):
+    lines = owner.get(round_ + "export/?format=jsonl").text.splitlines()
+    return [json.loads(line)["label"] for line in lines]
+
+
+def type_in(page, name, *passwords):
+    page.get_by_label("Username").press_sequentially(name)
+    for password in passwords:
+        page.keyboard.press("Tab")
+        page.keyboard.type(password)
+    page.keyboard.press("Enter")
+
+
+def shown(page):
+    return page.locator("#post .main p")
+
+
+def saved(page):
+    expect(page.locator("#saving")).to_have_text("Saved")
+
+
+def test_two_invited_coders_label_by_keyboard_and_a_run_is_scored_against_the_result(site_owner, new_page):
+    project = site_owner.new_project()
+    dataset = site_owner.import_posts(project, POSTS.encode())
+    run = site_owner.post(dataset + "runs/new/", {"method": "nmijf", "k": 3}).url
+    owner, coders = new_page(site_owner), [new_page(), new_page()]
+    for name, page in zip(("first_coder", "second_coder"), coders, strict=True):
+        owner.goto(project + "members/")
+        owner.get_by_role("button", name="Make an invitation link").click()
+        page.goto(owner.get_by_label("Invitation link").input_value())
+        type_in(page, name, PASSWORD, PASSWORD)
+        expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    owner.goto(dataset + "labelling/rounds/new/")
+    owner.get_by_label("Labels, one a line").fill("\n".join(NAMES))
+    owner.get_by_label("How many posts").fill("24")
+    owner.get_by_label("owner").uncheck()
+    owner.get_by_role("button", name="Start the round").click()
+    results = owner.get_by_role("link", name="Agreement and gold")
+    results.wait_for()
+
+    given = []
+    for seed, page in enumerate(coders):
+        chance, answers = random.Random(seed), {}
+        page.reload()
+        page.get_by_role("link", name="Label posts").press("Enter")
+        for _ in range(24):
+            number = int(shown(page).inner_text().split()[1])
+            answers[number] = chance.choice([number % 3] * 4 + [0, 1, 2])
+            page.keyboard.press(str(answers[number] + 1))
+        expect(page.get_by_text("You have no posts left")).to_be_visible()
+        saved(page)
+        given.append([answers[number] for number in sorted(answers)])
+    results.click()
+    expect(owner.locator(".figures dd").first).to_contain_text(f"{cohen_kappa_score(*given):.3f}")
+    expect(owner.locator("#confusion .chart")).to_have_attribute("data-state", "drawn")
+
+    owner.get_by_role("link", name="Adjudicate").click()
+    disputes = sum(a != b for a, b in zip(*given, strict=True))
+    for done in range(disputes):
+        expect(owner.get_by_text(f"{done} decided")).to_be_visible()
+        owner.keyboard.press(str(int(owner.locator(".main p").inner_text().split()[1]) % 3 + 1))
+    owner.get_by_role("link", name="freeze a gold set").click()
+    owner.get_by_role("button", name="Freeze").click()
+    expect(owner.get_by_role("link", name="24 posts")).to_be_visible()
+    site_owner.finished(run)
+    owner.goto(run + "?gold=1")
+    expect(owner.get_by_text("Purity").first).to_be_visible()
+
+
+def test_fast_typing_with_undo_skip_flag_and_going_back_lands_on_the_right_posts(site_owner, new_page):
+    round_ = start_round(site_owner, size=25)
+    page = new_page(site_owner)
+    page.goto(round_ + "label/")
+    expect(shown(page)).to_contain_text("post 0 ")
+    page.keyboard.type("12")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("3-!odd one\n")
+    page.keyboard.down("1")
+    page.keyboard.down("1")
+    page.keyboard.up("1")
+    page.keyboard.type("123" * 6)
+    saved(page)
+    page.reload()
+    expect(shown(page)).to_contain_text("post 22 ")
+    page.keyboard.press("ArrowLeft")
+    expect(shown(page)).to_contain_text("post 21 ")
+    page.keyboard.type("1222")
+    page.get_by_role("button", name="Go through the skipped").click()
+    expect(shown(page)).to_contain_text("post 2 ")
+    page.keyboard.type("2")
+    saved(page)
+    assert labels(site_owner, round_) == [
+        "red",
+        "blue",
+        "green",
+        "red",
+        *(NAMES * 6)[:-1],
+        "red",
+        *["green"] * 3,
+    ]
+    assert "odd one" in site_owner.get(round_ + "flags/").text
+
+
+def test_many_labels_are_picked_by_typing_and_a_phone_by_tapping(site_owner, new_page):
+    round_ = start_round(site_owner, size=3, labels="\n".join(f"topic {i}" for i in range(30)))
+    page = new_page(site_owner, viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+    page.goto(round_ + "label/")
+    expect(page.get_by_label("Find a label")).to_be_focused()
+    page.keyboard.type("c 27\ntopic 2\n")
+    page.get_by_role("button", name="topic 11").tap()
+    saved(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert labels(site_owner, round_) == ["topic 27", "topic 2", "topic 11"]
+
+
+@pytest.fixture
+def own_site(tmp_path):
+    with LiveSite(tmp_path, "--run-workers", "0") as site:
+        yield site
+
+
+def test_labels_outlast_a_lost_connection_a_killed_server_a_closed_tab_and_an_expired_login(
+    own_site, new_page
+):
+    owner = Visitor(own_site).join(own_site.first_link, "owner")
+    round_ = start_round(owner, size=9)
+    page = new_page(owner)
+    page.goto(round_ + "label/")
+    expect(shown(page)).to_be_visible()
+
+    page.context.set_offline(True)
+    page.keyboard.type("111")
+    expect(page.locator("#saving")).to_contain_text("Not saved yet: 3")
+    page.context.set_offline(False)
+    saved(page)
+
+    own_site.process.kill()
+    own_site.process.wait()
+    page.keyboard.type("222")
+    expect(page.locator("#saving")).to_contain_text("Not saved yet: 3")
+    page.close()
+    own_site.start()
+    page = page.context.new_page()
+    page.goto(round_ + "label/")
+    expect(shown(page)).to_contain_text("post 6 ")
+
+    page.context.clear_cookies()
+    page.keyboard.type("333")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Sign in in a new tab").click()
+    type_in(opened.value, "owner", PASSWORD)
+    saved(page)
+    assert labels(owner, round_) == [name for name in NAMES for _ in range(3)]

@@ -1,0 +1,83 @@
+"""Rounds and coders, driven through the same requests as their pages."""
+
+import secrets
+import time
+
+from django.urls import reverse
+
+from tests.building import work_off
+
+ROUND_FORM = {
+    "name": "Main",
+    "labels": "red\ngreen\nblue",
+    "draw": "random",
+    "size": 20,
+    "seed": 0,
+    "strata": "day",
+    "coders_a_post": 2,
+    "overlap": 100,
+    "shown_columns": ["author", "time", "thread"],
+}
+
+
+def new_round(client, dataset, coders, **form):
+    data = {**ROUND_FORM, "coders": [coder.user.pk for coder in coders], **form}
+    response = client.post(reverse("round_new", args=[dataset.pk]), data)
+    assert response.status_code == 302, response.context["form"].errors
+    work_off()
+    return dataset.rounds.latest("pk")
+
+
+def a_save(slot, answers, **state):
+    return {
+        "token": secrets.token_hex(8),
+        "slot": slot,
+        "status": "labelled",
+        "answers": answers,
+        "codebook_version": 1,
+        "made_at": time.time(),
+        **state,
+    }
+
+
+def results_url(name, round_, **query):
+    return reverse(name, args=[round_.dataset_id, "rounds", round_.pk], query=query)
+
+
+class Desk:
+    """One coder's labelling page."""
+
+    def __init__(self, client, round_):
+        self.client, self.round = client, round_
+        self.url = reverse("label_exchange", args=[round_.dataset_id, round_.pk])
+        self.seat = round_.seats.get(rater__user=client.user)
+        self.version = round_.codebook.versions.latest("number")
+
+    def post(self, **sent):
+        body = {"seat": self.seat.pk, **sent}
+        return self.client.post(self.url, body, "application/json", headers={"Accept": "application/json"})
+
+    def cards(self, count=200):
+        return self.post(fetch="upcoming", count=count).json()["cards"]
+
+    def save(self, card, *names, **state):
+        """A save with one name, or list of names, for each question."""
+        answers = {
+            question.id: [
+                option.id
+                for option in question.offered
+                if option.name in ([name] if isinstance(name, str) else name)
+            ]
+            for question, name in zip(self.version.scheme.asked, names, strict=False)
+        }
+        return a_save(card["slot"], answers, codebook_version=self.version.number, **state)
+
+    def send(self, *saves):
+        return self.post(saves=saves).json()
+
+    def label(self, names):
+        """Label the next posts, one for each name."""
+        reply = self.send(
+            *(self.save(card, name) for card, name in zip(self.cards(len(names)), names, strict=True))
+        )
+        assert reply["refused"] == []

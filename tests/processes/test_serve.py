@@ -1,0 +1,125 @@
+"""What `topicsite serve` promises about its processes."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+from annotation.datasets.sample import sample_rows
+from tests.live_site import LiveSite, Visitor, wait_until
+
+POSTS = "".join(json.dumps(row) + "\n" for row in sample_rows(per_theme=60)).encode()
+MANY_POSTS = "id,text\n" + "".join(f"{i},post number {i} of many\n" for i in range(150_000))
+ENDLESS = {"method": "lda", "k": 200, "iterations": 10_000}
+QUICK = {"method": "time-only", "k": 2}
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Lab:
+    def __init__(self, site):
+        self.site = site
+        self.owner = Visitor(site).join(site.first_link, "owner")
+        self.project = self.owner.new_project()
+        self.dataset = self.owner.import_posts(self.project, POSTS, "posts.jsonl")
+
+    def launch(self, settings):
+        return self.owner.post(self.dataset + "runs/new/", settings).url
+
+    def running(self, page):
+        """Wait until the page's job is under way, and give its worker's process."""
+        wait_until(lambda: re.search(r"Running</b> (?!Starting)", self.owner.get(page).text))
+        (name,) = self.site.query("SELECT worker FROM jobs_job WHERE state = 'running' ORDER BY id DESC")[0]
+        return psutil.Process(int(name.split("@")[0]))
+
+    def press(self, page, button):
+        self.owner.post(re.search(rf'action="([^"]+/{button}/)"', self.owner.get(page).text)[1])
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with LiveSite(tmp_path_factory.mktemp("lab"), "--run-workers", "1") as site:
+        yield Lab(site)
+
+
+def test_it_listens_on_loopback_only_and_answers_its_health_check(lab):
+    listening = [
+        each.laddr.ip
+        for each in psutil.Process(lab.site.process.pid).net_connections()
+        if each.status == "LISTEN"
+    ]
+    assert listening == ["127.0.0.1"]
+    assert lab.owner.get("/healthz").status_code == 200
+    assert lab.owner.get("/", headers={"Host": "elsewhere.example"}).status_code == 400
+
+
+def test_a_long_run_blocks_no_import_and_cancelling_it_frees_the_worker(lab):
+    endless = lab.launch(ENDLESS)
+    (child,) = lab.running(endless).children()
+    waiting = lab.launch(QUICK)
+    assert lab.owner.import_posts(lab.project, b"text\nhello there\n")
+    assert "number 1 in line" in lab.owner.get(waiting).text
+    lab.press(endless, "cancel")
+    assert "/retry/" not in lab.owner.finished(waiting)
+    assert is_gone(child)
+
+
+def test_a_killed_workers_run_is_requeued_and_a_killed_childs_fails_with_the_cause(lab):
+    endless = lab.launch(ENDLESS)
+    worker = lab.running(endless)
+    (child,) = worker.children()
+    worker.kill()
+    wait_until(lambda: lab.site.query("SELECT 1 FROM jobs_job WHERE attempts = 2 AND state = 'running'"))
+    wait_until(lambda: is_gone(child))
+    lab.running(endless).children()[0].kill()
+    assert "lack of memory" in lab.owner.finished(endless)
+
+
+def test_an_import_whose_worker_is_killed_shows_nothing_partial_and_then_finishes_whole(lab):
+    page = lab.owner.start_import(lab.project, MANY_POSTS.encode(), "many.csv")
+    wait_until(lambda: lab.site.query("SELECT 1 FROM datasets_post WHERE source_id = '1'"))
+    lab.running(page).kill()
+    assert ">many</a>" not in lab.owner.get(lab.project).text
+    assert "150,000" in lab.owner.finished(page)
+    assert lab.site.query("SELECT count(*) FROM datasets_post WHERE text LIKE 'post number%'") == [(150_000,)]
+
+
+def test_a_reset_link_from_the_command_opens(lab):
+    printed = lab.site.launch("reset-password", "owner", stdout=subprocess.PIPE, text=True).communicate()[0]
+    assert "Choose a new password" in Visitor(lab.site).get(re.search(r"http\S+", printed)[0]).text
+
+
+def test_a_second_serve_on_the_same_port_stops_with_a_message(lab):
+    second = lab.site.launch("serve", "--port", str(lab.site.port), stderr=subprocess.PIPE, text=True)
+    assert "Try another --port" in second.communicate()[1]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_is_left_behind_and_the_run_goes_on_after_a_restart(lab, stop):
+    lab.site.environment["TOPICSITE_STALE_SECONDS"] = "8"
+    endless = lab.launch(ENDLESS)
+    first_worker = lab.running(endless)
+    processes = lab.site.descendants()
+    os.killpg(lab.site.process.pid, stop)
+    assert lab.site.process.wait(60) == (0 if stop == signal.SIGINT else -stop)
+    wait_until(lambda: all(map(is_gone, processes)))
+    assert "KeyboardInterrupt" not in lab.site.log
+    lab.site.start()
+    wait_until(
+        lambda: (
+            not lab.site.query(
+                f"SELECT 1 FROM jobs_job WHERE worker LIKE '{first_worker.pid}@%' AND state = 'running'"
+            )
+        )
+    )
+    assert lab.running(endless).pid != first_worker.pid
+    lab.press(endless, "cancel")
