@@ -161,19 +161,25 @@ class Collection:
                 post.id = post.id or makers[number].make(post)
             self.survey.observe(self.files[number], batch, self.report)
 
-    def _all(self) -> Iterator[Post]:
-        return (post for _, batch in self.spool for _, post in batch)
-
     def _candidates(self) -> Iterator[tuple[str, str, str, datetime | None]]:
-        return (
-            (post.id, post.author, post.text, post.created_at) for post in self._all() if not post.retweet_of
-        )
+        for values in self.spool.values("id", "author", "text", "created_at", "retweet_of"):
+            if not values[4]:
+                yield values[:4]
 
     def _originals(self, ids: set[str]) -> dict[str, Post]:
+        """The content of these posts, from the longest copy of each."""
         found: dict[str, Post] = {}
-        for post in self._all() if ids else ():
-            if post.id in ids and len(post.text) >= len(found.get(post.id, post).text):
-                found[post.id] = post
+        for key, text, named, tags, links in (
+            self.spool.values("id", "text", "mentions", "hashtags", "urls") if ids else ()
+        ):
+            if key in ids and (key not in found or len(text) > len(found[key].text)):
+                found[key] = Post(
+                    key,
+                    text,
+                    mentions=named or mentions(text),
+                    hashtags=tags or hashtags(text),
+                    urls=links or urls(text),
+                )
         return found
 
     def _complete(self, posts: list[Post]) -> None:
@@ -232,9 +238,8 @@ def _join_original(
     if original and not split_retweet(original.text):
         named = mentions(post.text) if is_verbatim else ()
         post.text = post.text if is_verbatim else original.text
-        post.mentions = tuple(dict.fromkeys(named + (original.mentions or mentions(original.text))))
-        post.hashtags = original.hashtags or hashtags(original.text)
-        post.urls = original.urls or urls(original.text)
+        post.mentions = tuple(dict.fromkeys(named + original.mentions))
+        post.hashtags, post.urls = original.hashtags, original.urls
 
 
 def _remark_on_look_alikes(labels: set[str], report: Report) -> None:

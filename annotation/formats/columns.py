@@ -7,11 +7,6 @@ from annotation.formats.tables.layout import find_column, name_key
 from annotation.formats.times import read_time
 from topicsite.errors import InputError
 
-EXPORT_COLUMNS = (
-    *("id", "created_at", "author", "text", "reply_to", "retweet_of", "label"),
-    *("quote_of", "language", "mentions", "hashtags", "urls", "time_is_from_id"),
-)
-
 # Best name first. Case, spaces and punctuation do not count.
 _NAMES = {
     "id": "id_str tweet_id status_id post_id id message_id comment_id text_id doc_id document_id uri",

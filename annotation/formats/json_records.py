@@ -10,7 +10,7 @@ from annotation.formats.decoding import TextFile
 from annotation.formats.report import Report
 from topicsite.errors import InputError
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 16
 _PREAMBLE = re.compile(r"\s*(?:(?://|```)[^\r\n]*\s+)*(?:(?:window\.YTD|Grailbird)\.[\w.]+\s*=)?")
 _START = re.compile(r'\s*(?:[\[\s]*\{\s*["}]|\[\s*"[^\r\n]*"\s*[,\]]|\[[\[\s]*(?:\]\s*)*\Z|(?:\[\s*){9})')
 _RECORD_ON_SECOND_LINE = re.compile(r'[^\r\n]*[\r\n]+\{"[^"]+":')

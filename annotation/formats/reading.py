@@ -29,11 +29,8 @@ def read_posts(
     given = as_paths(paths)
     report = report or Report()
     size = sum(path.stat().st_size for path in given)
-    with closing(Collection(report)) as collection:
-        with _paused_garbage_collector():
-            collection.gather(
-                open_files(given, options or ReadOptions(), report), size, part(progress, 0, 0.3)
-            )
+    with closing(Collection(report)) as collection, _rare_garbage_collection():
+        collection.gather(open_files(given, options or ReadOptions(), report), size, part(progress, 0, 0.3))
         if collection.is_empty:
             raise InputError(no_posts_message(given, report))
         yield from collection.posts(part(progress, 0.3, 1))
@@ -48,12 +45,11 @@ def no_posts_message(paths: Iterable[Path], report: Report) -> str:
 
 
 @contextmanager
-def _paused_garbage_collector() -> Iterator[None]:
-    """Posts hold no cycles, and searching the growing heap for some takes a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def _rare_garbage_collection() -> Iterator[None]:
+    """Posts hold no cycles, yet at Python's usual pace the search for some takes a third of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.set_threshold(*usual)

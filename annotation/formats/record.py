@@ -3,6 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+POST_COLUMNS = (
+    *("id", "created_at", "author", "text", "reply_to", "retweet_of", "label"),
+    *("quote_of", "language", "mentions", "hashtags", "urls", "time_is_from_id"),
+)
+"""The fields that an export has, in its order."""
+
 
 @dataclass(slots=True)
 class Post:

@@ -1,8 +1,10 @@
 """Finds the original of an `RT @name:` that carries no id."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import TypeVar
 
 from annotation.text.entities import URL, split_retweet, unescape
@@ -11,7 +13,8 @@ Key = TypeVar("Key", bound=Hashable)
 
 _CUT = re.compile(r"\s*(?:\bh(?:tt?(?:ps?(?::/?/?)?)?)?|&\w{0,3})?\s*(?:…|\.\.\.)$")
 _ADDRESSEES = re.compile(r"(?:@\w+ )+")
-_INDEXED = 12
+_INDEXED = 16
+_LATEST = datetime.max.replace(tzinfo=UTC)
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
@@ -43,26 +46,36 @@ def match_retweets(
             wanted.setdefault(parts[0], {}).setdefault(parts[1], []).append((key, sent))
     if not wanted:
         return {}
-    starts = {(name, _words(text)[:_INDEXED]) for name, texts in wanted.items() for text in texts}
-    found: dict[tuple[str, str], list[tuple[Key, str, datetime | None]]] = {}
+    cores = {text: _words(text) for texts in wanted.values() for text in texts}
+    starts = {(name, cores[text][:_INDEXED]) for name, texts in wanted.items() for text in texts}
+    found: dict[tuple[str, str], dict[str, list[tuple[datetime, str, Key]]]] = {}
     for key, author, text, sent in candidates:
         name = author.casefold().lstrip("@")
         if name in wanted and (start := (name, (words := _words(text))[:_INDEXED])) in starts:
-            found.setdefault(start, []).append((key, words, sent))
+            found.setdefault(start, {}).setdefault(words, []).append((sent or _EARLIEST, str(key), key))
+    for by_words in found.values():
+        for postings in by_words.values():
+            postings.sort(key=itemgetter(0, 1))
     matches = {}
     for name, texts in wanted.items():
         for text, copies in texts.items():
-            words, cut = _words(text), is_cut(text)
-            fitting = [
-                candidate
-                for candidate in found.get((name, words[:_INDEXED]), ())
-                if candidate[1] == words or (cut and candidate[1].startswith(words))
-            ]
-            for key, sent in copies:
-                earlier = [each for each in fitting if not (sent and each[2] and each[2] > sent)]
-                if len({each[1] for each in earlier}) == 1:
-                    matches[key] = max(earlier, key=lambda each: (each[2] or _EARLIEST, str(each[0])))[0]
+            by_words = found.get((name, cores[text][:_INDEXED]), {})
+            fitting = _fitting(by_words, cores[text], bool(by_words) and is_cut(text))
+            for key, sent in copies if fitting else ():
+                latest = [
+                    postings[before - 1][2]
+                    for postings in fitting
+                    if (before := bisect_right(postings, sent or _LATEST, key=itemgetter(0)))
+                ]
+                if len(latest) == 1:
+                    matches[key] = latest[0]
     return matches
+
+
+def _fitting(by_words: dict[str, list], words: str, cut: bool) -> list[list]:
+    if cut:
+        return [postings for whole, postings in by_words.items() if whole.startswith(words)]
+    return [by_words[words]] if words in by_words else []
 
 
 def _words(text: str) -> str:

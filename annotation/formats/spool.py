@@ -1,11 +1,12 @@
 """Holds posts between two passes: the first in memory, the rest in a temporary file."""
 
+import io
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from operator import attrgetter
-from typing import IO
+from typing import IO, NamedTuple
 
 from annotation.formats.record import Post
 
@@ -13,7 +14,7 @@ Batch = list[tuple[int, Post]]
 """Posts of one file, each with its line."""
 
 IN_MEMORY_BYTES = 100_000_000
-_values = attrgetter(*(field.name for field in fields(Post)))
+_FIELDS = [field.name for field in fields(Post)]
 
 
 def size_of(post: Post) -> int:
@@ -25,9 +26,15 @@ def size_of(post: Post) -> int:
     )
 
 
+class _Stored(NamedTuple):
+    lines: list[int]
+    offsets: dict[str, int]
+    """Of each field's column in the file, so that a pass loads only the fields it needs."""
+
+
 class Spool:
     def __init__(self) -> None:
-        self.batches: list[tuple[int, Batch | int]] = []
+        self.batches: list[tuple[int, Batch | _Stored]] = []
         self.size = 0
         self.file: IO[bytes] | None = None
 
@@ -37,26 +44,40 @@ class Spool:
 
     def __iter__(self) -> Iterator[tuple[int, Batch]]:
         for file_number, held in self.batches:
-            yield file_number, self._load(held) if isinstance(held, int) else held
+            if isinstance(held, _Stored):
+                held = list(zip(held.lines, map(Post, *self._columns(held, _FIELDS)), strict=True))
+            yield file_number, held
+
+    def values(self, *names: str) -> Iterator[tuple]:
+        """Two or more fields of every post."""
+        pick = attrgetter(*names)
+        for _, held in self.batches:
+            if isinstance(held, _Stored):
+                yield from zip(*self._columns(held, names), strict=True)
+            else:
+                yield from (pick(post) for _, post in held)
 
     def edit(self) -> Iterator[tuple[int, Batch]]:
         """Like iterating, but changes to the posts last."""
         for index, (file_number, batch) in enumerate(self):
             yield file_number, batch
-            if isinstance(self.batches[index][1], int):
+            if isinstance(self.batches[index][1], _Stored):
                 self.batches[index] = (file_number, self._store(batch))
 
     def close(self) -> None:
         if self.file:
             self.file.close()
 
-    def _store(self, batch: Batch) -> int:
+    def _store(self, batch: Batch) -> _Stored:
         self.file = self.file or tempfile.TemporaryFile()  # noqa: SIM115
-        offset = self.file.seek(0, 2)
-        self.file.write(pickle.dumps([(line, _values(post)) for line, post in batch]))
-        return offset
+        posts, offsets = [post for _, post in batch], {}
+        for name in _FIELDS:
+            offsets[name] = self.file.seek(0, io.SEEK_END)
+            self.file.write(pickle.dumps(list(map(attrgetter(name), posts))))
+        return _Stored([line for line, _ in batch], offsets)
 
-    def _load(self, offset: int) -> Batch:
+    def _columns(self, stored: _Stored, names: Iterable[str]) -> Iterator[list]:
         assert self.file is not None
-        self.file.seek(offset)
-        return [(line, Post(*values)) for line, values in pickle.load(self.file)]
+        for name in names:
+            self.file.seek(stored.offsets[name])
+            yield pickle.load(self.file)

@@ -11,9 +11,8 @@ from typing import IO
 
 import polars as pl
 
-from annotation.formats.columns import EXPORT_COLUMNS as POST_COLUMNS
 from annotation.formats.formulas import NEEDS_GUARD, guarded
-from annotation.formats.record import Post, Rejected
+from annotation.formats.record import POST_COLUMNS, Post, Rejected
 from annotation.formats.xlsx import write_xlsx
 from topicsite.errors import InputError
 

@@ -1,17 +1,17 @@
 """The tables of collection tools: which columns are which, and what each tool does to a post."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.formats.columns import EXPORT_COLUMNS
+import orjson
+
 from annotation.formats.ids import exact_id
 from annotation.formats.platforms import reddit, twitter_v2
 from annotation.formats.platforms.values import at, string, strings
-from annotation.formats.record import Post
+from annotation.formats.record import POST_COLUMNS, Post
 from annotation.formats.tables.layout import find_column
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded, split_retweet, unescape
@@ -36,10 +36,8 @@ class Tool:
 
 
 def _from_json(cell: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        value = json.loads(cell)
-        if "\\u0000" not in cell and json.dumps(value, ensure_ascii=False).encode():
-            return value
+    with suppress(ValueError):
+        return orjson.loads(cell.replace("\\u0000", "\\u0020"))
     return None
 
 
@@ -158,7 +156,8 @@ def _reddit(post: Post, cell: Cell) -> list[Post]:
 
 def _export(post: Post, cell: Cell) -> list[Post]:
     def items(name: str) -> list[str]:
-        return strings(_from_json(cell(name))) if cell(name).startswith("[") else cell(name).split()
+        value = cell(name)
+        return strings(_from_json(value)) if value.startswith("[") else value.split()
 
     post.mentions, post.hashtags, post.urls = (
         folded(items("mentions")),
@@ -170,7 +169,7 @@ def _export(post: Post, cell: Cell) -> list[Post]:
 
 
 _LISTS = ("mentions", "hashtags", "urls")
-EXPORT = Tool("Topicsite export", EXPORT_COLUMNS[:-1], {}, _export, (*_LISTS, "time_is_from_id"))
+EXPORT = Tool("Topicsite export", POST_COLUMNS[:-1], {}, _export, (*_LISTS, "time_is_from_id"))
 TOOLS = (
     EXPORT,
     Tool(

@@ -99,7 +99,10 @@ def _rows(
 
     while True:
         start = number
-        unread = chain(held[number - held_from :], chain.from_iterable(map(hold, blocks)))
+        unread = chain(
+            map(held.__getitem__, range(number - held_from, len(held))),
+            chain.from_iterable(map(hold, blocks)),
+        )
         reader = csv.reader(unread, strict=True, **dialect)
         try:
             for cells in reader:

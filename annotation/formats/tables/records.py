@@ -28,6 +28,10 @@ def cell_text(value: Any) -> str:
     """A typed cell as a string. A float too large to be an exact id keeps its exponent, and so shows it."""
     if type(value) is str:
         return value
+    if type(value) is bool:
+        return "true" if value else "false"
+    if value == []:
+        return ""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float):
@@ -36,9 +40,12 @@ def cell_text(value: Any) -> str:
         return value.isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=cell_text)
+    if isinstance(value, list | dict):
+        return _to_json(value)
     return str(value)
+
+
+_to_json = json.JSONEncoder(ensure_ascii=False, default=cell_text, check_circular=False).encode
 
 
 def open_json_table(text: TextFile, sample: int | None = None) -> OpenTable:
@@ -56,7 +63,13 @@ def open_json_table(text: TextFile, sample: int | None = None) -> OpenTable:
 
     def rows(report: Report) -> Rows:
         for line, record in _json_rows(text, report):
-            yield line, [ABSENT if cell is None else cell_text(cell) for cell in map(record.get, keys)]
+            yield (
+                line,
+                [
+                    cell if type(cell) is str else ABSENT if cell is None else cell_text(cell)
+                    for cell in map(record.get, keys)
+                ],
+            )
 
     return OpenTable("JSON table", column_names(text.name, list(keys)), rows)
 
