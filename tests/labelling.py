@@ -1,23 +1,9 @@
 """Rounds and coders, driven through the same requests as their pages."""
 
-import secrets
-import time
-
 from django.urls import reverse
 
 from tests.building import work_off
-
-ROUND_FORM = {
-    "name": "Main",
-    "labels": "red\ngreen\nblue",
-    "draw": "random",
-    "size": 20,
-    "seed": 0,
-    "strata": "day",
-    "coders_a_post": 2,
-    "overlap": 100,
-    "shown_columns": ["author", "time", "thread"],
-}
+from tests.live_labelling import ROUND_FORM, a_save
 
 
 def new_round(client, dataset, coders, **form):
@@ -26,18 +12,6 @@ def new_round(client, dataset, coders, **form):
     assert response.status_code == 302, response.context["form"].errors
     work_off()
     return dataset.rounds.latest("pk")
-
-
-def a_save(slot, answers, **state):
-    return {
-        "token": secrets.token_hex(8),
-        "slot": slot,
-        "status": "labelled",
-        "answers": answers,
-        "codebook_version": 1,
-        "made_at": time.time(),
-        **state,
-    }
 
 
 def results_url(name, round_, **query):

@@ -27,12 +27,14 @@ def wait_until(condition, seconds=90):
 
 
 class LiveSite:
-    def __init__(self, home, *options, command=(sys.executable, "-m", "topicsite"), **environment):
+    def __init__(
+        self, home, *options, command=(sys.executable, "-m", "topicsite"), sqlite=False, **environment
+    ):
         self.home, self.options, self.command, self.port = home, options, list(command), 0
         self.environment = {**os.environ, "TOPICSITE_HOME": str(home), "DATABASE_URL": "", **environment}
         self.environment.pop("DJANGO_SETTINGS_MODULE", None)
         self.database = None
-        if server := os.environ.get("TEST_DATABASE_URL"):
+        if not sqlite and (server := os.environ.get("TEST_DATABASE_URL")):
             self.database = f"topicsite_site_{secrets.token_hex(4)}"
             self._on_server(f"CREATE DATABASE {self.database}")
             self.environment["DATABASE_URL"] = urlsplit(server)._replace(path=f"/{self.database}").geturl()
@@ -58,9 +60,13 @@ class LiveSite:
         self.port = urlsplit(self.url).port
         return self
 
-    def launch(self, *words, **options):
+    def launch(self, *words, environment=(), **options):
         return subprocess.Popen(
-            [*self.command, *words], env=self.environment, cwd=self.home, start_new_session=True, **options
+            [*self.command, *words],
+            env={**self.environment, **dict(environment)},
+            cwd=self.home,
+            start_new_session=True,
+            **options,
         )
 
     def stop(self):
@@ -116,7 +122,11 @@ class Visitor:
     def join(self, link, name):
         self.get(link)
         self.post(link, {"username": name, "password1": PASSWORD, "password2": PASSWORD}).raise_for_status()
-        self.name = name
+        return self
+
+    def sign_in(self, name):
+        self.get("/login/")
+        assert not self.post("/login/", {"username": name, "password": PASSWORD}).url.endswith("/login/")
         return self
 
     def new_project(self, name="Study"):

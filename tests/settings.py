@@ -8,8 +8,9 @@ import tempfile
 os.environ["TOPICSITE_HOME"] = tempfile.mkdtemp(prefix="topicsite-tests-")
 atexit.register(shutil.rmtree, os.environ["TOPICSITE_HOME"], ignore_errors=True)
 # A developer's own site must never be touched, so only the tests' own variables choose the services.
-for name in ("CELERY_BROKER_URL", "TOPICSITE_PUBLIC_URL", "TOPICSITE_FETCH_LINKS", "TOPICSITE_DEBUG"):
-    os.environ.pop(name, None)
+for name in list(os.environ):
+    if name.startswith(("CELERY_", "TOPICSITE_")) and name not in ("TOPICSITE_HOME", "TOPICSITE_NO_SKIPS"):
+        del os.environ[name]
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from topicsite.settings import *  # noqa: E402, F403

@@ -11,6 +11,9 @@ from topicsite.errors import InputError
 VERBS = {
     "serve": ("topicsite.commands.serve", "start the site and its workers"),
     "worker": ("topicsite.commands.worker", "run background jobs for a site"),
+    "doctor": ("topicsite.commands.doctor", "check a site's database, storage, broker and workers"),
+    "backup": ("topicsite.commands.backup", "write a live site to one file"),
+    "restore": ("topicsite.commands.restore", "load a backup into a new site"),
     "reset-password": ("topicsite.commands.reset_password", "print a link that sets a new password"),
     "convert": ("annotation.commands.convert", "turn files of posts into one clean table"),
     "derive": ("analysis.commands.derive", "find the topics of a file of posts"),

@@ -5,28 +5,63 @@ import os
 import secrets
 import shutil
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import polars as pl
+from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 from numpy.typing import NDArray
+
+COPIES_KEPT_SECONDS = 6 * 3600
 
 
 def save(folder: str, name: str, content: IO[bytes]) -> str:
     """Store content durably, and give the name to keep in the database."""
-    stored = default_storage.save(f"{folder}/{secrets.token_hex(8)}/{name}", File(content))
-    # The row that names this file is synced to disk, so the file must be too.
-    with local_path(stored).open("rb+") as written:
-        os.fsync(written.fileno())
+    return save_as(f"{folder}/{secrets.token_hex(8)}/{name}", content)
+
+
+def save_as(name: str, content: IO[bytes]) -> str:
+    try:
+        stored = default_storage.save(name, File(content))
+    except OSError:
+        default_storage.delete(name)  # half a file would keep a full disk full
+        raise
+    if _is_local():
+        # The row that names this file is synced to disk, so the file must be too.
+        with local_path(stored).open("rb+") as written:
+            os.fsync(written.fileno())
     return stored
 
 
 def local_path(name: str) -> Path:
-    return Path(default_storage.path(name))
+    """The file itself, or this host's copy of one in remote storage."""
+    if _is_local():
+        return Path(default_storage.path(name))
+    copy: Path = settings.FILE_COPIES / name
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            default_storage.open(name) as remote,
+            tempfile.NamedTemporaryFile(dir=copy.parent, delete=False) as draft,
+        ):
+            shutil.copyfileobj(remote, draft)
+        Path(draft.name).replace(copy)
+    return copy
+
+
+def names_under(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, names = default_storage.listdir(folder)
+        yield from (f"{folder}/{name}" for name in names)
+        for inner in folders:
+            yield from names_under(f"{folder}/{inner}")
 
 
 def delete(name: str) -> None:
@@ -34,8 +69,20 @@ def delete(name: str) -> None:
 
 
 def delete_folder(folder: str) -> None:
-    if folder:
-        shutil.rmtree(local_path(folder), ignore_errors=True)
+    if not folder:
+        return
+    if not _is_local():
+        for name in list(names_under(folder)):
+            default_storage.delete(name)
+    shutil.rmtree(local_path(folder) if _is_local() else settings.FILE_COPIES / folder, ignore_errors=True)
+
+
+def drop_old_copies() -> None:
+    """Another host may have deleted the originals."""
+    for copy in list(settings.FILE_COPIES.rglob("*")):
+        with suppress(OSError):
+            if copy.is_file() and copy.stat().st_mtime < time.time() - COPIES_KEPT_SECONDS:
+                copy.unlink()
 
 
 def save_frame(folder: str, frame: pl.DataFrame) -> str:
@@ -44,9 +91,10 @@ def save_frame(folder: str, frame: pl.DataFrame) -> str:
         return save(folder, "table.arrow", draft)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def load_frame(name: str) -> pl.DataFrame:
-    return pl.read_ipc(local_path(name)).rechunk()
+    with local_path(name).open("rb") as stored:
+        return pl.read_ipc(stored).rechunk()
 
 
 def save_arrays(folder: str, arrays: dict[str, NDArray[Any]]) -> str:
@@ -58,3 +106,7 @@ def save_arrays(folder: str, arrays: dict[str, NDArray[Any]]) -> str:
 def load_arrays(name: str, *only: str) -> dict[str, NDArray[Any]]:
     with np.load(local_path(name), allow_pickle=False) as stored:
         return {key: stored[key] for key in only or stored.files}
+
+
+def _is_local() -> bool:
+    return isinstance(default_storage, FileSystemStorage)

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from topicsite.home import data_folder, secret_key
@@ -58,6 +59,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "topicsite.projects",
     "topicsite.jobs",
+    "topicsite.operations",
     "annotation.datasets",
     "annotation.gold",
     "annotation.labelling",
@@ -142,7 +144,19 @@ STATIC_URL = "/static/"
 _plotly = Path(find_spec("plotly").origin).parent  # type: ignore[union-attr,arg-type]
 STATICFILES_DIRS = [PACKAGE / "static", ("plotly", _plotly / "package_data")]
 WHITENOISE_USE_FINDERS = True
-MEDIA_ROOT = HOME / "files"
+FILES_PLACE = env.str("TOPICSITE_FILES", "") or str(HOME / "files")
+FILE_COPIES = HOME / "copies"
+if FILES_PLACE.startswith("s3://"):
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("TOPICSITE_FILES names a bucket, which needs Topicsite's `s3` extra.")
+    AWS_STORAGE_BUCKET_NAME, _, AWS_LOCATION = FILES_PLACE.removeprefix("s3://").partition("/")
+    STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "storages.backends.s3.S3Storage"}}
+elif "://" in FILES_PLACE:
+    raise ImproperlyConfigured(
+        f"TOPICSITE_FILES must be a folder or s3://BUCKET/PREFIX, not {FILES_PLACE!r}."
+    )
+else:
+    MEDIA_ROOT = Path(FILES_PLACE).expanduser().resolve()
 MAX_UPLOAD_BYTES = 4 * 1024**3
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 

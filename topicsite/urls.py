@@ -16,5 +16,5 @@ urlpatterns = [
     path(DATASET, include("analysis.dashboards.urls")),
     path(DATASET, include("analysis.stories.urls")),
     path(DATASET, include("analysis.supervised.urls")),
-    path("projects/<int:project_id>/", include("analysis.overview.urls")),
+    path("", include("analysis.overview.urls")),
 ]

@@ -1,5 +1,5 @@
 from django.urls import path
 
-from analysis.overview import views
+from analysis.overview.views import home
 
-urlpatterns = [path("", views.home, name="project")]
+urlpatterns = [path("projects/<int:project_id>/", home.home, name="project")]

@@ -27,6 +27,9 @@ class Dataset(models.Model):
 
     objects = Datasets.as_manager()
 
+    def __str__(self) -> str:
+        return self.name
+
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.pk])
 

@@ -38,17 +38,16 @@ def _unseen_seats(user: User, project_id: int) -> QuerySet[Seat]:
             rater__project=project_id,
             has_blind_work=True,
             round__is_drawn=True,
-            round__deleted_at=None,
-            round__dataset__deleted_at=None,
             round__blinding_lifted_at=None,
         )
         .annotate(has_posts_left=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
-        .select_related("round")
+        .select_related("round__dataset")
     )
 
 
 def _blinds(seat: Seat) -> bool:
-    return seat.has_posts_left and not seat.round.closed_at  # type: ignore[attr-defined]
+    is_going_on = not (seat.round.closed_at or seat.round.deleted_at or seat.round.dataset.deleted_at)
+    return is_going_on and seat.has_posts_left  # type: ignore[attr-defined]
 
 
 def _covers(round_: Round, dataset: Dataset) -> bool:

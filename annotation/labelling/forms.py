@@ -64,7 +64,7 @@ class RoundForm(forms.Form):
     coders = forms.ModelMultipleChoiceField(User.objects.none(), widget=forms.CheckboxSelectMultiple)
     coders_a_post = forms.IntegerField(label="Coders a post", min_value=1, max_value=20, initial=2)
     overlap = forms.IntegerField(
-        label="On what share of the posts (%)",
+        label="On what % of the posts",
         min_value=0,
         max_value=100,
         initial=100,
@@ -77,7 +77,10 @@ class RoundForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, data: Any, dataset: Dataset, narrowing: PostFilter, chosen: Chosen | None) -> None:
+    def __init__(
+        self, data: Any, dataset: Dataset, narrowing: PostFilter, chosen: Chosen | None, labels: list[str]
+    ) -> None:
+        """`labels` are names that the round should offer, as a classifier's are."""
         codebooks = dataset.project.codebooks.order_by("-pk")
         members = User.objects.filter(memberships__project=dataset.project).order_by("username")
         number = dataset.rounds.count() + 1
@@ -85,7 +88,8 @@ class RoundForm(forms.Form):
         initial = {
             "name": f"Round {number}",
             "seed": number,
-            "codebook": codebooks.first(),
+            "codebook": next((each for each in codebooks if _offers(each, labels)), None),
+            "labels": "\n".join(labels),
             "coders": members,
         }
         super().__init__(data, initial=initial)
@@ -133,10 +137,15 @@ class RoundForm(forms.Form):
         return round_
 
 
+def _offers(codebook: Codebook, labels: list[str]) -> bool:
+    questions = codebook.latest.scheme.asked
+    return any(set(labels) <= {option.name for option in question.offered} for question in questions)
+
+
 class ImportForm(forms.Form):
     file = forms.FileField(
         label="File of labels",
-        help_text="A row for each post, coder and label, or a row for each post with a column for each coder.",
+        help_text="A row for each post, coder and label, or a column for each coder.",
     )
     name = forms.CharField(label="Round name", max_length=120, initial="Imported labels")
     codebook = forms.ModelChoiceField(

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -45,7 +46,12 @@ def change_coders(round_: Round, joining: User | None = None, leaving: Seat | No
 def set_closed(round_: Round, is_closed: bool) -> None:
     Round.objects.filter(pk=round_.pk).update(closed_at=timezone.now() if is_closed else None)
     if not is_closed:
-        round_.seats.update(has_blind_work=True)
+        blind_again([round_])
+
+
+def blind_again(rounds: Iterable[Round]) -> None:
+    """For rounds that go on after a pause, in which their coders were free to look."""
+    Seat.objects.filter(round__in=rounds).update(has_blind_work=True)
 
 
 def leave_rounds(project: Project, user: User, **signal: Any) -> None:

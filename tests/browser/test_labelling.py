@@ -1,26 +1,20 @@
 import json
 import random
-import re
 
 import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import cohen_kappa_score
 
-from tests.labelling import ROUND_FORM
+from tests.live_labelling import start_round
 from tests.live_site import PASSWORD, LiveSite, Visitor
 
 NAMES = ["red", "green", "blue"]
 POSTS = "id,text\n" + "".join(f"{i},post {i} on {['rain', 'wind', 'sun'][i % 3]}\n" for i in range(40))
 
 
-def start_round(owner, **form):
-    """A round of the first posts for the owner alone. Gives its path."""
+def own_round(owner, **form):
     dataset = owner.import_posts(owner.new_project(), POSTS.encode())
-    (coder,) = re.findall(r'name="coders" value="(\d+)"', owner.get(dataset + "labelling/rounds/new/").text)
-    data = {**ROUND_FORM, "draw": "first", "coders": coder, "coders_a_post": 1, **form}
-    path = owner.post(dataset + "labelling/rounds/new/", data).url
-    owner.finished(path)
-    return path
+    return start_round(owner, dataset, draw="first", coders_a_post=1, **form)
 
 
 def labels(owner, round_):
@@ -93,7 +87,7 @@ def test_two_invited_coders_label_by_keyboard_and_a_run_is_scored_against_the_re
 
 
 def test_fast_typing_with_undo_skip_flag_and_going_back_lands_on_the_right_posts(site_owner, new_page):
-    round_ = start_round(site_owner, size=25)
+    round_ = own_round(site_owner, size=25)
     page = new_page(site_owner)
     page.goto(round_ + "label/")
     expect(shown(page)).to_contain_text("post 0 ")
@@ -127,7 +121,7 @@ def test_fast_typing_with_undo_skip_flag_and_going_back_lands_on_the_right_posts
 
 
 def test_many_labels_are_picked_by_typing_and_a_phone_by_tapping(site_owner, new_page):
-    round_ = start_round(site_owner, size=3, labels="\n".join(f"topic {i}" for i in range(30)))
+    round_ = own_round(site_owner, size=3, labels="\n".join(f"topic {i}" for i in range(30)))
     page = new_page(site_owner, viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
     page.goto(round_ + "label/")
     expect(page.get_by_label("Find a label")).to_be_focused()
@@ -148,7 +142,7 @@ def test_labels_outlast_a_lost_connection_a_killed_server_a_closed_tab_and_an_ex
     own_site, new_page
 ):
     owner = Visitor(own_site).join(own_site.first_link, "owner")
-    round_ = start_round(owner, size=9)
+    round_ = own_round(owner, size=9)
     page = new_page(owner)
     page.goto(round_ + "label/")
     expect(shown(page)).to_be_visible()

@@ -1,48 +1,14 @@
 """What `topicsite serve` promises about its processes."""
 
-import json
 import os
 import re
 import signal
-import subprocess
 
 import psutil
 import pytest
 
-from annotation.datasets.sample import sample_rows
 from tests.live_site import LiveSite, Visitor, wait_until
-
-POSTS = "".join(json.dumps(row) + "\n" for row in sample_rows(per_theme=60)).encode()
-MANY_POSTS = "id,text\n" + "".join(f"{i},post number {i} of many\n" for i in range(150_000))
-ENDLESS = {"method": "lda", "k": 200, "iterations": 10_000}
-QUICK = {"method": "time-only", "k": 2}
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-class Lab:
-    def __init__(self, site):
-        self.site = site
-        self.owner = Visitor(site).join(site.first_link, "owner")
-        self.project = self.owner.new_project()
-        self.dataset = self.owner.import_posts(self.project, POSTS, "posts.jsonl")
-
-    def launch(self, settings):
-        return self.owner.post(self.dataset + "runs/new/", settings).url
-
-    def running(self, page):
-        """Wait until the page's job is under way, and give its worker's process."""
-        wait_until(lambda: re.search(r"Running</b> (?!Starting)", self.owner.get(page).text))
-        (name,) = self.site.query("SELECT worker FROM jobs_job WHERE state = 'running' ORDER BY id DESC")[0]
-        return psutil.Process(int(name.split("@")[0]))
-
-    def press(self, page, button):
-        self.owner.post(re.search(rf'action="([^"]+/{button}/)"', self.owner.get(page).text)[1])
+from tests.processes.lab import ENDLESS, MANY_POSTS, QUICK, Lab, is_gone
 
 
 @pytest.fixture(scope="module")
@@ -94,13 +60,12 @@ def test_an_import_whose_worker_is_killed_shows_nothing_partial_and_then_finishe
 
 
 def test_a_reset_link_from_the_command_opens(lab):
-    printed = lab.site.launch("reset-password", "owner", stdout=subprocess.PIPE, text=True).communicate()[0]
+    printed = lab.command("reset-password", "owner")[1]
     assert "Choose a new password" in Visitor(lab.site).get(re.search(r"http\S+", printed)[0]).text
 
 
 def test_a_second_serve_on_the_same_port_stops_with_a_message(lab):
-    second = lab.site.launch("serve", "--port", str(lab.site.port), stderr=subprocess.PIPE, text=True)
-    assert "Try another --port" in second.communicate()[1]
+    assert "Try another --port" in lab.command("serve", "--port", str(lab.site.port))[1]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

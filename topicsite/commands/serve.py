@@ -28,10 +28,12 @@ def run(args: argparse.Namespace) -> None:
     from django.urls import get_resolver
     from waitress.server import create_server
 
+    from topicsite.operations.schema import migrate
     from topicsite.projects.membership import first_account_path
     from topicsite.wsgi import application
 
-    _migrate()
+    if copy := migrate():
+        print(f"The database is upgraded. A copy from before is in {copy}")
     (data_folder() / "address").write_text(settings.PUBLIC_URL)
     behind_proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
     with suppress(KeyboardInterrupt), worker.workers(args):
@@ -65,13 +67,3 @@ def _address(host: str, port: int) -> str:
     if host in ("0.0.0.0", "::"):
         host = socket.gethostname().lower()
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _migrate() -> None:
-    from django.core.management import call_command
-    from django.db import OperationalError
-
-    try:
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except OperationalError as error:
-        raise InputError(f"Cannot use the database: {str(error).strip()}") from error

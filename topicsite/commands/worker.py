@@ -25,17 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     start_django()
-    from django.db import DatabaseError
+    from topicsite.operations.schema import is_pending
 
-    from topicsite.jobs.models import Job
-
-    try:
-        Job.objects.exists()
-    except DatabaseError as error:
+    if is_pending():
         raise InputError(
-            f"No site answers in that database ({str(error).strip()}). Start `topicsite serve` first, "
-            "and give the worker the same TOPICSITE_HOME and DATABASE_URL."
-        ) from error
+            "No site of this version is in that database. Start `topicsite serve` first, "
+            "and give the worker the same settings."
+        )
     with suppress(KeyboardInterrupt), workers(args):
         print("Waiting for jobs. Ctrl-C stops the workers.", flush=True)
         while True:

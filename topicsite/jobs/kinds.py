@@ -1,10 +1,12 @@
 """The kinds of job. An app lists its own in its AppConfig's `job_kinds`, by name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
 from django.apps import apps
+from django.utils.module_loading import import_string
 
 IMPORTS, RUNS = QUEUES = ("imports", "runs")
 
@@ -18,6 +20,11 @@ class JobKind:
 
     def load(self) -> ModuleType:
         return import_module(self.module)
+
+
+def chores() -> list[Callable[[], None]]:
+    """What apps want done now and then, from their AppConfigs' `chores`."""
+    return [import_string(name) for app in apps.get_app_configs() for name in getattr(app, "chores", ())]
 
 
 def job_kinds() -> dict[str, JobKind]:

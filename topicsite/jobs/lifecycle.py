@@ -21,7 +21,7 @@ WAITING = {"state": State.QUEUED, "token": "", "worker": "", "progress": 0, "sta
 logger = logging.getLogger(__name__)
 
 
-def submit(kind: str, project: Project, user: User | None, title: str, url: str = "") -> Job:
+def submit(kind: str, project: Project | None, user: User | None, title: str, url: str = "") -> Job:
     """Queue a job. Call it in the transaction that makes the row which the job works on."""
     queue = job_kinds()[kind].queue
     job = Job.objects.create(

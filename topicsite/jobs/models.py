@@ -30,7 +30,7 @@ STOPPED = (State.FAILED, State.CANCELLED)
 class Job(models.Model):
     """Background work. This row is the truth; a Celery message only tells a worker to look."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="jobs")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=40)
     queue = models.CharField(max_length=20)

@@ -6,17 +6,20 @@ import socket
 import threading
 import time
 from functools import cache
+from itertools import count
 
 from django.conf import settings
-from django.db import DatabaseError, close_old_connections
+from django.db import close_old_connections
 from django.db.models.functions import Now
 
 from topicsite.celery import app
 from topicsite.jobs import lifecycle
+from topicsite.jobs.kinds import chores
 from topicsite.jobs.models import Job, State, Worker, stale_before
 from topicsite.jobs.supervisor import Supervisor
 
 SWEEP_EVERY_SECONDS = 2.0
+SWEEPS_BETWEEN_CHORES = 1800
 MOST_NUDGES_A_SWEEP = 20
 
 logger = logging.getLogger(__name__)
@@ -56,12 +59,15 @@ def main(queue: str) -> None:
 
 
 def _keep_watch(supervisor: Supervisor) -> None:
-    while True:
+    for turn in count(1):
         try:
             close_old_connections()
             _sweep(supervisor)
-        except DatabaseError as error:
-            logger.warning("The database did not answer (%s). Trying again.", error)
+            if turn % SWEEPS_BETWEEN_CHORES == 30:
+                for chore in chores():
+                    chore()
+        except Exception as error:  # a worker that stopped reporting would pass for dead
+            logger.warning("A sweep failed (%s). Trying again.", error)
         time.sleep(SWEEP_EVERY_SECONDS)
 
 

@@ -74,7 +74,7 @@ def project_view(role: Role = Role.ANALYST) -> Callable[[View], View]:
 
 def admit(request: Request, project_id: int, role: Role) -> Membership:
     """404 for outsiders, who must not learn what exists, and 403 for members with a lesser role."""
-    members = Membership.objects.select_related("project")
+    members = Membership.objects.filter(project__deleted_at=None).select_related("project")
     request.membership = get_object_or_404(members, project_id=project_id, user=request.user)
     require(request, role)
     return request.membership

@@ -52,7 +52,9 @@ def sign_in(request: Request) -> HttpResponseBase:
 def join(request: Request, token: str) -> HttpResponseBase:
     if not UNKNOWN_LINKS.allows(address(request)):
         return UNKNOWN_LINKS.refusal(request)
-    invitation = Invitation.objects.open().filter(token_digest=digest(token)).first()
+    invitation = (
+        Invitation.objects.open().filter(token_digest=digest(token), project__deleted_at=None).first()
+    )
     if invitation is None or (invitation.project is None and User.objects.exists()):
         return render(request, "accounts/dead_link.html", status=404)
     UNKNOWN_LINKS.forgive(address(request))

@@ -19,7 +19,8 @@ def project_list(request: Request) -> HttpResponse:
     if form.is_valid():
         return redirect(membership.create_project(request.user, **form.cleaned_data))
     memberships = request.user.memberships.select_related("project").order_by("-project_id")
-    return render(request, "projects/list.html", {"memberships": memberships, "form": form})
+    context = {"memberships": memberships.filter(project__deleted_at=None), "form": form}
+    return render(request, "projects/list.html", context)
 
 
 @project_view(Role.OWNER)

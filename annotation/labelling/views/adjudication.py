@@ -1,5 +1,7 @@
 """The queue of disagreements. It shows what was answered, never by whom."""
 
+from dataclasses import replace
+
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -7,6 +9,7 @@ from django.shortcuts import redirect, render
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.labelling.cards import as_shown
+from annotation.labelling.codebooks import KEYS
 from annotation.labelling.models import Item, Verdict
 from annotation.labelling.scope import Scope
 from topicsite.projects.access import Request
@@ -43,15 +46,19 @@ def queue(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespon
             option.id: sum(n for value, n in tally.items() if option.id in value)
             for option in question.options
         }
+        options = [option for option in question.options if option.is_offered or votes[option.id]]
+        if not all(option.key for option in question.offered):
+            # Too many labels for keys: the coders' choices come first, and get them.
+            ranked = sorted(options, key=lambda option: -votes[option.id])
+            options = [
+                replace(option, key=KEYS[i : i + 1] if votes[option.id] else "")
+                for i, option in enumerate(ranked)
+            ]
         context |= {
             "item": item,
             "post": as_shown(item.round, [item.post])[0],
             "place": place + 1,
-            "options": [
-                (option, votes[option.id], option.id in (verdict or ()))
-                for option in question.options
-                if option.is_offered or votes[option.id]
-            ],
+            "options": [(option, votes[option.id], option.id in (verdict or ())) for option in options],
             "is_decided": verdict is not None,
             "notes": sorted(item.slots.exclude(note="").values_list("note", flat=True)),
             "previous_url": scope.url("adjudicate", item=disputed[place - 1]),

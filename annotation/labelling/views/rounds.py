@@ -43,7 +43,7 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
 
 def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = None) -> HttpResponse:
     narrowing = PostFilter(dataset.current, request.POST or request.GET)
-    form = RoundForm(request.POST or None, dataset, narrowing, chosen)
+    form = RoundForm(request.POST or None, dataset, narrowing, chosen, request.GET.getlist("label"))
     if form.is_valid():
         try:
             return redirect(form.start(request.user))

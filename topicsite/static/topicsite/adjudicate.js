@@ -9,3 +9,10 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!document.querySelector("#queue.htmx-request, #queue .htmx-request")) control.click();
 });
+
+function showThePost() {
+  const asked = document.querySelector(".asked");
+  if (asked) asked.scrollTop = asked.querySelector(".main").offsetTop;
+}
+document.addEventListener("htmx:afterSwap", showThePost);
+showThePost();

@@ -1,0 +1,68 @@
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+import requests
+
+from tests.live_site import wait_until
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Service:
+    """A server on a loopback port that the test starts, and may kill and start again."""
+
+    def __init__(self, command, folder):
+        self.port, self.folder = free_port(), folder
+        self.command = [word.format(port=self.port) for word in command]
+
+    def __enter__(self):
+        self.process = subprocess.Popen(
+            self.command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        wait_until(self._answers)
+        return self
+
+    def __exit__(self, *error):
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+@pytest.fixture
+def redis(tmp_path):
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not on the PATH")
+    with Service(
+        ["redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", ""], tmp_path
+    ) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(tmp_path):
+    """The settings for an S3-compatible server of the test's own."""
+    with Service(
+        [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", "{port}"], tmp_path
+    ) as server:
+        address = f"http://127.0.0.1:{server.port}"
+        with requests.Session() as session:
+            session.trust_env = False
+            session.put(f"{address}/posts", timeout=60).raise_for_status()
+        yield {
+            "TOPICSITE_FILES": "s3://posts/site",
+            "AWS_ENDPOINT_URL": address,
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "NO_PROXY": "127.0.0.1",
+        }

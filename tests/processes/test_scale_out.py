@@ -1,0 +1,68 @@
+"""Workers apart from the site, on a shared broker and storage."""
+
+import os
+import re
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.live_site import LiveSite, wait_until
+from tests.processes.lab import QUICK, Lab
+
+NO_WORKERS = ("--run-workers", "0", "--import-workers", "0")
+
+
+@contextmanager
+def two_hosts(site, folder):
+    """Two `topicsite worker`s. On PostgreSQL each has a data folder of its own, as on another host."""
+    with ExitStack() as stack:
+        for number in range(2):
+            own = {"TOPICSITE_HOME": str(folder / f"host{number}")} if site.database else {}
+            worker = site.launch(
+                "worker", "--run-workers", "1", "--import-workers", str(number), environment=own
+            )
+            stack.callback(worker.wait)
+            stack.callback(worker.terminate)
+        wait_until(lambda: site.query("SELECT count(*) FROM jobs_worker") == [(3,)])
+        yield
+
+
+def assert_an_experiment_spans_both(lab):
+    form = {"method": ["kmeans", "lda"], "k": "3 6", "seeds": 4, "gold": 1}
+    page = lab.owner.post(lab.dataset + "experiments/new/", form).url
+    assert re.search(r"/experiments/\d+/", page)
+    wait_until(lambda: not lab.site.query("SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running')"), 300)
+    runs = lab.site.query("SELECT state, attempts, worker FROM jobs_job WHERE queue = 'runs'")
+    assert [run[:2] for run in runs] == [("done", 1)] * 16
+    assert len({worker for *_, worker in runs}) == 2
+    assert "NMI" in lab.owner.get(page).text
+
+
+def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_restart(tmp_path, redis, bucket):
+    broker = f"redis://127.0.0.1:{redis.port}/0"
+    with (
+        LiveSite(tmp_path / "site", *NO_WORKERS, CELERY_BROKER_URL=broker, **bucket) as site,
+        two_hosts(site, tmp_path),
+    ):
+        lab = Lab(site)
+        assert_an_experiment_spans_both(lab)
+        assert not (site.home / "files").exists()
+
+        redis.__exit__()
+        page = lab.launch(QUICK)
+        assert "Queued" in lab.owner.get(page).text
+        code, printed = lab.command("doctor", "--wait", "0")
+        assert (code, "FAILED  Broker" in printed) == (1, True)
+        redis.__enter__()
+        assert "/retry/" not in lab.owner.finished(page)
+        code, printed = lab.command("doctor")
+        assert (code, printed.count("ran a task")) == (0, 2), printed
+
+
+def test_an_experiment_runs_on_rabbitmq_and_a_shared_folder(tmp_path):
+    broker = os.environ.get("TEST_AMQP_URL")
+    if not broker:
+        pytest.skip("TEST_AMQP_URL names no RabbitMQ for the tests to use")
+    shared = {"CELERY_BROKER_URL": broker, "TOPICSITE_FILES": str(tmp_path / "shared")}
+    with LiveSite(tmp_path / "site", *NO_WORKERS, **shared) as site, two_hosts(site, tmp_path):
+        assert_an_experiment_spans_both(Lab(site))
