@@ -10,7 +10,7 @@ from annotation.formats import limits
 from annotation.formats.copies import Copies
 from annotation.formats.files import PostFile
 from annotation.formats.ids import ID_FIELDS, IdMaker, ZeroedIds, drop_rounded, time_of_tweet
-from annotation.formats.platforms.mastodon import LOCAL_ID
+from annotation.formats.platforms.values import ALIAS
 from annotation.formats.record import Post
 from annotation.formats.report import Report
 from annotation.formats.retweets import match_retweets
@@ -31,7 +31,7 @@ class Survey:
         self.copies = Copies()
         self.unlinked: list[tuple[str, str, str, datetime | None]] = []
         self.retweeted: set[str] = set()
-        self.local_ids: dict[str, str] = {}
+        self.aliases: dict[str, str] = {}
 
     def observe(self, file: PostFile, batch: Batch, report: Report) -> None:
         for line, post in batch:
@@ -39,8 +39,8 @@ class Survey:
             if post.extra:
                 if not post.extra.keys() <= report.extra_columns.keys():
                     report.extra_columns.update(dict.fromkeys(post.extra))
-                if LOCAL_ID in post.extra:
-                    self.local_ids[post.extra[LOCAL_ID]] = post.id
+                if ALIAS in post.extra:
+                    self.aliases[post.extra[ALIAS]] = post.id
             if is_new and post.text.startswith("RT @") and file.may_hide_retweets:
                 if not post.retweet_of:
                     self.unlinked.append((post.id, "", post.text, post.created_at))
@@ -184,16 +184,16 @@ class Collection:
 
     def _complete(self, posts: list[Post]) -> None:
         """Fill in what the source did not give."""
-        local_ids = self.survey.local_ids
+        aliases = self.survey.aliases
         for post in posts:
             text = post.text
             post.mentions = post.mentions or mentions(text)
             post.hashtags = post.hashtags or hashtags(text)
             post.urls = post.urls or urls(text)
             post.language = post.language and language_code(post.language)
-            if local_ids and LOCAL_ID in post.extra:
-                post.reply_to = local_ids.get(post.reply_to, post.reply_to)
-                post.quote_of = local_ids.get(post.quote_of, post.quote_of)
+            if aliases and ALIAS in post.extra:
+                post.reply_to = aliases.get(post.reply_to, post.reply_to)
+                post.quote_of = aliases.get(post.quote_of, post.quote_of)
         if unknown := [post for post in posts if not post.language]:
             for post, language in zip(
                 unknown, detect_languages([post.text for post in unknown]), strict=True

@@ -13,7 +13,7 @@ _NAMES = {
     "text": "extended_tweet.full_text full_text text tweet_text raw_content content body tweet post_text "
     "tweet_content original_tweet sentiment_text message message_text comment_text comment_body comment post "
     "tweets caption sentence document review review_text texto texte testo tekst",
-    "created_at": "created_at created_utc tweet_created_at tweet_created datetime date_time timestamp "
+    "created_at": "created_at created_at.$date created_utc tweet_created_at tweet_created datetime date_time timestamp "
     "published_at posted_at post_date tweet_date date_created creation_date create_time created published "
     "date tweet_at fecha datum tweet_time time unix_timestamp",
     "time_of_day": "time_of_day time tweet_time hora uhrzeit heure",
@@ -53,6 +53,8 @@ def guess_mapping(columns: list[str], sample: Sequence[list[str]], has_header: b
     if not has_header:
         tweet_ids = [name for name in columns if values[name] and all(map(_is_long_number, values[name]))]
         mapping["id"] = tweet_ids[0] if len(tweet_ids) == 1 else ""
+        times = [name for name in columns if values[name] and all(map(_is_written_time, values[name]))]
+        mapping["created_at"] = times[0] if len(times) == 1 else ""
     return mapping
 
 
@@ -78,6 +80,12 @@ def other_text_columns(columns: list[str], mapping: dict[str, str]) -> list[str]
     return [name for name in columns if name != mapping["text"] and name_key(name) in ("fulltext", "text")]
 
 
+def unused_time_column(columns: list[str], mapping: dict[str, str]) -> str:
+    """A column that is named like a time, where none was found to hold times."""
+    index = None if mapping["created_at"] else find_column(columns, _ALIASES["created_at"])
+    return "" if index is None or columns[index] in mapping.values() else columns[index]
+
+
 def listed(columns: list[str]) -> str:
     return ", ".join(name[:40] for name in columns[:30]) + (", …" if len(columns) > 30 else "")
 
@@ -101,3 +109,7 @@ def _is_prose(values: list[str]) -> bool:
 
 def _is_long_number(value: str) -> bool:
     return value.isdigit() and len(value) >= 15
+
+
+def _is_written_time(value: str) -> bool:
+    return ":" in value and read_time(value.strip()) is not None

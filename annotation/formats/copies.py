@@ -9,7 +9,7 @@ from annotation.formats.retweets import comparable, is_cut
 from annotation.text.entities import mentions, split_retweet, urls
 
 _FILLED_IN = ("created_at", "author", "reply_to", "retweet_of", "quote_of", "label", "language")
-_content = attrgetter("text", *_FILLED_IN)
+_content = attrgetter("text", *_FILLED_IN[1:])
 # X cuts a long post at 280 characters, sometimes with no mark.
 _UNMARKED_CUT = 200
 
@@ -28,7 +28,7 @@ class Copies:
         if post.is_context:
             self.contexts[post.id] = max(_fullness(post), self.contexts.get(post.id, 0))
             return False
-        mark = hash(_content(post))
+        mark = hash(_content(post)) + (post.created_at is None)
         first = self.marks.get(post.id)
         if first is None:
             self.marks[post.id] = mark

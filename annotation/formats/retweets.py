@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
+from functools import cache
 from operator import itemgetter
 from typing import TypeVar
 
@@ -46,21 +47,23 @@ def match_retweets(
             wanted.setdefault(parts[0], {}).setdefault(parts[1], []).append((key, sent))
     if not wanted:
         return {}
-    cores = {text: _words(text) for texts in wanted.values() for text in texts}
-    starts = {(name, cores[text][:_INDEXED]) for name, texts in wanted.items() for text in texts}
+    starts = cache(lambda name: {_words(text)[:_INDEXED] for text in wanted[name]})
     found: dict[tuple[str, str], dict[str, list[tuple[datetime, str, Key]]]] = {}
     for key, author, text, sent in candidates:
         name = author.casefold().lstrip("@")
-        if name in wanted and (start := (name, (words := _words(text))[:_INDEXED])) in starts:
-            found.setdefault(start, {}).setdefault(words, []).append((sent or _EARLIEST, str(key), key))
+        if name in wanted and (start := (words := _words(text))[:_INDEXED]) in starts(name):
+            found.setdefault((name, start), {}).setdefault(words, []).append(
+                (sent or _EARLIEST, str(key), key)
+            )
     for by_words in found.values():
         for postings in by_words.values():
             postings.sort(key=itemgetter(0, 1))
     matches = {}
-    for name, texts in wanted.items():
-        for text, copies in texts.items():
-            by_words = found.get((name, cores[text][:_INDEXED]), {})
-            fitting = _fitting(by_words, cores[text], bool(by_words) and is_cut(text))
+    for name in dict.fromkeys(name for name, _ in found):
+        for text, copies in wanted[name].items():
+            words = _words(text)
+            by_words = found.get((name, words[:_INDEXED]), {})
+            fitting = _fitting(by_words, words, bool(by_words) and is_cut(text))
             for key, sent in copies if fitting else ():
                 latest = [
                     postings[before - 1][2]

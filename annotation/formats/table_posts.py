@@ -8,13 +8,19 @@ from functools import lru_cache, partial
 from itertools import islice
 from operator import itemgetter
 
-from annotation.formats.columns import guess_mapping, listed, other_text_columns, with_choices
+from annotation.formats.columns import (
+    guess_mapping,
+    listed,
+    other_text_columns,
+    unused_time_column,
+    with_choices,
+)
 from annotation.formats.ids import ID_FIELDS, IdMaker, drop_rounded, exact_id, plain_digits
 from annotation.formats.options import FIELDS, ReadOptions
 from annotation.formats.platforms.tool_tables import EXPORT, find_tool
 from annotation.formats.record import Post
 from annotation.formats.report import Report
-from annotation.formats.tables.layout import ABSENT, OpenTable, Rows, find_column
+from annotation.formats.tables.layout import ABSENT, OpenTable, Rows, find_column, name_key
 from annotation.formats.times import Clock
 from annotation.text.entities import unescape
 from topicsite.errors import InputError
@@ -35,6 +41,9 @@ class TablePosts:
         self.tool = find_tool(table.columns)
         first_rows = [cells for _, cells in islice(self._rows(Report()), 200)]
         guess = guess_mapping(table.columns, first_rows, table.has_header)
+        if self.tool and name_key(guess["label"]) == "labels":
+            # A platform's moderation labels are not the user's.
+            guess["label"] = ""
         for field, names in self.tool.columns.items() if self.tool else ():
             if (index := find_column(table.columns, names.split())) is not None:
                 guess[field] = table.columns[index]
@@ -52,6 +61,8 @@ class TablePosts:
                 f"{self.name} has no column that is clearly the text. Its columns: {listed(columns)}. "
                 "Choose one in the upload's preview, or with --text-column."
             )
+        if "created_at" not in self.options.columns and (name := unused_time_column(columns, mapping)):
+            report.remark(f"The column “{name}” of {self.name} holds no time that can be read.")
         fields = self._picker(*FIELDS)
         other_texts = [columns.index(name) for name in other_text_columns(columns, mapping)]
         absorbed = {find_column(columns, [name]) for name in tool.absorbs} if tool else set()

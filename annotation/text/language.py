@@ -48,7 +48,7 @@ def _detect(text: str) -> str:
 def language_code(value: str) -> str:
     """The ISO 639-1 code for a source's `en`, `en-GB` or `English`; empty for `und`, `zxx` and the like."""
     value = value.strip().lower()
-    code = re.split("[-_]", value)[0]
+    code = re.split("[-_,]", value)[0]
     code = _RENAMED.get(code, code)
     return code if code in _NAMES and code not in ("un", "xx") else _CODES.get(value, "").replace("un", "")
 

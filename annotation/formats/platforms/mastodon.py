@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from annotation.formats.platforms.values import (
+    ALIAS,
     Account,
     Json,
     NotAPostError,
@@ -21,9 +22,6 @@ from annotation.formats.platforms.values import (
 from annotation.formats.record import Post
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded
-
-LOCAL_ID = "mastodon_id"
-"""In `Post.extra`. A reply names its parent by this id, which means something on one server only."""
 
 _PUBLIC = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public")
 _PRIVATE = "Followers-only posts and direct messages"
@@ -92,7 +90,7 @@ def _read_status(status: Json, account: Account) -> list[Post]:
         hashtags=folded(strings(status.get("tags"), "name")),
         urls=tuple(content.links),
         extra=extras(
-            **{LOCAL_ID: status.get("id")},
+            **{ALIAS: status.get("id")},
             likes=status.get("favourites_count"),
             reposts=status.get("reblogs_count"),
         ),

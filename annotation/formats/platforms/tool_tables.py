@@ -10,7 +10,7 @@ import orjson
 
 from annotation.formats.ids import exact_id
 from annotation.formats.platforms import reddit, twitter_v2
-from annotation.formats.platforms.values import at, string, strings
+from annotation.formats.platforms.values import ALIAS, at, string, strings
 from annotation.formats.record import POST_COLUMNS, Post
 from annotation.formats.tables.layout import find_column
 from annotation.formats.times import utc_time
@@ -119,7 +119,12 @@ def _split(cell: str, separator: str) -> list[str]:
 
 
 def _fourcat(post: Post, cell: Cell) -> list[Post]:
-    post.text = post.text if post.id.startswith("at://") else unescape(post.text)
+    if post.id.startswith("at://"):
+        # Bluesky rows link by web address, or by a word such as DELETED.
+        post.extra[ALIAS] = cell("link") or post.id
+        post.quote_of = post.quote_of if "/" in post.quote_of else ""
+    else:
+        post.text = unescape(post.text)
     post.mentions = folded(_split(cell("mentions"), ","))
     post.hashtags = folded(_split(cell("hashtags") or cell("tags"), ","))
     post.urls = tuple(_split(cell("urls") or cell("links"), ", ?(?=http)"))

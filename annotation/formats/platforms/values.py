@@ -9,6 +9,9 @@ from annotation.formats.tables.records import cell_text
 
 Json = dict[str, Any]
 
+ALIAS = "other_id"
+"""The key in `Post.extra` of a second id by which replies name the post, such as its number on one server."""
+
 
 class NotAPostError(Exception):
     """A sound record that is left out. The message names its kind, in the plural."""

@@ -122,6 +122,8 @@ def _is_comment(cells: list[str]) -> bool:
 def _looks_like_data(cells: list[str], below: list[list[str]]) -> bool:
     if cells[0].strip().isdigit() or any(_VALUE.fullmatch(cell.strip()[:500]) for cell in cells):
         return True
+    if len(cells) == 1 and len(cells[0].split()) > 2:
+        return True
     others = [row for row in below if row != cells]
     return any(
         cell.strip() and not cell.isdigit() and any(row[n : n + 1] == [cell] for row in others)

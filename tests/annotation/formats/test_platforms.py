@@ -171,3 +171,10 @@ def test_rtweet_as_r_writes_it(read):
 def test_common_homemade_tables_are_mapped(read, header, row):
     (post,), _ = read(f"{header}\n{row}\n")
     assert (post.id, post.text, post.reply_to) == ("5", "hi", "4")
+
+
+def test_4cats_bluesky_table_links_by_web_address(read):
+    header = "id,thread_id,author,body,link,replied_to_post,quoted_post,labels,languages,timestamp\n"
+    rows = 'at://d/p/2,t,ben,b,https://b.example/2,https://b.example/1,DELETED,spam,"el,en",1600000000\n'
+    (reply, _), _ = read(header + rows + "at://d/p/1,t,ana,a,https://b.example/1,,,,N/A,1600000000\n")
+    assert (reply.reply_to, reply.quote_of, reply.label, reply.language) == ("at://d/p/1", "", "", "el")

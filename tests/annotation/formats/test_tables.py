@@ -239,3 +239,7 @@ def test_any_table_has_line_numbers_and_even_rows(save):
 def test_real_tables_of_labels_are_read_whole(name, rows, has_header):
     table = read_table(shared(f"oracles/{name}"))
     assert (len(table.rows), table.has_header, table.rejected) == (rows, has_header, [])
+
+
+def test_a_single_column_with_no_header_keeps_its_first_post(read):
+    assert [post.text for post in read("the first post\nthe second\n")[0]] == ["the first post", "the second"]

@@ -115,3 +115,12 @@ def test_another_platforms_ids_give_no_time(read):
 def test_an_unknown_zone_is_refused(read):
     with pytest.raises(InputError, match="not a time zone"):
         read("text\nhi\n", timezone="Mars/Olympus")
+
+
+def test_a_column_of_unreadable_times_is_named(read):
+    posts, report = read("text,date\nhi,last week\n")
+    assert (posts[0].extra, "“date”" in report.notes[0]) == ({"date": "last week"}, True)
+
+
+def test_a_table_with_no_header_has_its_times_found(read):
+    assert read("0,Thu Mar 25 07:05:00 PDT 2021,what a day this is\n")[0][0].created_at == MOMENT
