@@ -1,3 +1,24 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from analysis.dashboards.views import boards, experiments, explorer, interactions, two_golds
+
+EXPERIMENT = "experiments/<int:experiment_id>/"
+
+urlpatterns = [
+    path("runs/<int:run_id>/explore/", explorer.explore, name="run_explore"),
+    path("runs/<int:run_id>/codebook/", explorer.codebook, name="run_codebook"),
+    path("experiments/", experiments.experiment_list, name="experiments"),
+    path("experiments/new/", experiments.new, name="experiment_new"),
+    path("experiments/interactions/", interactions.interactions, name="interactions"),
+    path("experiments/interactions/posts/", interactions.response_posts, name="responses"),
+    path("experiments/gold/<int:number>/<int:other>/", two_golds.gold_scores, name="gold_scores"),
+    path(EXPERIMENT, boards.board, name="experiment"),
+    *(
+        path(f"{EXPERIMENT}{tab.replace('_', '-')}/", boards.board, {"tab": tab}, name=f"experiment_{tab}")
+        for tab in boards.TABS
+    ),
+    path(EXPERIMENT + "cancel/", experiments.cancel, name="experiment_cancel"),
+    path(EXPERIMENT + "retry/", experiments.retry, name="experiment_retry"),
+    path(EXPERIMENT + "rerun/<int:number>/", experiments.rerun, name="experiment_rerun"),
+    path(EXPERIMENT + "delete/", experiments.delete, name="experiment_delete"),
+]

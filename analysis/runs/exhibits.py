@@ -11,7 +11,7 @@ from analysis.runs.forms.fields import typed
 from analysis.runs.models import Run
 from analysis.runs.scoring import measured, stored_count_table
 from analysis.runs.topics import NO_TOPIC, Topics
-from annotation.exhibits.chart import Chart, count_heatmap, figure
+from annotation.exhibits.chart import URL, Chart, count_heatmap, figure, named_axis
 from annotation.exhibits.palette import ACCENT
 from annotation.exhibits.table import Table
 from annotation.gold.models import GoldSet
@@ -30,12 +30,19 @@ MEANINGS = {
     "largest_share": "The share of posts in the largest topic.",
 }
 MOST_LABELS_SHOWN = 80
+EVIDENCE = ("content", "conversation", "people", "time")
 
 
 def measure_titles() -> dict[str, str]:
     from analysis.engine.metrics import MEASURES
 
     return MEASURES
+
+
+def ranking_measures() -> dict[str, str]:
+    return {
+        name: title for name, title in measure_titles().items() if name not in ("coverage", "largest_share")
+    }
 
 
 def merged_counts(topics: Topics, gold: GoldSet) -> NDArray[np.int64]:
@@ -99,9 +106,64 @@ def loss_curve(run: Run) -> Chart | None:
         line={"color": ACCENT},
         hovertemplate="%{y:.6g} at %{x}<extra></extra>",
     )
-    layout = {"xaxis": {"title": {"text": "Iteration"}}, "yaxis": {"title": {"text": "Loss"}}, "height": 260}
+    layout = {"xaxis": {"title": {"text": "Iteration"}}, "yaxis": {"title": {"text": "Loss"}}, "height": 240}
     data = pl.DataFrame({"iteration": steps, "loss": run.loss})
     return Chart("loss", "Loss", how_to_read, figure(line, **layout), data)
+
+
+def evidence_chart(run: Run) -> Chart | None:
+    """For a method that weighs its evidence itself."""
+    if "evidence" not in run.details:
+        return None
+    shares, trust = ([run.details[what][name] for name in EVIDENCE] for what in ("evidence", "trust"))
+    notes = [
+        f"{share:.0%}, trust {trusted:.2f}" if run.settings[f"use_{name}"] else "switched off"
+        for name, share, trusted in zip(EVIDENCE, shares, trust, strict=True)
+    ]
+    bars = go.Bar(
+        x=shares,
+        orientation="h",
+        text=notes,
+        textposition="outside",
+        cliponaxis=False,
+        marker={"color": ACCENT, "line": {"width": 0}},
+        hoverinfo="skip",
+    )
+    yaxis = named_axis("", [name.title() for name in EVIDENCE], autorange="reversed")
+    xaxis = {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the links' weight"}}
+    return Chart(
+        "evidence",
+        "What each kind of evidence contributed",
+        "Its share of the links between posts. Trust, from 0 to 1, is learned with no labels.",
+        figure(bars, xaxis=xaxis, yaxis=yaxis, height=240, margin={"r": 100}),
+        pl.DataFrame({"evidence": EVIDENCE, "trust": trust, "share": shares}, strict=False),
+    )
+
+
+def confidence_chart(run: Run) -> Chart:
+    counts, urls = run.details["by_confidence"], [run.posts_url(tenth=tenth) for tenth in range(10)]
+    starts = [tenth / 10 for tenth in range(10)]
+    bars = go.Bar(
+        x=starts,
+        y=counts,
+        width=0.094,
+        offset=0.003,
+        customdata=urls,
+        marker={"color": ACCENT, "line": {"width": 0}},
+        hovertemplate="%{y:,} posts<extra></extra>",
+    )
+    layout = {
+        "xaxis": {"title": {"text": "Confidence"}},
+        "yaxis": {"title": {"text": "Posts"}},
+        "height": 240,
+    }
+    return Chart(
+        "confidence",
+        "Confidence",
+        "How firmly the method holds each post in its topic. It is no probability. Click a bar to read them.",
+        figure(bars, **layout),
+        pl.DataFrame({"from": starts, "posts": counts, URL: urls}),
+    )
 
 
 def settings_in_words(run: Run) -> list[tuple[str, str]]:

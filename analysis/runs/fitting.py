@@ -1,50 +1,65 @@
 """The job behind a run."""
 
+import math
 import platform
 import time
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from itertools import zip_longest
 from typing import Any
+
+import numpy as np
+import polars as pl
 
 from analysis.engine.corpus import Corpus
 from analysis.engine.evaluation.coherence import coherence, diversity, topic_overlap
 from analysis.engine.features import Features, features_of
+from analysis.engine.graph.levels import k_range, recut
 from analysis.engine.registry import build
-from analysis.engine.result import TopicResult
-from analysis.runs.corpora import corpus_of
+from analysis.engine.result import UNASSIGNED, TopicResult
+from analysis.engine.settings import K
+from analysis.runs.corpora import corpus_of, groups_of
 from analysis.runs.memory import require_memory
-from analysis.runs.models import Run, Topic
-from analysis.runs.results import save_result
+from analysis.runs.models import Origin, Run, Topic
+from analysis.runs.results import CONFIDENCE_TENTH, fitted, load_result, save_result
 from annotation.datasets.filtering import filtered
 from topicsite import files
+from topicsite.errors import InputError
 from topicsite.jobs.models import Job
 from topicsite.jobs.work import Work
-from topicsite.progress import part
+from topicsite.progress import Progress, part
 
 LIBRARIES = (
     "topicsite", "numpy", "scipy", "scikit-learn", "numba", "polars", "nltk", "stopwords",
     "tomotopy", "onnxruntime", "tokenizers", "wordllama", "faiss-cpu", "igraph",
 )  # fmt: skip
+RESULT_FIELDS = ("seconds", "post_count", "topic_count", "loss", "input_hash", "libraries", "details", "file")
 
 
 def perform(work: Work) -> None:
-    run = Run.objects.select_related("version__dataset", "dataset", "gold").get(job=work.job)
+    run = Run.objects.select_related("version__dataset", "dataset", "source").get(job=work.job)
     keys = filtered(run.version, run.filter)["key"].to_numpy()
-    require_memory(len(keys), run.settings)
+    require_memory(len(keys), run.settings | run.details)
     work.progress("Finding terms", 0.02)
     corpus = corpus_of(run.version, run.filter, run.mask)
+    if run.origin == Origin.ASSIGNED:
+        is_new = ~np.isin(keys, fitted(_source(run).file)["key"].to_numpy())
+        keys, corpus = keys[is_new], corpus.subset(is_new)
+    # Before the clock starts: only the first of an experiment's runs would pay for it.
     ordered, places = corpus.canonical()
     features = features_of(ordered, *(run.settings[name] for name in ("language", "exclude", "keep_common")))
 
-    model = build(run.method, work.threads, **run.settings)
     started = time.perf_counter()
-    result = model.fit(corpus, part(work.progress, 0.05, 0.97)).result_
+    result = _result(run, corpus, work.threads, part(work.progress, 0.05, 0.97))
     run.seconds = time.perf_counter() - started
 
     run.post_count, run.topic_count, run.loss = len(keys), len(result.terms), result.loss
     run.input_hash, run.libraries = corpus.fingerprint(), library_versions()
-    run.details = result.details | _without_labels(ordered, features, result)
+    run.details = result.details | _description(features, result)
+    if run.experiment_id and run.window is None:
+        run.details |= ordered.memo(("densities", features), lambda: _densities(features))
+        ordered.memo("groups stored", lambda: groups_of(run.version))  # so that no page waits for them
     overlap = topic_overlap(features.tfidf, places, result.topics, run.topic_count)
     run.file = save_result(run, keys, result, overlap)
     try:
@@ -54,9 +69,6 @@ def perform(work: Work) -> None:
     except BaseException:
         files.delete(run.file)
         raise
-
-
-RESULT_FIELDS = ("seconds", "post_count", "topic_count", "loss", "input_hash", "libraries", "details", "file")
 
 
 def clean_up(job: Job) -> None:
@@ -73,13 +85,61 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
-def _without_labels(corpus: Corpus, features: Features, result: TopicResult) -> dict[str, Any]:
+def _result(run: Run, corpus: Corpus, threads: int, progress: Progress) -> TopicResult:
+    if run.origin == Origin.FIT:
+        return build(run.method, threads, **run.settings).fit(corpus, progress).result_
+    source = _source(run)
+    if run.origin == Origin.RECUT:
+        return recut(corpus, load_result(source), run.settings["k"])
+    from analysis.engine.assignment import assign
+
+    return assign(
+        corpus_of(source.version, source.filter, source.mask),
+        load_result(source),
+        corpus,
+        run.details["encoder"],
+        download=run.details["download"],
+        seed=run.settings["seed"],
+        threads=threads,
+        progress=progress,
+    )
+
+
+def _source(run: Run) -> Run:
+    if run.source is None:
+        raise InputError("The run that this one starts from has been deleted.")
+    return run.source
+
+
+def _description(features: Features, result: TopicResult) -> dict[str, Any]:
     words = [[word for word, _ in terms] for terms in result.terms]
-    return {"coherence": coherence(features, words), "diversity": diversity(words)}
+    placed = result.topics != UNASSIGNED
+    tenths = pl.DataFrame({"confidence": result.confidence[placed]}).select(CONFIDENCE_TENTH).to_series()
+    return {
+        "coherence": coherence(features, words),
+        "diversity": diversity(words),
+        "largest_share": int(np.bincount(result.topics[placed]).max(initial=0)) / len(placed),
+        "by_confidence": np.bincount(tenths.to_numpy(), minlength=10).tolist(),
+        "finest_k": min(max(k_range(result), default=0), K.maximum or math.inf),
+    }
+
+
+def _densities(features: Features) -> dict[str, float]:
+    return {
+        "density_v": features.counts.nnz / max(math.prod(features.counts.shape), 1),
+    }
 
 
 def _topics(run: Run, result: TopicResult) -> list[Topic]:
-    return [
-        Topic(run=run, number=number, size=int((result.topics == number).sum()), terms=terms)
-        for number, terms in enumerate(result.terms)
-    ]
+    sizes = np.bincount(result.topics[result.topics != UNASSIGNED], minlength=len(result.terms)).tolist()
+    topics = [Topic(run=run, number=n, size=sizes[n], terms=terms) for n, terms in enumerate(result.terms)]
+    if run.origin == Origin.ASSIGNED:
+        for topic, stored in zip_longest(topics, _source(run).topics.all()):
+            if stored:
+                topic.name, topic.merged_into, topic.is_hidden = (
+                    stored.name,
+                    stored.merged_into,
+                    stored.is_hidden,
+                )
+            topic.is_emerging = stored is None
+    return topics

@@ -7,13 +7,13 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from analysis.engine.registry import METHODS
-from analysis.runs.models import Run, as_mask
+from analysis.runs.models import Origin, Run, mask_for
 from annotation.datasets.models import Version
 from annotation.gold.models import GoldSet
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
-from topicsite.jobs.models import Job
+from topicsite.jobs.models import STOPPED, Job
 from topicsite.projects.models import User
 
 
@@ -21,8 +21,7 @@ def launch_run(
     version: Version, user: User | None, method: str, settings: dict[str, Any], **fields: Any
 ) -> Run:
     """Queue a run. Settings that are left out take their defaults; a `gold` set brings its mask."""
-    gold = fields.get("gold")
-    fields["mask"] = as_mask([*fields.get("mask", ()), *(gold.masked_hashtags if gold else ())])
+    fields["mask"] = mask_for(fields.get("mask", ()), fields.get("gold"))
     run = Run(
         dataset=version.dataset,
         version=version,
@@ -44,6 +43,29 @@ def rerun_masked(run: Run, gold: GoldSet, user: User) -> Run:
     return launch_run(
         run.version, user, run.method, run.settings, filter=run.filter, mask=run.mask, gold=gold
     )
+
+
+def launch_recut(run: Run, k: int, user: User) -> Run:
+    """The run's topics made coarser or finer, as a run of its own. One that exists already is reused."""
+    root = run.source if run.origin == Origin.RECUT and run.source else run
+    cuts = [root, *root.derived.filter(origin=Origin.RECUT).exclude(job__state__in=STOPPED)]
+    if known := next((each for each in cuts if (each.topic_count or each.settings["k"]) == k), None):
+        return known
+    posts = {"filter": root.filter, "mask": root.mask, "gold": root.gold}
+    settings = root.settings | {"k": k}
+    return launch_run(root.version, user, root.method, settings, origin=Origin.RECUT, source=root, **posts)
+
+
+def launch_assignment(run: Run, version: Version, user: User, filter: dict[str, str], **encoding: Any) -> Run:
+    """Put a version's posts that the run lacks into its topics. `encoding` is `encoder` and `download`."""
+    fields = {
+        "filter": filter,
+        "mask": run.mask,
+        "origin": Origin.ASSIGNED,
+        "source": run,
+        "details": encoding,
+    }
+    return launch_run(version, user, run.method, run.settings, **fields)
 
 
 def delete_runs(runs: QuerySet[Run]) -> None:

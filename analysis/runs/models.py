@@ -13,6 +13,8 @@ from annotation.gold.models import GoldSet
 from topicsite.jobs.models import Job, State
 from topicsite.projects.models import User
 
+RECOMMENDED = "fusion"
+OFFERED = sorted(METHODS.values(), key=lambda method: method.name != RECOMMENDED)
 # The settings that switch a kind of evidence off.
 SWITCHES = {
     "conversation": ("use_action", "use_conversation"),
@@ -24,6 +26,10 @@ SWITCHES = {
 def as_mask(hashtags: Iterable[str]) -> list[str]:
     """Hashtags in the one spelling that masks are stored and compared in."""
     return sorted({unicodedata.normalize("NFKC", tag).casefold().lstrip("#") for tag in hashtags} - {""})
+
+
+def mask_for(hashtags: Iterable[str], gold: GoldSet | None) -> list[str]:
+    return as_mask([*hashtags, *(gold.masked_hashtags if gold else ())])
 
 
 class Launch(models.Model):
@@ -140,6 +146,11 @@ class Run(Launch):
             return f"{self.kind.title}, new posts assigned"
         k = self.settings["k"]
         return f"{self.kind.title}, " + (f"k = {k}" if k else "its own k")
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether it can be run again, or take new posts."""
+        return self.origin != Origin.ASSIGNED
 
     @property
     def folder(self) -> str:

@@ -26,6 +26,18 @@ def fitted(file: str) -> pl.DataFrame:
     return pl.DataFrame(files.load_arrays(file, "key", "topic", "confidence"))
 
 
+def load_result(run: Run) -> TopicResult:
+    """The result as the method gave it, for the rows of `corpus_of(run.version, run.filter, run.mask)`."""
+    arrays = files.load_arrays(run.file)
+    return TopicResult(
+        topics=arrays["topic"],
+        confidence=arrays["confidence"],
+        terms=[[(word, weight) for word, weight in topic.terms] for topic in run.topics.all()],
+        details=run.details,
+        arrays={name.removeprefix(OWN): each for name, each in arrays.items() if name.startswith(OWN)},
+    )
+
+
 def overlap_of(run: Run) -> NDArray[np.float64]:
     """The dot products of the topics' summed tf-idf vectors."""
     return files.load_arrays(run.file, "overlap")["overlap"]

@@ -22,6 +22,14 @@ def summary_of(topic: MergedTopic, **settings: Any) -> list[Post]:
     return posts_by_key(_summary(*_identity(topic), **settings))
 
 
+def summary_keys(posts: pl.DataFrame, **settings: Any) -> list[int]:
+    """The keys of the summary of some rows of a version's frame, best first."""
+    from analysis.engine.summaries import sample, summarise
+
+    posts = posts[sample(len(posts))]
+    return posts["key"].gather(summarise(unlabelled(posts), **settings)).to_list() if len(posts) else []
+
+
 def top_lists(topic: MergedTopic) -> list[Table]:
     hashtags, authors, mentions = _commonest(*_identity(topic))
     circular = " People were an input of this method, so some of this is by construction."
@@ -56,11 +64,7 @@ def _posts(run: Run, numbers: tuple[int, ...], *columns: str) -> pl.DataFrame:
 
 @lru_cache(maxsize=256)
 def _summary(run: Run, numbers: tuple[int, ...], _files: tuple[str, str], **settings: Any) -> list[int]:
-    from analysis.engine.summaries import sample, summarise
-
-    posts = _posts(run, numbers)
-    posts = posts[sample(len(posts))]
-    return posts["key"].gather(summarise(unlabelled(posts), **settings)).to_list() if len(posts) else []
+    return summary_keys(_posts(run, numbers), **settings)
 
 
 @lru_cache(maxsize=256)

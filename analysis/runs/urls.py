@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.runs.views import runs, topics
+from analysis.runs.views import reuse, runs, topics
 
 RUN = "runs/<int:run_id>/"
 
@@ -9,6 +9,8 @@ urlpatterns = [
     path("runs/new/", runs.new, name="run_new"),
     path(RUN, runs.detail, name="run"),
     path(RUN + "rerun/<int:number>/", runs.rerun, name="run_rerun"),
+    path(RUN + "recut/", reuse.recut, name="run_recut"),
+    path(RUN + "assign/", reuse.assign, name="run_assign"),
     path(RUN + "delete/", runs.delete, name="run_delete"),
     path(RUN + "posts/", topics.posts, name="run_posts"),
     path(RUN + "organise/", topics.organise, name="run_organise"),

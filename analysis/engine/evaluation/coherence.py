@@ -21,8 +21,8 @@ def coherence(features: Features, topics: Sequence[Sequence[str]]) -> float | No
     -1 for words that never meet, 0 for chance, 1 for words that never part.
     """
     if features not in _postings:
-        rows = {word: row for row, word in enumerate(features.words)}
-        _postings[features] = features.counts.sign().T.tocsr(), rows
+        numbered = {word: row for row, word in enumerate(features.words)}
+        _postings[features] = features.counts.sign().T.tocsr(), numbered
     posts_of, row_of = _postings[features]
     listed = [[row_of[word] for word in words[:TOP] if word in row_of] for words in topics]
     distinct = np.unique([row for rows in listed for row in rows]).astype(np.intp)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
+import polars as pl
 from django import forms
 from django.conf import settings as site
 
@@ -13,15 +14,13 @@ from analysis.runs.corpora import keywords_of
 from analysis.runs.forms.encoders import EncoderForm
 from analysis.runs.forms.fields import NO, YES, SettingField, methods_with, shared_settings
 from analysis.runs.memory import require_memory
-from analysis.runs.models import as_mask
+from analysis.runs.models import OFFERED, as_mask
 from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Version
 from annotation.gold.models import GoldSet
 from topicsite.errors import InputError
 from topicsite.projects.models import User
 
-RECOMMENDED = "fusion"
-OFFERED = sorted(METHODS.values(), key=lambda method: method.name != RECOMMENDED)
 QUESTIONS = {"about_time": "time", "about_people": "people"}
 
 
@@ -93,8 +92,9 @@ class LaunchForm(forms.Form):
         return [(self[name], ",".join(each.methods)) for name, each in self.shared.items()]
 
     @property
-    def has_folded_errors(self) -> bool:
-        return bool(self.errors.keys() & {*self.shared, "mask"})
+    def is_unfolded(self) -> bool:
+        """Whether a folded field has an error, or a value from the address."""
+        return bool({*self.errors, *self.initial} & {*self.shared, "mask"})
 
     @property
     def shown_for(self) -> dict[str, str]:
@@ -145,7 +145,7 @@ class LaunchForm(forms.Form):
             is_stuck = evidence in kind.inputs and f"use_{evidence}" not in settings
             if is_stuck and self.cleaned_data[question] == YES:
                 raise InputError(f"{kind.title} cannot do without {evidence}, which your study is about.")
-        if kind.inputs == ("time",) and not self._has_times():
+        if kind.inputs == ("time",) and not self.times.count():
             raise InputError(f"{kind.title} needs posts with times, and these have none.")
         links = [on for name, on in settings.items() if name.startswith("use_") and name != "use_time"]
         if links and not any(links) and not settings.get("alpha"):
@@ -173,8 +173,9 @@ class LaunchForm(forms.Form):
             **{name: self.cleaned_data[name] for name in ("mask", "gold")},
         }
 
-    def _has_times(self) -> bool:
-        return bool(self.version.frame["created_at"].gather(self.narrowing.rows()).count())
+    @cached_property
+    def times(self) -> pl.Series:
+        return self.version.frame["created_at"].gather(self.narrowing.rows())
 
 
 def _offered(gold: GoldSet) -> str:

@@ -6,8 +6,8 @@ from django import forms
 from analysis.engine.settings import K
 from analysis.runs.forms.encoders import ENCODERS
 from analysis.runs.forms.fields import SettingField, shared_settings, typed
-from analysis.runs.forms.launch import OFFERED, LaunchForm
-from analysis.runs.models import Run
+from analysis.runs.forms.launch import LaunchForm
+from analysis.runs.models import OFFERED, Run
 
 _WHEN_EMPTY = [f"{each.title} chooses for itself" for each in OFFERED if each.defaults["k"] is None]
 

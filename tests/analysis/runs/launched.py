@@ -25,3 +25,27 @@ def hashtag_gold(dataset, tags=("storm", "CupFinal")):
     posts = dataset.current.frame.select("key", label="hashtags").explode("label")
     labels = posts.filter(pl.col("label").is_in([tag.lower() for tag in tags])).unique("key")
     return freeze(dataset.current, labels, "Hashtags", Source.HASHTAGS, masked_hashtags=list(tags))
+
+
+def submit_experiment(client, dataset, **fields):
+    defaults = {"method": ["tnmijf", "time-only"], "k": "6", "seeds": 2}
+    return client.post(reverse("experiment_new", args=[dataset.pk]), defaults | fields)
+
+
+def finished_experiment(client, dataset, **fields):
+    response = submit_experiment(client, dataset, **fields)
+    assert response.status_code == 302, response.context["form"].errors
+    assert [job.error for job in work_off() if not job.is_done] == []
+    return dataset.experiments.first()
+
+
+def exhibits(client, experiment, tab, **query):
+    """The exhibits of one of an experiment's pages, by slug."""
+    url = reverse(f"experiment_{tab}", args=[experiment.dataset_id, experiment.pk])
+    context = client.get(url, query).context
+    shown = [context.get("leading"), *context.get("side_by_side", []), *context.get("exhibits", [])]
+    return {exhibit.slug: exhibit for exhibit in shown if exhibit}
+
+
+def posts_behind(client, url):
+    return client.get(url).context["page"].paginator.count

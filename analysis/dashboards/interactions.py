@@ -1,0 +1,164 @@
+"""How mentions, replies and retweets behave over time (the paper's section 3, and figure 8)."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+
+from analysis.dashboards.drawing import bin_bars, bin_link, titled
+from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
+from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
+from analysis.runs.scoring import label_places
+from annotation.datasets.charts import posts_url
+from annotation.datasets.models import Version
+from annotation.datasets.profile import commonest
+from annotation.datasets.timeline import WIDTHS, binned, width_for
+from annotation.exhibits.chart import Chart, figure, named_axis
+from annotation.exhibits.palette import ACCENT, GREY, colour
+from annotation.gold.models import GoldSet
+from topicsite.filters import duration
+
+MOST_BARS = 3000
+FEWEST_PAIRS = 10
+SECOND = pl.col("created_at").dt.epoch("s").alias("second")
+
+
+@lru_cache(maxsize=2)
+def _mentions(version: Version, _file: str) -> pl.DataFrame:
+    dated = version.frame.select("created_at", person=pl.col("mentions").list.unique())
+    return dated.explode("person").drop_nulls()
+
+
+def most_mentioned(version: Version) -> list[tuple[Any, ...]]:
+    return _most_mentioned(version, version.posts_file)
+
+
+@lru_cache(maxsize=32)
+def _most_mentioned(version: Version, file: str) -> list[tuple[Any, ...]]:
+    return commonest(_mentions(version, file)["person"], 50)
+
+
+def mentions_over_time(version: Version, person: str, width: str) -> Chart | None:
+    times = _mentions(version, version.posts_file).filter(pl.col("person") == person)
+    if times.is_empty():
+        return None
+    how_to_read = "A peak is usually one topic: click it to see. Drag to zoom, and double-click to go back."
+    url = posts_url(version, q=f"@{person}")
+    return counts_over_time("mentions", f"Mentions of @{person}", how_to_read, times, width, url)
+
+
+def counts_over_time(
+    slug: str, title: str, how_to_read: str, posts: pl.DataFrame, width: str, url: str
+) -> Chart:
+    """Bars of posts a bin, each a link to `url` with the bin's times added."""
+    if width not in WIDTHS:
+        width = width_for(posts["created_at"], 150)
+    elif posts["created_at"].dt.truncate(width).n_unique() > MOST_BARS:
+        width = width_for(posts["created_at"], MOST_BARS)
+        how_to_read += " The chosen bins would be too many to draw, so these are wider."
+    bins = posts.group_by(binned(width)).len("posts").sort("start").with_columns(bin_link(url))
+    bars = bin_bars(bins, "posts", ACCENT, hovertemplate="%{y:,} posts from %{x}<extra></extra>")
+    bars.marker.line = {"width": 0.7, "color": ACCENT}  # A bin can be narrower than a pixel.
+    plot = figure(bars, xaxis={"type": "date"}, yaxis=titled("Posts"), height=280)
+    return Chart(slug, f"{title}, by {WIDTHS[width][0]}", how_to_read, plot, bins)
+
+
+def bursts_of(version: Version) -> Bursts:
+    return _bursts(version, version.posts_file)
+
+
+@lru_cache(maxsize=32)
+def _bursts(version: Version, file: str) -> Bursts:
+    mentions = _mentions(version, file).select("person", SECOND)
+    return summed_bursts(mentions["person"], mentions["second"].to_numpy())
+
+
+def burst_chart(bursts: Bursts) -> Chart:
+    minutes = np.arange(len(bursts.total)) * BIN_SECONDS / 60
+    traces = [
+        go.Scatter(
+            x=minutes.tolist(),
+            y=bursts.total.tolist(),
+            name="Summed bursts",
+            mode="lines+markers",
+            line={"color": ACCENT},
+            hovertemplate="%{y:,} mentions at %{x} min<extra></extra>",
+        )
+    ]
+    xaxis = titled("Minutes since the burst began")
+    if half_life := bursts.half_life:
+        peak, life = bursts.peak_seconds / 60, half_life / 60
+        after = np.linspace(0, min(minutes[-1] - peak, 8 * life), 60)
+        traces.append(
+            go.Scatter(
+                x=(peak + after).tolist(),
+                y=(bursts.total.max() * 0.5 ** (after / life)).tolist(),
+                name=f"Halving every {duration(half_life)}",
+                mode="lines",
+                line={"color": colour(1), "dash": "dash"},
+                hoverinfo="skip",
+            )
+        )
+        xaxis["range"] = [0, min(minutes[-1], max(60, peak + 8 * life))]
+    return Chart(
+        "bursts",
+        "All bursts of mentions, summed",
+        f"{bursts.count:,} bursts in 5-minute bins, each laid from the low point before its peak. "
+        "The half-life is the time from the sum's peak to half of it.",
+        figure(*traces, xaxis=xaxis, yaxis=titled("Mentions", rangemode="tozero"), showlegend=True),
+        pl.DataFrame({"minute": minutes, "mentions": bursts.total}),
+    )
+
+
+def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
+    linked, alike, every, every_alike = _pairs(version, gold, version.posts_file, gold.file)
+    if linked.max() < FEWEST_PAIRS:
+        return None
+
+    def shares(same: Any, pairs: Any) -> list[float | None]:
+        return [
+            a / b if b >= FEWEST_PAIRS else None for a, b in zip(same.tolist(), pairs.tolist(), strict=True)
+        ]
+
+    lines = [
+        go.Scatter(
+            x=list(range(len(GAPS))),
+            y=shares(same, pairs),
+            text=[f"{a:,} of {b:,} pairs" for a, b in zip(same, pairs, strict=True)],
+            name=name,
+            mode="lines+markers",
+            line=line,
+            hovertemplate="%{y:.1%}: %{text}",
+        )
+        for name, same, pairs, line in (
+            ("Linked by a mention", alike, linked, {"color": ACCENT}),
+            ("Any two posts", every_alike, every, {"color": GREY, "dash": "dash"}),
+        )
+    ]
+    data = {
+        "gap": list(GAPS),
+        "linked pairs": linked,
+        "with the same label": alike,
+        "share": shares(alike, linked),
+        "share among any two posts": shares(every_alike, every),
+    }
+    yaxis = titled("Pairs with the same label", tickformat=".0%", range=[0, 1.03])
+    return Chart(
+        "same-label",
+        f"Does a mention tell the topic? Gold {gold.number}",
+        "Two posts are linked if both name a person, or one names the other's author. Mentions help "
+        "where the solid line is above the dashed one, and time helps if it falls. "
+        f"A point needs {FEWEST_PAIRS} pairs.",
+        figure(*lines, xaxis=named_axis("Time between the two posts", list(GAPS)), yaxis=yaxis),
+        pl.DataFrame(data),
+    )
+
+
+@lru_cache(maxsize=32)
+def _pairs(version: Version, gold: GoldSet, *_files: str) -> tuple[Any, ...]:
+    author = pl.col("author").str.strip_prefix("@").str.to_lowercase()
+    posts = version.frame.select("key", SECOND, author, "mentions").drop_nulls("second")
+    posts = posts.join(label_places(gold), on="key")
+    return *mention_pairs(posts), pairs_by_gap(posts), pairs_by_gap(posts, "label")

@@ -1,0 +1,104 @@
+"""How long replies and retweets take (the paper's figures 5 and 6)."""
+
+from functools import lru_cache
+
+import plotly.graph_objects as go
+import polars as pl
+from django.urls import reverse
+
+from analysis.dashboards.drawing import titled
+from analysis.dashboards.interactions import counts_over_time
+from analysis.engine.evaluation.pairs import EDGES, GAPS
+from annotation.datasets.models import Version
+from annotation.exhibits.chart import URL, Chart, figure, named_axis
+from annotation.exhibits.palette import colour
+from annotation.exhibits.table import Cell, Table
+
+KINDS = {"reply": ("reply_to", "Replies"), "retweet": ("retweet_of", "Retweets")}
+TOP = 5
+
+
+def responses(version: Version, kind: str) -> pl.DataFrame:
+    """`key`, `created_at`, `parent` (a key), `delay` in seconds and its place in `GAPS` as `gap`.
+
+    Only those whose parent is in the data, with both times known and in order.
+    """
+    return _responses(version, version.posts_file, kind)
+
+
+@lru_cache(maxsize=8)
+def _responses(version: Version, _file: str, kind: str) -> pl.DataFrame:
+    parents = version.frame.select("id", parent="key", began="created_at")
+    posts = version.frame.select("key", "created_at", id=KINDS[kind][0]).join(
+        parents, on="id", maintain_order="left"
+    )
+    posts = posts.with_columns(delay=(pl.col("created_at") - pl.col("began")).dt.total_seconds())
+    gap = pl.sum_horizontal(pl.col("delay") >= edge for edge in EDGES)
+    return posts.filter(pl.col("delay") >= 0).select("key", "created_at", "parent", "delay", gap=gap)
+
+
+def responses_url(version: Version, kind: str, **query: int) -> str:
+    return reverse("responses", args=[version.dataset_id], query={"of": kind, **query})
+
+
+def delays(version: Version) -> Chart | None:
+    bars, rows = [], []
+    for place, (kind, (_, title)) in enumerate(KINDS.items()):
+        found = responses(version, kind)
+        if found.is_empty():
+            continue
+        counted = dict(found["gap"].value_counts().iter_rows())
+        counts = [counted.get(gap, 0) for gap in range(len(GAPS))]
+        urls = [responses_url(version, kind, gap=gap) for gap in range(len(GAPS))]
+        rows += [(kind, *each) for each in zip(GAPS, counts, urls, strict=True)]
+        bars.append(
+            go.Bar(
+                y=[count / len(found) for count in counts],
+                name=f"{title} ({len(found):,})",
+                marker={"color": colour(place), "line": {"width": 0}},
+                hovertext=[f"{count:,} posts" for count in counts],
+                hovertemplate="%{y:.1%}: %{hovertext}",
+                customdata=urls,
+            )
+        )
+    if not bars:
+        return None
+    axes = {
+        "xaxis": named_axis("Time since the original", list(GAPS)),
+        "yaxis": titled("Share", tickformat=".0%"),
+    }
+    return Chart(
+        "delays",
+        "Delays of replies and retweets",
+        "Those whose original is in the data. Click a bar to see whether late ones keep to the topic.",
+        figure(*bars, **axes, showlegend=True),
+        pl.DataFrame(rows, schema=["kind", "delay", "posts", URL], orient="row"),
+    )
+
+
+def most_answered(version: Version, kind: str) -> Table | None:
+    top = responses(version, kind).group_by("parent").len().top_k(TOP, by=["len", "parent"])
+    if top.is_empty():
+        return None
+    top = top.join(version.frame.select("text", parent="key"), on="parent").sort(
+        "len", "parent", descending=True
+    )
+    title = KINDS[kind][1]
+    rows = [
+        [text[:140], Cell(count, responses_url(version, kind, parent=parent))]
+        for parent, count, text in top.iter_rows()
+    ]
+    how_to_read = "Click a number to see when they came."
+    return Table(
+        f"most-{title.lower()}", f"Posts with the most {title.lower()}", how_to_read, ["Post", title], rows
+    )
+
+
+def one_posts_responses(version: Version, kind: str, parent: int) -> Chart | None:
+    found = responses(version, kind).filter(pl.col("parent") == parent)
+    if found.is_empty():
+        return None
+    how_to_read = "Each bar counts those of one bin (UTC). Click it to read them."
+    return counts_over_time(
+        "responses", KINDS[kind][1], how_to_read, found, "", responses_url(version, kind, parent=parent)
+    )

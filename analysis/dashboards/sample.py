@@ -1,0 +1,69 @@
+"""The gold posts that an experiment's runs are all scored on."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from analysis.engine.evaluation.bootstrap import blocks_of, first_half, resampled
+from analysis.engine.metrics import score_table
+from analysis.runs.corpora import groups_of
+from analysis.runs.models import Experiment, Run
+from analysis.runs.results import fitted
+from analysis.runs.scoring import count_table, label_places
+from annotation.datasets.filtering import filtered
+from annotation.gold.models import GoldSet
+
+Part = Literal["all", "choosing", "reporting"]
+
+
+class Sample:
+    """Some gold posts. It keeps what it works out, so a page that fills pays only for the new runs."""
+
+    def __init__(self, gold: GoldSet, posts: pl.DataFrame) -> None:
+        self.gold = gold
+        blocks = blocks_of(posts["group"].to_numpy())
+        self.posts = posts.select("key", "label", block=blocks)
+        self.block_count = int(blocks.max(initial=-1)) + 1
+        self._values: dict[str, dict[str, float]] = {}
+        self._draws: dict[tuple[str, str], NDArray[np.float64]] = {}
+
+    def __len__(self) -> int:
+        return len(self.posts)
+
+    def value(self, run: Run, measure: str) -> float:
+        if measure not in self._values.get(run.file, {}):
+            table = count_table(run, self.gold, self.posts)
+            self._values[run.file] = score_table(table, with_ami=measure == "ami")
+        return self._values[run.file][measure]
+
+    def values(self, runs: list[Run], measure: str) -> list[float]:
+        return [self.value(run, measure) for run in runs]
+
+    def mean(self, runs: list[Run], measure: str) -> float:
+        return float(np.mean(self.values(runs, measure)))
+
+    def draws(self, runs: list[Run], measure: str) -> NDArray[np.float64]:
+        """The runs' mean on these posts, then on each resample of them."""
+        for run in runs:
+            if (run.file, measure) not in self._draws:
+                posts = self.posts.join(fitted(run.file), on="key")
+                topics, labels, blocks = (posts[name].to_numpy() for name in ("topic", "label", "block"))
+                self._draws[run.file, measure] = resampled(topics, labels, blocks, measure)
+        return np.mean([self._draws[run.file, measure] for run in runs], axis=0)
+
+
+def sample_of(experiment: Experiment, gold: GoldSet, part: Part) -> Sample:
+    """All the gold posts among the experiment's, or one of two halves that share no thread and no copy."""
+    return _sample(experiment, gold, part, experiment.version.posts_file, gold.file)
+
+
+@lru_cache(maxsize=12)
+def _sample(experiment: Experiment, gold: GoldSet, part: Part, *_files: str) -> Sample:
+    posts = filtered(experiment.version, experiment.filter).select("key")
+    posts = posts.join(label_places(gold), on="key").join(groups_of(experiment.version), on="key")
+    if part != "all":
+        posts = posts.filter(first_half(posts["group"].to_numpy()) == (part == "choosing"))
+    return Sample(gold, posts)

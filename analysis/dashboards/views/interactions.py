@@ -1,0 +1,72 @@
+from typing import Any
+
+import polars as pl
+from django.http import Http404, HttpResponseBase
+from django.urls import reverse
+
+from analysis.engine.evaluation.pairs import GAPS
+from analysis.runs.scoring import chosen_gold
+from annotation.datasets.access import dataset_view
+from annotation.datasets.browsing import browse
+from annotation.datasets.models import Dataset
+from annotation.datasets.timeline import WIDTHS
+from annotation.exhibits.page import render_exhibits
+from annotation.text.entities import folded
+from topicsite.projects.access import Request
+
+
+@dataset_view()
+def interactions(request: Request, dataset: Dataset) -> HttpResponseBase:
+    from analysis.dashboards import interactions as mentions
+    from analysis.dashboards import responses
+
+    version, gold_sets = dataset.current, list(dataset.gold_sets.all())
+    gold, people = chosen_gold(request, gold_sets), mentions.most_mentioned(version)
+    person = next(iter(folded([request.GET.get("person", ""), *(name for name, _ in people)])), "")
+    bursts = mentions.bursts_of(version)
+    context = {
+        "gold": gold,
+        "gold_sets": gold_sets,
+        "people": people,
+        "person": person,
+        "widths": {name: words for name, (words, _) in WIDTHS.items()},
+        "mentions": mentions.mentions_over_time(version, person, request.GET.get("width", "")),
+        "bursts": bursts,
+        "decay": round(bursts.half_life or 0),
+        "burst_chart": mentions.burst_chart(bursts) if bursts.count else None,
+        "same_label": gold and mentions.same_label_by_gap(version, gold),
+        "delays": responses.delays(version),
+        "most_answered": list(
+            filter(None, (responses.most_answered(version, each) for each in responses.KINDS))
+        ),
+    }
+    return render_exhibits(request, "dashboards/interactions.html", context)
+
+
+@dataset_view()
+def response_posts(request: Request, dataset: Dataset) -> HttpResponseBase:
+    """The replies or retweets, as `of` says, of one `parent` or with one `gap` after theirs."""
+    from analysis.dashboards.responses import KINDS, one_posts_responses, responses
+
+    version, kind = dataset.current, request.GET.get("of", "reply")
+    if kind not in KINDS:
+        raise Http404
+    found, title = responses(version, kind), KINDS[kind][1]
+    context: dict[str, Any] = {"back_url": reverse("interactions", args=[dataset.pk])}
+    if "gap" in request.GET:
+        gap = _one_of(request.GET["gap"], range(len(GAPS)))
+        found, title = found.filter(pl.col("gap") == gap), f"{title} that took {list(GAPS)[gap]}"
+    if "parent" in request.GET:
+        parent = _one_of(request.GET["parent"], range(2**63 - 1))
+        if not (chart := one_posts_responses(version, kind, parent)):
+            raise Http404
+        found, title = found.filter(pl.col("parent") == parent), f"{title} of one post"
+        context |= {"original": dataset.posts.get(pk=parent), "chart": chart}
+    chosen = found.select("key", delay_seconds="delay")
+    return browse(request, version, title, chosen, "dashboards/responses.html", **context)
+
+
+def _one_of(asked: str, allowed: range) -> int:
+    if not asked.isdecimal() or int(asked[:30]) not in allowed:
+        raise Http404
+    return int(asked)

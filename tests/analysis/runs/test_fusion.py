@@ -1,0 +1,123 @@
+import pytest
+from django.urls import reverse
+
+from analysis.engine.encoders import catalogue, static
+from analysis.runs import corpora
+from analysis.runs.models import Run
+from analysis.runs.topics import Topics, merge
+from annotation.datasets.sample import sample_rows
+from tests.analysis.runs.launched import finished_run, posts_behind, submit
+from tests.building import import_rows, work_off
+from topicsite.projects.membership import create_project
+
+FUSION = {"method": "fusion", "encoder": "static"}
+PLANETS = [
+    {"id": f"new{n}", "text": f"{who} photographed {what} through a telescope at the observatory"}
+    for n, (who, what) in enumerate(
+        (who, what)
+        for who in ("Astronomers", "Stargazers", "NASA", "Astrophysicists", "Scientists", "Cosmologists")
+        for what in ("Jupiter", "Saturn", "a comet", "a galaxy", "a nebula", "a supernova")
+    )
+]
+
+
+@pytest.fixture
+def no_models(monkeypatch):
+    """A server that has fetched nothing."""
+    monkeypatch.setattr(catalogue, "is_on_disk", lambda name: name == "static")
+
+
+def act(client, run, action, **fields):
+    return client.post(reverse(f"run_{action}", args=[run.dataset_id, run.pk]), fields, follow=True)
+
+
+def test_fusion_is_preselected_and_picks_its_own_k(owner, dataset):
+    form = owner.get(reverse("run_new", args=[dataset.pk])).context["form"]
+    assert (form["method"].value(), form["k"].value()) == ("fusion", "")
+    run = finished_run(owner, dataset, k="", **FUSION)
+    assert run.settings["k"] is None
+    assert run.topic_count > 1
+
+
+@pytest.mark.usefixtures("no_models")
+def test_nothing_is_downloaded_without_consent(owner, dataset):
+    page = submit(owner, dataset, method="fusion", encoder="sentence").text
+    assert "after a download of 92 MB" in page
+    assert "choose the static encoder" in page
+    assert not Run.objects.exists()
+    submit(owner, dataset, method="fusion", encoder="sentence", download="on")
+    assert Run.objects.get().settings["download"] is True
+
+
+def test_only_the_administrator_may_name_a_folder(owner, dataset, tmp_path):
+    folder = {"method": "fusion", "download": "on"}
+    assert submit(owner, dataset, encoder=str(tmp_path), **folder).status_code == 200
+    submit(owner, dataset, encoder="static", other_encoder=str(tmp_path), **folder)
+    owner.user.is_superuser = True
+    owner.user.save()
+    submit(owner, dataset, encoder="static", other_encoder=str(tmp_path), **folder)
+    assert [run.settings["encoder"] for run in Run.objects.order_by("pk")] == ["static", str(tmp_path)]
+
+
+def test_a_second_run_in_another_process_embeds_nothing(owner, dataset, monkeypatch):
+    first = finished_run(owner, dataset, **FUSION)
+    corpora._corpus.cache_clear()
+    monkeypatch.delattr(static, "encode")
+    assert Topics(finished_run(owner, dataset, **FUSION)).assignments().equals(Topics(first).assignments())
+
+
+def test_the_page_shows_each_evidences_part_and_the_confidence(owner, dataset):
+    run = finished_run(owner, dataset, about_time="yes", **FUSION)
+    evidence, confidence = owner.get(run.get_absolute_url()).context["about_the_fit"][:2]
+    shares = dict(evidence.data.select("evidence", "share").iter_rows())
+    assert (shares["time"], sum(shares.values())) == (0, pytest.approx(1, abs=0.01))
+    assert confidence.data["posts"].sum() == run.post_count
+    for count, url in confidence.data.select("posts", "url").tail(3).iter_rows():
+        assert posts_behind(owner, url) == count
+
+
+def test_coarser_topics_are_unions_of_the_stored_ones_and_are_made_once(owner, dataset):
+    run = finished_run(owner, dataset, **FUSION)
+    act(owner, run, "recut", k=3)
+    coarse = work_off()[0].run
+    pairs = (
+        Topics(run).assignments().join(Topics(coarse).assignments(), on="key").select("topic", "topic_right")
+    )
+    assert (coarse.topic_count, len(pairs.unique())) == (3, 6)
+    assert act(owner, run, "recut", k=3).context["run"] == coarse
+    assert act(owner, coarse, "recut", k=6).context["run"] == run
+    assert "can be cut into 2 to" in act(owner, run, "recut", k=499).text
+
+
+def test_a_run_whose_source_was_deleted_fails_with_that_cause(owner, dataset):
+    run = finished_run(owner, dataset, **FUSION)
+    act(owner, run, "recut", k=3)
+    act(owner, run, "delete")
+    assert "has been deleted" in work_off()[0].error
+
+
+def test_a_later_versions_posts_join_the_named_topics_and_strangers_emerge(owner, project, dataset):
+    run = finished_run(owner, dataset, **FUSION)
+    run.topics.filter(number=0).update(name="Kept")
+    merge(run, [4, 5])
+    again = [{"id": f"again{n}", "text": row["text"]} for n, row in enumerate(sample_rows(per_theme=40))][::4]
+    import_rows(project, again + PLANETS, dataset)
+    act(owner, run, "assign", target=dataset.pk, encoder="static")
+    (job,) = work_off()
+    assert job.is_done, job.error
+    topics = Topics(job.run)
+    assert job.run.post_count == len(again) + len(PLANETS)
+    assert (topics.get(0).name, topics.get(5).number) == ("Kept", 4)
+    assert any("telescope" in topic.words for topic in topics if topic.head.is_emerging)
+    for name in ("run", "run_explore"):
+        assert owner.get(reverse(name, args=[dataset.pk, job.run.pk])).status_code == 200
+
+
+def test_posts_are_assigned_only_from_datasets_of_the_same_project(owner, project, dataset, outsider):
+    run = finished_run(owner, dataset)
+    foreign = import_rows(create_project(outsider.user, "Theirs"), PLANETS)
+    ours = import_rows(project, PLANETS)
+    act(owner, run, "assign", target=foreign.pk, encoder="static")
+    assert work_off() == []
+    act(owner, run, "assign", target=ours.pk, encoder="static")
+    assert work_off()[0].run.dataset == ours
