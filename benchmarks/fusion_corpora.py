@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,12 @@ _POLITICS = (
     "covid19 taxreform obamacare netneutrality scotus veterans cancelstudentdebt actonclimate lwcf "
     "blackhistorymonth edreform smallbiz"
 )
+
+
+class MemoryCache(dict[str, Any]):
+    """Keeps embeddings between the fits of one benchmark."""
+
+    put = dict.__setitem__
 
 
 def text_alone(table: pl.DataFrame) -> pl.DataFrame:

@@ -42,7 +42,7 @@ def membership(labels: NDArray[np.integer], size: int | None = None) -> sparse.c
     placed = labels >= 0
     ends = np.concatenate([[0], np.cumsum(placed)]).astype(np.int32)
     entries = (np.ones(ends[-1], np.float32), labels[placed].astype(np.int32), ends)
-    return sparse.csr_array(entries, shape=(len(labels), size or int(labels.max(initial=-1)) + 1))
+    return sparse.csr_array(entries, shape=(len(labels), size or int(labels.max(initial=0)) + 1))
 
 
 def collapsed(graph: sparse.csr_array, labels: Labels) -> sparse.csr_array:

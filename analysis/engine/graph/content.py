@@ -9,8 +9,7 @@ from scipy import sparse
 
 from analysis.engine.features import unit_rows
 
-TERM_SHARE = 0.3
-_FEWEST_TO_CENTRE = 10
+TERM_SHARE = 0.4
 
 Vectors = NDArray[np.float32]
 
@@ -26,7 +25,8 @@ class Content:
     def of(cls, embeddings: Vectors, counts: sparse.csr_array) -> "Content":
         """Centre the embeddings, in place, so that what every post says counts for nothing."""
         worded = embeddings.any(axis=1)
-        centre = embeddings.sum(axis=0, dtype=np.float64) / (worded.sum() + _FEWEST_TO_CENTRE / len(worded))
+        # One more than their number, or a few posts that all say the same would come to nothing.
+        centre = embeddings.sum(axis=0, dtype=np.float64) / (worded.sum() + 1)
         np.subtract(embeddings, centre.astype(np.float32), out=embeddings, where=worded[:, None])
         terms = counts.sign()
         posts_with = np.bincount(terms.indices, minlength=terms.shape[1])

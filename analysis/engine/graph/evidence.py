@@ -1,6 +1,6 @@
 """Fuse content, conversation, people and time into one weighted graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,21 +8,23 @@ from scipy import sparse
 
 from analysis.engine.graph.circles import circles_of
 from analysis.engine.graph.communities import membership
-from analysis.engine.graph.content import Content, to_unit_length
+from analysis.engine.graph.content import Content, Vectors, to_unit_length
 from analysis.engine.graph.neighbours import Neighbours, clarity, nearest
-from analysis.engine.graph.timing import learn_timing, nearest_in_time
+from analysis.engine.graph.timing import learn_timing, nearest_in_time, periods_of
 from topicsite.progress import Progress
 
 KINDS = ("content", "conversation", "people", "time")
 
 _MOST_NEIGHBOURS = 60
-_THREAD_WEIGHT = 1.5
+THREAD_WEIGHT = 1.5
 _THREAD_HALF_TRUST = 0.04
 _PEOPLE_WEIGHT = 0.3
 _PEOPLE_HALF_TRUST = 0.2
 _TIME_POWER = 4
 _CLEAR, _VAGUE = 0.7, 0.35
 _LARGE_THREAD = 0.1
+_LEAST_DOUBT = 0.1
+_PEOPLE_CONTEXT = False
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,29 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Fused:
-    """A symmetric graph, each kind's share of its weight, and the trust that each kind earned, from 0 to 1."""
+    """All the evidence, weighed.
+
+    Attributes
+    ----------
+    graph : (n_units, n_units) symmetric.
+    vectors : (n_units, width) each unit's meaning in its context, or None without content.
+    periods : (n_units,) a number from 0 for each span of time, or -1.
+    shares, trust : each kind's share of the graph's weight, and the trust that it earned, from 0 to 1.
+    """
 
     graph: sparse.csr_array
+    vectors: Vectors | None
+    periods: NDArray[np.intp]
     shares: dict[str, float]
     trust: dict[str, float]
 
+    def among(self, kept: NDArray[np.bool_]) -> "Fused":
+        vectors = None if self.vectors is None else self.vectors[kept]
+        return replace(self, graph=self.graph[kept][:, kept], vectors=vectors, periods=self.periods[kept])
+
 
 def fuse(
-    evidence: Evidence, n_units: int, rng: np.random.Generator, threads: int, progress: Progress
+    evidence: Evidence, n_units: int, rng: np.random.Generator, threads: int | None, progress: Progress
 ) -> Fused:
     """Weigh the evidence. The content's vectors take on their context, in place."""
     # Each kind draws from its own stream, so one that is absent acts just as one that is switched off.
@@ -84,7 +100,9 @@ def fuse(
         if kind in links:
             graph = graph + links.pop(kind)
     whole = sum(totals.values()) or 1.0
-    return Fused(graph + graph.T, {kind: total / whole for kind, total in totals.items()}, trust)
+    vectors = None if evidence.content is None else evidence.content.vectors
+    periods = periods_of(np.full(n_units, np.nan) if evidence.times is None else evidence.times)
+    return Fused(graph + graph.T, vectors, periods, {kind: totals[kind] / whole for kind in KINDS}, trust)
 
 
 def _link_circles(
@@ -113,11 +131,12 @@ def _link_circles(
     for kind, circles in found.items():
         own_trust = circles.links.sum(axis=1)[np.diff(circles.links.indptr) > 0]
         trust[kind] = float(own_trust.mean())
-        links[kind] = circles.links * np.float32(_PEOPLE_WEIGHT if kind == "people" else _THREAD_WEIGHT)
+        links[kind] = circles.links * np.float32(_PEOPLE_WEIGHT if kind == "people" else THREAD_WEIGHT)
     if vectors is not None and found:
         alone = vectors.copy()
-        for circles in found.values():
-            circles.context_into(vectors, alone)
+        for kind, circles in found.items():
+            if _PEOPLE_CONTEXT or kind != "people":
+                circles.context_into(vectors, alone)
         to_unit_length(vectors)
     return apart
 
@@ -140,7 +159,9 @@ def _shift_by_time(
     if timing is None:
         return 0.0, 0.0
     # Where content leaves no doubt, time would only cut a long-running topic into its episodes.
-    doubt = ((_CLEAR - clarity(neighbours.rows, neighbours.similarity)) / (_CLEAR - _VAGUE)).clip(0.1, 1)
+    doubt = ((_CLEAR - clarity(neighbours.rows, neighbours.similarity)) / (_CLEAR - _VAGUE)).clip(
+        _LEAST_DOUBT, 1
+    )
     shifted = timing.log_lift(neighbours.rows)
     shifted *= (_TIME_POWER * timing.trust * doubt)[:, None]
     np.exp(shifted, out=shifted)

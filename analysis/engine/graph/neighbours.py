@@ -35,35 +35,38 @@ def nearest(
     rng: np.random.Generator,
     *,
     apart: Rows | None = None,
+    askers: Rows | None = None,
     among: Rows | None = None,
     threads: int | None = None,
     report: Callable[[float], None] = lambda done: None,
 ) -> Neighbours:
     """The most similar other posts: exactly for small corpora, and among those of nearby cells for large.
 
-    Posts that share a number in `apart` are never neighbours. With `among`, only those rows can be.
+    Posts that share a number in `apart` are never neighbours. With `askers`, only those rows get any, and
+    with `among`, only those rows can be one.
     """
     everyone = np.arange(len(content), dtype=np.int32)
     kin = everyone if apart is None else apart
+    asking = everyone if askers is None else askers
     offered = everyone if among is None else among
     found = Neighbours(np.zeros((len(content), count), np.int32), np.zeros((len(content), count), np.float32))
 
     def search(block: tuple[Rows, Rows]) -> None:
-        askers, candidates = block
+        rows, candidates = block
         vectors = content.vectors[candidates] * np.float32(1 - TERM_SHARE)
         index = content.terms[candidates].tocsc() * np.float32(TERM_SHARE)
-        for span in spans(len(askers), _PRODUCT_CELLS // (len(candidates) + 1) + 1):
-            some = askers[span]
+        for span in spans(len(rows), _PRODUCT_CELLS // (len(candidates) + 1) + 1):
+            some = rows[span]
             scores, terms = content.vectors[some] @ vectors.T, content.terms[some]
             _add_product(
                 scores, terms.indptr, terms.indices, terms.data, index.indptr, index.indices, index.data
             )
             _keep_best(scores, some, candidates, kin, found.rows, found.similarity)
 
-    if len(offered) <= _EXACT_UP_TO:
-        blocks = [(everyone[span], offered) for span in spans(len(content), 1000)]
+    if len(offered) <= _EXACT_UP_TO or len(offered) * len(asking) <= _EXACT_UP_TO**2:
+        blocks = [(asking[span], offered) for span in spans(len(asking), 1000)]
     else:
-        blocks = _cells(content.vectors, offered, rng, threads)
+        blocks = _cells(content.vectors, asking, offered, rng, threads)
     in_threads(search, blocks, threads, report)
     return found
 
@@ -83,7 +86,7 @@ def closest_centres(vectors: Vectors, centres: Vectors, count: int, threads: int
 
 
 def _cells(
-    vectors: Vectors, offered: Rows, rng: np.random.Generator, threads: int | None
+    vectors: Vectors, asking: Rows, offered: Rows, rng: np.random.Generator, threads: int | None
 ) -> list[tuple[Rows, Rows]]:
     """Cut the space by k-means. The posts of a cell search those that count it among their closest."""
     n_cells = len(offered) // _CELL_SIZE
@@ -94,8 +97,8 @@ def _cells(
         centres = to_unit_length(membership(homes, n_cells).T @ sample)
     closest = closest_centres(vectors, centres, _CELLS_A_POST, threads)
     worded = vectors.any(axis=1)
-    offered = offered[worded[offered]]
-    askers = _by_cell(np.flatnonzero(worded).astype(np.int32), closest[worded, 0], n_cells)
+    asking, offered = asking[worded[asking]], offered[worded[offered]]
+    askers = _by_cell(asking, closest[asking, 0], n_cells)
     candidates = _by_cell(np.repeat(offered, _CELLS_A_POST), closest[offered].ravel(), n_cells)
     return [block for block in zip(askers, candidates, strict=True) if len(block[0])]
 

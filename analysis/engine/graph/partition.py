@@ -9,13 +9,16 @@ from scipy import sparse
 
 from analysis.engine.graph.communities import Labels, collapsed, leiden, membership, renumbered
 from analysis.engine.graph.content import Vectors, to_unit_length
+from analysis.engine.graph.evidence import Fused
 from analysis.engine.graph.levels import joined
+from analysis.engine.graph.merging import merges_of
 from analysis.engine.graph.neighbours import closest_centres
 from analysis.engine.settings import K
 
-_SPARE_COMMUNITIES = 3
+_SPARE_COMMUNITIES = 1
 _MOST_COMMUNITIES = 1500
-_SIZE_PRIOR = 1e-3
+_SPARE_SHARE = 1.2
+_RESOLUTION = 1.0
 _SAME_TOPIC = 0.5
 _FEWEST_LEAVES = 100
 _MOST_LEAVES = 600
@@ -41,26 +44,17 @@ class Tree:
     vote_shares: NDArray[np.float16]
 
 
-def grow_tree(
-    graph: sparse.csr_array, vectors: Vectors | None, k: int | None, rng: np.random.Generator
-) -> Tree:
+def grow_tree(fused: Fused, k: int | None, rng: np.random.Generator) -> Tree:
     """Find k topics, or as many as the graph suggests, then cut each finer. Needs k units at least."""
-    linked = graph.sum(axis=1) > 0
-    if linked.sum() < (k or 2):
-        linked[:] = True
-    if not linked.all():
-        graph, vectors = graph[linked][:, linked], None if vectors is None else vectors[linked]
-    communities = _communities(graph, vectors, k + _SPARE_COMMUNITIES if k else 2, 1.0, rng)
-    merges, affinities = _merges(graph, vectors, communities)
-    k = k or _natural_k(affinities)
-    topics = _settled(graph, joined(merges, k)[communities])
-
+    fused, linked = _linked_part(fused, k)
+    graph, vectors, topics = fused.graph, fused.vectors, _topics(fused, k, rng)
+    k = int(topics.max()) + 1
     wanted = min(max(_FEWEST_LEAVES, 4 * k), _MOST_LEAVES, max(k, len(topics) // 4))
     finer = _communities(graph, vectors, wanted, wanted / 10, rng, passes=1) if wanted > k else topics
     leaves = _leaves(graph, topics, finer)
     topic_of_leaf = np.zeros(leaves.max() + 1, np.int32)
     topic_of_leaf[leaves] = topics
-    merges, _ = _merges(graph, vectors, leaves, topic_of_leaf)
+    merges, _ = merges_of(fused, leaves, topic_of_leaf)
 
     # A unit with no link at all goes where most do, with no votes and so no confidence.
     sizes = np.bincount(leaves) * (topic_of_leaf == np.bincount(topics).argmax())
@@ -69,6 +63,31 @@ def grow_tree(
     placed[linked] = leaves
     vote_leaves[linked], vote_shares[linked] = _votes(graph, leaves, _VOTES_KEPT)
     return Tree(placed, merges, k, vote_leaves, vote_shares.astype(np.float16))
+
+
+def natural_topics(fused: Fused, rng: np.random.Generator) -> tuple[Labels, NDArray[np.float32]]:
+    """Each unit's topic among as many as the graph suggests, or -1, and the share of its links there."""
+    fused, linked = _linked_part(fused, None)
+    topics, shares = np.full(len(linked), -1, np.int32), np.zeros(len(linked), np.float32)
+    topics[linked] = found = _topics(fused, None, rng)
+    inside = (fused.graph @ membership(found) * membership(found)).sum(axis=1)
+    shares[linked] = inside / np.maximum(fused.graph.sum(axis=1), np.float32(1e-30))
+    return topics, shares.clip(0, 1)
+
+
+def _linked_part(fused: Fused, k: int | None) -> tuple[Fused, NDArray[np.bool_]]:
+    """Leave out the units with no link, unless the topics could not be filled without them."""
+    linked = fused.graph.sum(axis=1) > 0
+    if linked.all() or linked.sum() < (k or 2):
+        return fused, np.ones_like(linked)
+    return fused.among(linked), linked
+
+
+def _topics(fused: Fused, k: int | None, rng: np.random.Generator) -> Labels:
+    wanted = round(k * _SPARE_SHARE) + _SPARE_COMMUNITIES if k else 1
+    communities = _communities(fused.graph, fused.vectors, wanted, _RESOLUTION, rng)
+    merges, affinities = merges_of(fused, communities)
+    return _settled(fused.graph, joined(merges, k or _natural_k(affinities))[communities])
 
 
 def _communities(
@@ -104,45 +123,6 @@ def _at_most(labels: Labels, vectors: Vectors | None) -> Labels:
         kept, folded = np.split(ranked, [_MOST_COMMUNITIES])
         homes[folded] = closest_centres(centres[folded], centres[kept], 1, 1)[:, 0]
     return homes[labels].astype(np.int32)
-
-
-def _merges(
-    graph: sparse.csr_array, vectors: Vectors | None, labels: Labels, families: Labels | None = None
-) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Join groups two at a time, those of one family first, and give the affinity of each join.
-
-    Affinity is the weight between two groups over what chance would put there. Where links say next to
-    nothing, a small group joins the one that is most like it.
-    """
-    between = collapsed(graph, labels).toarray().astype(np.float64)
-    size = len(between)
-    volumes = between.sum(axis=1) + 1e-6
-    total = volumes.sum()
-    sums = np.ones((size, 1)) if vectors is None else (membership(labels).T @ vectors).astype(np.float64)
-    products = np.einsum("ik,jk->ij", sums, sums)
-    family = np.zeros(size, np.int32) if families is None else families
-    alive = np.ones(size, bool)
-
-    def affinities(group: int) -> NDArray[np.float64]:
-        cosines = products[group] / np.sqrt(products[group, group] * products.diagonal() + 1e-12)
-        prior = _SIZE_PRIOR * np.exp(2 * cosines) * total / size / np.minimum(volumes, volumes[group])
-        row = between[group] * total / (volumes * volumes[group]) + prior
-        row = np.where(family == family[group], row, -1 / row)
-        return np.where(alive & (np.arange(size) != group), row, -np.inf)
-
-    table = np.array([affinities(group) for group in range(size)])
-    merges, heights = np.zeros((size - 1, 2), np.int32), np.zeros(size - 1)
-    for step in range(size - 1):
-        kept, gone = merges[step] = divmod(int(table.argmax()), size)
-        heights[step] = table[kept, gone]
-        for matrix in (between, products):
-            matrix[kept] += matrix[gone]
-            matrix[:, kept] += matrix[:, gone]
-        volumes[kept] += volumes[gone]
-        alive[gone] = False
-        table[gone] = table[:, gone] = -np.inf
-        table[kept] = table[:, kept] = affinities(kept)
-    return merges, heights
 
 
 def _natural_k(affinities: NDArray[np.float64]) -> int:

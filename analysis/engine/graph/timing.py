@@ -14,7 +14,8 @@ _SAMPLE = 20_000
 _RANDOM_PAIRS = 100_000
 _PRIOR_PAIRS = 5
 _HIGHEST_LIFT = 2
-_HALF_TRUST = 0.12
+_HALF_TRUST = 0.18
+_MOST_PERIODS = 90
 _CHAIN_REACH = 5
 
 
@@ -63,10 +64,8 @@ def learn_timing(
     )
     # The distance between the two spreads, less what so few posts would show by luck.
     distance = max(np.abs(seen - expected).sum() / (2 * len(first)) - 1 / np.sqrt(len(first)), 0)
-    n_periods = int(np.clip(np.sqrt(len(first)) / 12, 4, 80))
-    periods = np.minimum(
-        np.searchsorted(np.sort(times[timed]), times) * n_periods // len(timed), n_periods - 1
-    )
+    periods = periods_of(times)
+    n_periods = periods.max() + 1
     table = np.bincount(periods[first] * n_periods + periods[second], minlength=n_periods**2)
     table = table.reshape(n_periods, n_periods)
     table = table + table.T
@@ -75,6 +74,13 @@ def learn_timing(
     return Timing(
         times, edges, _log_lift(seen, expected), periods, _log_lift(table, independent), float(trust)
     )
+
+
+def periods_of(times: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Cut time into spans with equally many posts. Each post's span from 0, or -1 where it has no time."""
+    known = np.sort(times[~np.isnan(times)])
+    n_periods = int(np.clip(0.6 * np.sqrt(len(known)), 4, _MOST_PERIODS))
+    return np.where(np.isnan(times), -1, np.searchsorted(known, times) * n_periods // max(len(known), 1))
 
 
 def _log_lift(seen: NDArray, expected: NDArray) -> NDArray[np.float32]:

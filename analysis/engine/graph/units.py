@@ -52,7 +52,7 @@ def _units(corpus: Corpus) -> Units:
         schema=dict.fromkeys(("key", "text", "parent", "author"), pl.String),
     ).with_row_index("row")
     retweeted = corpus.parents(corpus.retweet_of)
-    groups = _joined([_copied(table), retweeted])
+    groups = _joined([_copied(table), retweeted, _blank_twins(table, corpus)])
     speakers = (
         table.with_columns(
             group=groups, retweet=retweeted >= 0, shortness=-pl.col("key").str.len_bytes().cast(int)
@@ -80,6 +80,15 @@ def _copied(table: pl.DataFrame) -> NDArray[np.int32]:
         .select("row", source=pl.when(copies & (key != "")).then(pl.col("row").shift(-1).cast(pl.Int32)))
     )
     return ordered.sort("row")["source"].fill_null(-1).to_numpy()
+
+
+def _blank_twins(table: pl.DataFrame, corpus: Corpus) -> NDArray[np.int32]:
+    """For each post with no text, the first that has the same author, parent and time too. Otherwise -1."""
+    first = pl.col("row").cast(pl.Int32).min().over("parent", "author", "time", "retweeted")
+    blanks = table.with_columns(time=corpus.times, retweeted=corpus.parents(corpus.retweet_of)).filter(key="")
+    twins = np.full(len(table), -1, np.int32)
+    twins[blanks["row"].to_numpy()] = blanks.select(first).to_series().to_numpy()
+    return twins
 
 
 def _joined(pointers: list[NDArray[np.int32]]) -> NDArray[np.int32]:

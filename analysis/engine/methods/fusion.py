@@ -58,14 +58,13 @@ class Fusion(TopicModel):
         evidence = self._evidence(corpus, features, units, exclude, part(progress, 0, 0.6))
         rng = np.random.default_rng(self.seed)
         fused = fuse(evidence, len(units), rng, self.threads, part(progress, 0.6, 0.8))
-        vectors = None if evidence.content is None else evidence.content.vectors
-        if not fused.graph.nnz and (vectors is None or not vectors.any()):
+        if not fused.graph.nnz and (fused.vectors is None or not fused.vectors.any()):
             raise InputError(
                 "Fusion has nothing to go on: the evidence that is switched on (words, replies, "
                 "shared people, times) is missing from these posts."
             )
         progress("Finding topics", 0.8)
-        tree = grow_tree(fused.graph, vectors, self.k, rng)
+        tree = grow_tree(fused, self.k, rng)
         post_arrays = {
             "post_leaves": tree.leaves[units.of_post],
             "post_vote_leaves": tree.vote_leaves[units.of_post],
