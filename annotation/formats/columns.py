@@ -13,7 +13,8 @@ _NAMES = {
     "text": "extended_tweet.full_text full_text text tweet_text raw_content content body tweet post_text "
     "tweet_content original_tweet sentiment_text message message_text comment_text comment_body comment post "
     "tweets caption sentence document review review_text texto texte testo tekst",
-    "created_at": "created_at created_at.$date created_utc tweet_created_at tweet_created datetime date_time timestamp "
+    "created_at": "created_at created_at.$date created_utc tweet_created_at tweet_created "
+    "datetime date_time timestamp "
     "published_at posted_at post_date tweet_date date_created creation_date create_time created published "
     "date tweet_at fecha datum tweet_time time unix_timestamp",
     "time_of_day": "time_of_day time tweet_time hora uhrzeit heure",
