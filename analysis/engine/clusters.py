@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 _SPARE_DIRECTIONS = 10
 _PASSES = 4
+_DOUBT = 0.2
 _NEGLIGIBLE = 1e-6
 
 
@@ -58,3 +59,23 @@ def centres_of(
     """k-means fitted to at most `most` of the points (more for a large k), the best of several starts."""
     chosen = points[random.permutation(len(points))[: max(most, 100 * k)]]
     return KMeans(min(k, len(chosen)), n_init=restarts, random_state=random.integers(2**31)).fit(chosen)
+
+
+def rough_clusters(
+    matrix: sparse.csr_array, k: int, dimensions: int, random: np.random.Generator, restarts: int = 3
+) -> NDArray[np.int32]:
+    """A cluster for each row, by its angle in the matrix's leading singular directions."""
+    vectors, values = leading_directions(matrix, dimensions, random)
+    points = on_sphere(vectors * values)
+    return centres_of(points, k, random, restarts).predict(points)
+
+
+def leaning_to(clusters: NDArray[np.integer], k: int, random: np.random.Generator) -> NDArray[np.float32]:
+    """Weights that start a factorisation: most on each row's cluster, and none at 0, which could not grow.
+
+    A row whose cluster is negative leans nowhere.
+    """
+    weights = (random.random((len(clusters), k), dtype=np.float32) + 0.5) * (_DOUBT / k)
+    known = np.flatnonzero(clusters >= 0)
+    weights[known, clusters[known]] += 1 - _DOUBT
+    return weights

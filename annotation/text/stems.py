@@ -16,47 +16,38 @@ LANGUAGES = {
 }  # fmt: skip
 """The languages that have stop words, a stemmer or both, by ISO 639-1 code."""
 
-# The library's Greek is Ancient Greek, and its Spanish drops "trabajo" and "empleo" but keeps "que".
-_OWN_LISTS = {
-    "el": """αλλά αλλο άλλα άλλη άλλοι ακόμα ακόμη αντί από αυτά αυτές αυτή αυτήν αυτής αυτό αυτοί αυτόν
-        αυτός αυτού αυτούς αυτών αφού για γιατί δεν δηλαδή δικό εγώ εδώ είμαι είμαστε είναι είσαι είστε είτε
-        είχα είχαν είχε εκεί εμάς εμείς εμένα ένα έναν ένας ενός ενώ επειδή επί επίσης εσάς εσείς εσένα εσύ
-        έτσι έχει έχεις έχετε έχουμε έχουν έχω έως ήδη ήταν ίσως κάθε καθώς και κάποια κάποιο κάποιος κατά
-        κάτι μας μέσα μετά μεταξύ μέχρι μην μια μιας μόνο μου ναι όλα όλες όλη όλο όλοι όλους όμως οποία
-        οποίο οποίος όπου όπως όσα όσο όσοι όταν ότι ούτε όχι πάλι παρά πια πιο ποια ποιο ποιος πολύ πότε
-        που πριν προς πως σαν σας σου στα στη στην στις στο στον στους την της τις τον τόσο τότε του τους
-        των τώρα χωρίς ώστε""",
-    "es": """ahí ahora algo algún alguna algunas alguno algunos allí ante antes aquel aquella aquellas
-        aquellos aquí así aún aunque cada como con contra cual cuales cuando cuanto del desde donde durante
-        ella ellas ello ellos entonces entre era eran eres esa esas ese eso esos esta estaba estaban estamos
-        están estar estas este esto estos estoy fue fueron fui había habían haber hace hacia han has hasta
-        hay hemos las les los más mientras mis misma mismo mucha muchas mucho muchos muy nada nos nosotras
-        nosotros nuestra nuestras nuestro nuestros otra otras otro otros para pero poco por porque pues que
-        quien quienes sea sean según ser será sido siendo sin sino sobre sois solo somos son soy sus también
-        tan tanto tenemos tener tengo tenía tiene tienen tienes toda todas todo todos tras tus una unas uno
-        unos usted ustedes vosotras vosotros vuestra vuestro""",
-}
+# bm25s carries the Snowball lists. Those of `stopwords` for these languages drop topical words ("trabajo"),
+# keep function words ("que"), or are garbled; its Greek is Ancient Greek.
+_SNOWBALL_LISTS = {"da", "de", "es", "fr", "it", "nl", "no", "pt", "ru", "sv", "tr"}
+_GREEK = """αλλά άλλο άλλα άλλη άλλοι ακόμα ακόμη αντί από αυτά αυτές αυτή αυτήν αυτής αυτό αυτοί αυτόν
+    αυτός αυτού αυτούς αυτών αφού για γιατί δεν δηλαδή δικό εγώ εδώ είμαι είμαστε είναι είσαι είστε είτε
+    είχα είχαν είχε εκεί εμάς εμείς εμένα ένα έναν ένας ενός ενώ επειδή επί επίσης εσάς εσείς εσένα εσύ
+    έτσι έχει έχεις έχετε έχουμε έχουν έχω έως ήδη ήταν ίσως κάθε καθώς και κάποια κάποιο κάποιος κατά
+    κάτι μας μέσα μετά μεταξύ μέχρι μην μια μιας μόνο μου ναι όλα όλες όλη όλο όλοι όλους όμως οποία
+    οποίο οποίος όπου όπως όσα όσο όσοι όταν ότι ούτε όχι πάλι παρά πια πιο ποια ποιο ποιος πολύ πότε
+    που πριν προς πως σαν σας σου στα στη στην στις στο στον στους την της τις τον τόσο τότε του τους
+    των τώρα χωρίς ώστε"""
 
 
-def _unaccented(word: str) -> str:
-    """A word with no Latin or Greek accent, as posts often write it."""
-    if not word.isascii():
-        letters = unicodedata.normalize("NFD", word)
-        word = unicodedata.normalize("NFC", "".join(c for c in letters if not "\u0300" <= c <= "\u036f"))
-    return word
+def _unaccented(text: str) -> str:
+    """Greek as it is written in capitals, and often in posts."""
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
 
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
     """The function words of a language, lower-case; none for a language that is not known."""
-    import stopwords
+    if language == "el":
+        listed = [*_GREEK.split(), *_unaccented(_GREEK).split()]
+    elif language in _SNOWBALL_LISTS:
+        import bm25s.stopwords
 
-    if language in _OWN_LISTS:
-        listed = _OWN_LISTS[language].split()
-        return frozenset([*listed, *map(_unaccented, listed)])
-    return frozenset(
-        unicodedata.normalize("NFKC", word).lower() for word in stopwords.safe_get_stopwords(language) if word
-    )
+        listed = getattr(bm25s.stopwords, f"STOPWORDS_{LANGUAGES[language].upper()}")
+    else:
+        import stopwords
+
+        listed = stopwords.safe_get_stopwords(language)
+    return frozenset(unicodedata.normalize("NFKC", word).lower() for word in listed if word)
 
 
 def stem(words: Sequence[str], language: str) -> list[str]:

@@ -78,12 +78,17 @@ def _pieces(run: str, width: int) -> list[str]:
 
 
 def without_hashtags(texts: Sequence[str], hashtags: Iterable[str]) -> list[str]:
-    """The texts with some hashtags cut out, in whatever case. A longer tag that starts the same stays."""
+    """The texts with some hashtags cut out, in whatever case. A longer tag that starts the same stays.
+
+    The start of such a tag, where an ellipsis has cut it short, goes too.
+    """
     hidden = {_folded(tag).lstrip("#") for tag in hashtags}
-    tag = regex.compile(r"[#＃]([\p{L}\p{M}\p{N}_]+)")
+    starts = {tag[:length] for tag in hidden for length in range(1, len(tag))}
+    tag = regex.compile(r"[#＃]([\p{L}\p{M}\p{N}_]+)(?=( ?…| ?\.{3}\s*$)?)")
 
     def cut(match: regex.Match[str]) -> str:
-        return "" if _folded(match[1]) in hidden else match[0]
+        name = _folded(match[1])
+        return "" if name in hidden or (match[2] and name in starts) else match[0]
 
     return [tag.sub(cut, text) for text in texts]
 

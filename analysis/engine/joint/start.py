@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.engine.clusters import centres_of, leading_directions, on_sphere, repeatably
+from analysis.engine.clusters import centres_of, leading_directions, leaning_to, on_sphere, repeatably
 
-_DOUBT = 0.2
 _REGULARISER = 0.1
 
 
@@ -26,10 +25,11 @@ def start(ties: sparse.csr_array, k: int, seed: int) -> NDArray[np.float32]:
     degrees = damped @ damped.sum(axis=0)
     normalised = sparse.diags_array((degrees + _REGULARISER * degrees.mean()) ** -0.5) @ damped
 
-    weights = (random.random((len(degrees), k), dtype=np.float32) + 0.5) * (_DOUBT / k)
     tied = np.flatnonzero(degrees)
+    clusters = np.full(len(degrees), -1)
     with repeatably():
         points = on_sphere(leading_directions(normalised, k, random)[0][tied])
-        weights[tied, centres_of(points, k, random, restarts=3).predict(points)] += 1 - _DOUBT
+        clusters[tied] = centres_of(points, k, random, restarts=3).predict(points)
+    weights = leaning_to(clusters, k, random)
     weights *= (pattern @ sizes + 1)[:, None] / 2
     return weights / np.sqrt(weights.sum(axis=0))

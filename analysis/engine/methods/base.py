@@ -41,7 +41,9 @@ class Draft:
     topic_arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     @classmethod
-    def from_weights(cls, weights: NDArray[np.floating], evidence: NDArray[np.bool_], **rest: Any) -> Self:
+    def from_weights(
+        cls, weights: NDArray[np.floating], evidence: NDArray[np.bool_] | bool = True, **rest: Any
+    ) -> Self:
         """Give each post with evidence its heaviest topic; the confidence is that topic's share."""
         totals = weights.sum(axis=1)
         placed = evidence & (totals > 0)
@@ -110,13 +112,6 @@ class TopicModel(ClusterMixin, BaseEstimator):
             raise InputError(f"There are no {things}, so {METHODS[self.method].title} has nothing to go on.")
         if self.k is not None and count < self.k:
             raise InputError(f"{self.k} topics need at least {self.k} {things}; there are only {count}.")
-
-    def _posts_with_terms(self, features: Features) -> NDArray[np.bool_]:
-        """Which posts a method of terms alone can place. There must be enough of them."""
-        has_terms = np.diff(features.counts.indptr) > 0
-        self._require(int(has_terms.sum()), "posts with a term (links, handles and stop words do not count)")
-        self._require(len(features.words), "different terms")
-        return has_terms
 
 
 def topic_words(
