@@ -45,6 +45,14 @@ RELATIONS = Setting(
 )
 SWEEPS = replace(ITERATIONS, default=500)
 NMF_ITERATIONS = replace(ITERATIONS, default=200)
+DIVERGENCE = Setting(
+    "divergence",
+    "Divergence",
+    "What the factorisation minimises. Squared error is quicker; Kullback-Leibler is swayed less by copies.",
+    str,
+    "squared",
+    choices={"squared": "Squared error", "kl": "Kullback-Leibler"},
+)
 RESTARTS = Setting("restarts", "Restarts", "How many starts to try; the tightest wins.", int, 5, 1, 100)
 
 _JOINT = (K, ALPHA, ITERATIONS, *COMMON, USE_PEOPLE, USE_ACTION, USE_CONTENT, RELATIONS)
@@ -99,7 +107,7 @@ METHODS: dict[str, Method] = {
             "Lee and Seung (2000), Algorithms for non-negative matrix factorization",
             f"{_METHODS}.nmf.NMF",
             ("text",),
-            (K, NMF_ITERATIONS, *COMMON),
+            (K, NMF_ITERATIONS, DIVERGENCE, *COMMON),
         ),
         Method(
             "kmeans",

@@ -35,7 +35,7 @@ class KMeans(LexicalModel):
         progress("Clustering", 0.0)
         with repeatably():
             topics = rough_clusters(
-                tfidf, self.k, 2 * self.k, np.random.default_rng(self.seed), self.restarts
+                tfidf, self.k, 2 * self.k + 10, np.random.default_rng(self.seed), self.restarts
             )
         loss: list[float] = []
         for done in range(_MOST_ROUNDS):
