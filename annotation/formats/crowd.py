@@ -66,6 +66,12 @@ class Batch:
     columns: list[str]
     assignments: dict[int, dict[str, str]]
     rejected: int
+    rejected_ids: frozenset[str]
+
+    @property
+    def patterns(self) -> list[str]:
+        """What a mapping can name."""
+        return _patterns([column for column in self.columns if column.startswith(("Input.", "Answer."))])
 
     def suggest(self) -> Mapping | None:
         """The mapping that the column names make plain, if they do."""
@@ -139,10 +145,11 @@ def read_batch(path: Path | str, name: str | None = None) -> Batch:
         raise InputError(f"{name}, line {table.rejected[0].line}: {table.rejected[0].cause}")
     spelling = {name_key(column): column for column in usual}
     header = [spelling.get(name_key(column), column) for column in table.columns]
-    assignments = {}
+    assignments, rejected_ids = {}, set()
     for line, row in table.rows:
         cells = {column: cell.strip() for column, cell in zip(header, row, strict=True) if cell.strip()}
         if cells.get("AssignmentStatus", "").casefold() == "rejected" or "Reject" in cells:
+            rejected_ids.add(cells.get("AssignmentId", ""))
             continue
         if "WorkerId" not in cells:
             raise InputError(f"{name}, line {line} has no WorkerId.")
@@ -150,7 +157,7 @@ def read_batch(path: Path | str, name: str | None = None) -> Batch:
     filled = dict.fromkeys(column for cells in assignments.values() for column in cells)
     columns = [column for column in header if not column.startswith("Answer.")]
     columns += [column for column in filled if column.startswith("Answer.")]
-    return Batch(name, columns, assignments, len(table.rows) - len(assignments))
+    return Batch(name, columns, assignments, len(table.rows) - len(assignments), frozenset(rejected_ids))
 
 
 def relevance_of(value: str) -> str | None:

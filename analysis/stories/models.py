@@ -1,0 +1,60 @@
+import polars as pl
+from django.db import models
+from django.urls import reverse
+
+from annotation.datasets.models import Dataset
+from topicsite import files
+from topicsite.jobs.models import Job
+
+LONGEST_DESCRIPTION = 400
+
+
+class Story(models.Model):
+    """Some posts about one happening, with the sentence that judges will read."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="stories")
+    description = models.CharField(max_length=LONGEST_DESCRIPTION, blank=True)
+    origin = models.TextField()
+    post_count = models.PositiveIntegerField()
+    # The `key` of every post that it has ever held, and whether that post `is_in` it now.
+    file = models.CharField(max_length=200)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "stories"
+
+    def __str__(self) -> str:
+        return self.description or f"Story {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("story", args=[self.dataset_id, self.pk])
+
+    @property
+    def keys(self) -> pl.Series:
+        return files.load_frame(self.file).filter("is_in")["key"]
+
+    @property
+    def removed_keys(self) -> pl.Series:
+        return files.load_frame(self.file).filter(~pl.col("is_in"))["key"]
+
+
+class Split(models.Model):
+    """Some posts cut into parts, each of which can be kept as a story."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="splits")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="split")
+    origin = models.TextField()
+    k = models.PositiveSmallIntegerField(null=True)
+    # Each post's `key` and, once the job is done, its `part`.
+    file = models.CharField(max_length=200)
+    # For each part its `size`, its `terms`, the key of its `lead` post and, once kept, its `story`.
+    parts = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("split", args=[self.dataset_id, self.pk])
+
+    def keys_of(self, part: int) -> pl.Series:
+        return files.load_frame(self.file).filter(part=part)["key"]

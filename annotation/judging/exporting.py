@@ -1,0 +1,65 @@
+"""A study as files: a batch for an outside platform, and every answer."""
+
+import random
+from collections import defaultdict
+from itertools import cycle
+
+import polars as pl
+
+from annotation.formats.crowd import Task, batch_csv
+from annotation.judging.leasing import wanting
+from annotation.judging.models import RIGHT_ANSWERS, Item, Story, Study
+from annotation.judging.scoring import Results
+
+ANSWER_COLUMNS = {
+    **dict.fromkeys(("item", "worker", "label", "standing"), pl.String()),
+    "story": pl.Int64(),
+    "post_id": pl.String(),
+    "expected": pl.String(),
+    "submitted_at": pl.Datetime("us", "UTC"),
+    "task_seconds": pl.Float64(),
+}
+
+
+def batch_id(story: Story) -> str:
+    """It names the study too, so that results cannot be imported into the wrong one."""
+    return f"study{story.study_id}-story{story.number}"
+
+
+def batch_text(study: Study) -> str:
+    """Tasks of the posts that still need judges, with gold questions mixed in."""
+    posts: dict[Story, list[Item]] = defaultdict(list)
+    for item in wanting(study).select_related("story", "post"):
+        posts[item.story].append(item)
+    questions: dict[int, list[Item]] = defaultdict(list)
+    for item in study.items.filter(gold__in=RIGHT_ANSWERS).select_related("post").order_by("pk"):
+        questions[item.story_id].append(item)
+    tasks, lots = [], random.SystemRandom()
+    for story, items in posts.items():
+        gold = cycle(questions[story.pk])
+        size = study.posts_per_task - bool(questions[story.pk])
+        for start in range(0, len(items), size):
+            page = [*items[start : start + size], *([next(gold)] if questions[story.pk] else [])]
+            lots.shuffle(page)
+            texts = [(item.post.source_id, item.post.text) for item in page]
+            tasks.append(Task(batch_id(story), story.description, texts))
+    return batch_csv(tasks)
+
+
+def answer_frame(results: Results, everything: bool) -> pl.DataFrame:
+    """Its first three columns are those that `topicsite agreement` and `aggregate` read."""
+    rows = [
+        (
+            f"{given.item.story.number}:{given.item.post.source_id}",
+            str(given.judge),
+            given.answer,
+            given.standing,
+            given.item.story.number,
+            given.item.post.source_id,
+            given.item.gold,
+            given.at,
+            given.seconds,
+        )
+        for given in (results.answers if everything else results.counted)
+    ]
+    return pl.DataFrame(rows, ANSWER_COLUMNS, orient="row")

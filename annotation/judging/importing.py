@@ -1,0 +1,174 @@
+"""Brings in the results of a batch that was judged on an outside platform."""
+
+import html
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.datasets.uploading import local_copy
+from annotation.formats import crowd
+from annotation.judging.exporting import batch_id
+from annotation.judging.models import Batch, Entry, Item, Judge, Judgment, Study, Task
+from annotation.judging.studies import lock
+from topicsite import files
+from topicsite.errors import InputError
+
+MOST_BYTES = 50 * 1024**2
+LONGEST_WORKER_ID = 100
+
+
+@dataclass
+class Plan:
+    """What an import would do."""
+
+    new: list[tuple[crowd.Answer, Item, str]] = field(default_factory=list)
+    # The lines of the answers that are left out, by cause.
+    left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    rejected: int = 0
+    withdrawn: list[int] = field(default_factory=list)
+
+    @property
+    def report(self) -> list[str]:
+        workers = {answer.worker for answer, _, _ in self.new}
+        lines = [f"Answers taken: {len(self.new):,}. Workers: {len(workers):,}."]
+        if self.rejected:
+            lines.append(f"Rejected assignments left out: {self.rejected:,}.")
+        if self.withdrawn:
+            lines.append(f"Tasks imported earlier and rejected since, withdrawn: {len(self.withdrawn):,}.")
+        return lines + [
+            f"Answers left out because {cause}: {len(found):,}, the first on line {found[0]:,}."
+            for cause, found in self.left_out.items()
+        ]
+
+
+def receive(study: Study, file: File) -> Batch:
+    if file.size > MOST_BYTES:
+        raise InputError(f"A results file can have {MOST_BYTES // 1024**2} MB at most. Split it.")
+    with local_copy(file) as path:
+        crowd.read_batch(path)
+        with path.open("rb") as content:
+            return study.batches.create(name=path.name, file=files.save(study.folder, path.name, content))
+
+
+def read(batch: Batch) -> crowd.Batch:
+    return crowd.read_batch(files.local_path(batch.file), batch.name)
+
+
+def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapping[str, str]) -> Plan:
+    """`meanings` turns the file's values into answers; a value without one is left out."""
+    find = _Finder(study)
+    theirs = Judgment.objects.filter(item__study=study).exclude(judge__outside_id="")
+    seen = set(theirs.values_list("judge__outside_id", "item"))
+    earlier = Task.objects.filter(judge__study=study, withdrawn_by=None).exclude(assignment="")
+    made = Plan(
+        rejected=file.rejected,
+        withdrawn=[pk for pk, name in earlier.values_list("pk", "assignment") if name in file.rejected_ids],
+    )
+    for answer in file.answers(mapping):
+        if len(answer.worker) > LONGEST_WORKER_ID:
+            raise InputError(f"{file.name}, line {answer.line}: the WorkerId is too long to be one.")
+        items = find(answer.story, answer.item)
+        if not items:
+            cause = "this study has no such post, or none for that story"
+        elif len(items) > 1:
+            cause = "they fit several posts or stories (name the story's column, and the post's id)"
+        elif not meanings.get(answer.value):
+            cause = "their value stands for no answer"
+        elif (answer.worker, items[0].pk) in seen:
+            cause = "the worker has already judged that post"
+        else:
+            seen.add((answer.worker, items[0].pk))
+            made.new.append((answer, items[0], meanings[answer.value]))
+            continue
+        made.left_out[cause].append(answer.line)
+    return made
+
+
+@transaction.atomic
+def import_batch(
+    batch: Batch, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapping[str, str]
+) -> None:
+    study = lock(batch.study)
+    if Batch.objects.get(pk=batch.pk).imported_at:
+        return
+    if study.closed_at:
+        raise InputError("The study is closed. Reopen it to import answers.")
+    made = plan(study, file, mapping, meanings)
+    if not made.new and not made.withdrawn:
+        raise InputError("With these columns and values, the file has nothing new for this study.")
+    judges = {judge.outside_id: judge for judge in study.judges.exclude(outside_id="")}
+    workers = dict.fromkeys(answer.worker for answer, _, _ in made.new if answer.worker not in judges)
+    joined = Judge.objects.bulk_create(
+        Judge(study=study, entry=Entry.IMPORTED, outside_id=worker) for worker in workers
+    )
+    judges |= {judge.outside_id: judge for judge in joined}
+    now = timezone.now()
+    tasks = {
+        answer.line: Task(
+            judge=judges[answer.worker],
+            batch=batch,
+            assignment=answer.assignment,
+            leased_at=now,
+            expires_at=now,
+            submitted_at=min(answer.submitted_at or now, now),
+            seconds=answer.seconds,
+        )
+        for answer, _, _ in made.new
+    }
+    Task.objects.bulk_create(tasks.values())
+    Judgment.objects.bulk_create(
+        Judgment(task=tasks[answer.line], item=item, judge=judges[answer.worker], answer=meaning)
+        for answer, item, meaning in made.new
+    )
+    Task.objects.filter(pk__in=made.withdrawn).update(withdrawn_by=batch)
+    Batch.objects.filter(pk=batch.pk).update(imported_at=now, report=made.report)
+
+
+@transaction.atomic
+def take_back(batch: Batch) -> None:
+    """Undo an import. The file stays, so it can be imported again."""
+    lock(batch.study)
+    batch.tasks.all().delete()
+    batch.withdrawn.update(withdrawn_by=None)
+    Batch.objects.filter(pk=batch.pk).update(imported_at=None, report=[])
+
+
+@transaction.atomic
+def discard(batch: Batch) -> None:
+    lock(batch.study)
+    if Batch.objects.filter(pk=batch.pk, imported_at=None).delete()[0]:
+        transaction.on_commit(partial(files.delete, batch.file))
+
+
+def values_of(file: crowd.Batch, mapping: crowd.Mapping) -> Counter[str]:
+    return Counter(answer.value for answer in file.answers(mapping))
+
+
+class _Finder:
+    """The items that a row means: its post by id or else by text, its story by id, number or description."""
+
+    def __init__(self, study: Study) -> None:
+        self.by_id: dict[str, list[Item]] = defaultdict(list)
+        self.by_text: dict[str, list[Item]] = defaultdict(list)
+        for item in study.items.select_related("story", "post"):
+            self.by_id[_plain(item.post.source_id)].append(item)
+            self.by_text[_plain(item.post.text)].append(item)
+
+    def __call__(self, story: str, post: str) -> list[Item]:
+        items = self.by_id.get(_plain(post)) or self.by_text.get(_plain(post), [])
+        return [
+            item
+            for item in items
+            if _plain(story)
+            in ("", batch_id(item.story), str(item.story.number), _plain(item.story.description))
+        ]
+
+
+def _plain(text: str) -> str:
+    """A batch holds its cells as HTML on one line, and some datasets hold entities too."""
+    return " ".join(html.unescape(text).split())

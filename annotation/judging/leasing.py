@@ -1,0 +1,99 @@
+"""Hands tasks to judges and takes their answers.
+
+Nothing counts free places: a post needs a judge while its accepted answers and live leases are too few. So
+an expiry, a rejection and its undoing each take effect with no bookkeeping.
+"""
+
+import random
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from annotation.judging.models import RIGHT_ANSWERS, Entry, Item, Judge, Judgment, Study, Task
+from annotation.judging.studies import lock
+
+
+def wanting(study: Study, judge: Judge | None = None) -> QuerySet[Item]:
+    """The pooled posts that need another judge, story by story, so that stories can be scored early."""
+    held = Judgment.objects.accepted().filter(
+        ~Q(answer="") | Q(task__expires_at__gt=timezone.now()), item=OuterRef("pk")
+    )
+    count = held.annotate(count=Func("pk", function="COUNT", output_field=IntegerField())).values("count")
+    items = study.items.filter(gold="").alias(held=Subquery(count)).filter(held__lt=study.judges_per_post)
+    return (_unseen(items, judge) if judge else items).order_by("pk")
+
+
+def tasks_done(judge: Judge) -> int:
+    return judge.tasks.exclude(submitted_at=None).count()
+
+
+def task_cap(study: Study, judge: Judge) -> int | None:
+    return None if judge.entry == Entry.MEMBER else study.tasks_per_judge
+
+
+@transaction.atomic
+def lease(judge: Judge) -> Task | None:
+    """The judge's open task, or else a new one. None if there is nothing for them to do."""
+    study = lock(judge.study)
+    judge.refresh_from_db(fields=["rejected_at"])
+    if study.closed_at or judge.rejected_at:
+        return None
+    now = timezone.now()
+    term = {"leased_at": now, "expires_at": now + timedelta(minutes=study.lease_minutes)}
+    if task := judge.tasks.filter(submitted_at=None).first():
+        if task.expires_at > now:
+            return task
+        posts = task.judgments.filter(item__gold="").values("item")
+        if wanting(study).filter(pk__in=posts).count() == posts.count():
+            judge.tasks.filter(pk=task.pk).update(**term)
+            return judge.tasks.get(pk=task.pk)
+        task.delete()
+    cap = task_cap(study, judge)
+    if (cap is not None and tasks_done(judge) >= cap) or not (items := _next_items(study, judge)):
+        return None
+    task = judge.tasks.create(**term)
+    Judgment.objects.bulk_create(Judgment(task=task, item=item, judge=judge) for item in items)
+    return task
+
+
+@transaction.atomic
+def save(task: Task, answers: Sequence[str]) -> list[str] | None:
+    """Store a task's answers, in the order of its page, unless it has some already.
+
+    Gives the answers that stand, or None if the task has been given up. Late answers are stored too.
+    """
+    lock(task.judge.study)
+    judgments = list(task.judgments.order_by("pk"))
+    now = timezone.now()
+    still_open = Task.objects.filter(pk=task.pk, submitted_at=None)
+    if still_open.update(submitted_at=now, seconds=(now - task.leased_at).total_seconds()):
+        for judgment, answer in zip(judgments, answers, strict=True):
+            judgment.answer = answer
+        Judgment.objects.bulk_update(judgments, ["answer"])
+    return [judgment.answer for judgment in judgments] or None
+
+
+def release(judge: Judge) -> None:
+    """Let others have the judge's open task."""
+    judge.tasks.filter(submitted_at=None).update(expires_at=timezone.now())
+
+
+def _next_items(study: Study, judge: Judge) -> list[Item]:
+    """A gold question takes the place of a post, so that the length of a page does not betray it."""
+    items = list(wanting(study, judge)[: study.posts_per_task])
+    if not items:
+        return []
+    story = items[0].story_id
+    items = [item for item in items if item.story_id == story]
+    lots = random.SystemRandom()
+    if questions := list(_unseen(study.items.filter(story=story, gold__in=RIGHT_ANSWERS), judge)):
+        items = [*items[: study.posts_per_task - 1], lots.choice(questions)]
+    lots.shuffle(items)
+    return items
+
+
+def _unseen(items: QuerySet[Item], judge: Judge) -> QuerySet[Item]:
+    return items.filter(~Exists(Judgment.objects.filter(item=OuterRef("pk"), judge=judge)))

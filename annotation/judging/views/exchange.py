@@ -1,0 +1,80 @@
+from django.contrib import messages
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+
+from annotation.datasets.access import dataset_view
+from annotation.datasets.models import Dataset
+from annotation.exhibits.downloads import download
+from annotation.formats.trec import qrels_text, run_text
+from annotation.judging import importing
+from annotation.judging.exporting import answer_frame, batch_text
+from annotation.judging.forms import MappingForm
+from annotation.judging.views.loading import get_results, get_study
+from topicsite.errors import InputError
+from topicsite.projects.access import Request
+
+
+@dataset_view()
+def exchange(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
+    study = get_study(dataset, study_id)
+    error = ""
+    if request.method == "POST":
+        try:
+            if not (file := request.FILES.get("file")):
+                raise InputError("Choose a file of results.")
+            return redirect(study.url("study_batch", importing.receive(study, file).pk))
+        except InputError as fault:
+            error = str(fault)
+    return render(request, "judging/exchange.html", {"study": study, "error": error})
+
+
+@dataset_view()
+def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
+    """The `file` that the address names."""
+    results = get_results(request, dataset, study_id)
+    study, name = results.study, request.GET.get("file", "")
+    runs = {f"run{place}": system for place, system in enumerate(study.system_names, 1)}
+    if name in ("counted", "all"):
+        return download(request, f"{study} {name} answers", answer_frame(results, name == "all"))
+    if name == "batch":
+        return _attachment(f"study{study.pk}-batch.csv", batch_text(study), "text/csv")
+    if name == "qrels":
+        return _attachment(f"study{study.pk}-qrels.txt", qrels_text(results.scores.qrels))
+    if name in runs:
+        lists = {number: lists[runs[name]] for number, lists in results.rankings.items()}
+        return _attachment(f"study{study.pk}-{name}.txt", run_text(lists, runs[name]))
+    raise Http404
+
+
+@dataset_view()
+def batch_page(request: Request, dataset: Dataset, study_id: int, batch_id: int) -> HttpResponse:
+    study = get_study(dataset, study_id)
+    batch = get_object_or_404(study.batches, pk=batch_id)
+    action = request.POST.get("action")
+    if action == "take back":
+        importing.take_back(batch)
+        return redirect(request.path)
+    if action == "discard":
+        importing.discard(batch)
+    if action == "discard" or batch.imported_at:
+        return redirect(study.url("study_exchange"))
+    file = importing.read(batch)
+    form = MappingForm(file, request.POST.dict())
+    context = {"study": study, "batch": batch, "form": form, "file": file}
+    try:
+        if form.is_valid():
+            # Values that the page had no field for yet must be seen before they are imported.
+            if action == "import" and all(name in request.POST for name in form.values.values()):
+                importing.import_batch(batch, file, form.mapping, form.meanings)
+                messages.success(request, f"{batch.name} is imported.")
+                return redirect(study.url("study_exchange"))
+            context["plan"] = importing.plan(study, file, form.mapping, form.meanings)
+    except InputError as error:
+        form.add_error(None, str(error))
+    return render(request, "judging/batch.html", context)
+
+
+def _attachment(name: str, text: str, kind: str = "text/plain") -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers=headers)

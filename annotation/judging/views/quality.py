@@ -1,0 +1,91 @@
+import polars as pl
+from django.contrib import messages
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.datasets.access import dataset_view
+from annotation.datasets.browsing import browse
+from annotation.datasets.models import Dataset
+from annotation.exhibits.downloads import download
+from annotation.judging.models import Answer, Gold
+from annotation.judging.quality import Record, is_right, records
+from annotation.judging.scoring import Results
+from annotation.judging.studies import set_gold, set_rejected
+from annotation.judging.views.loading import get_study
+from topicsite.errors import InputError
+from topicsite.projects.access import Request
+
+
+@dataset_view()
+def judges(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
+    study = get_study(dataset, study_id)
+    found = records(Results(study))
+    if "format" in request.GET:
+        return download(request, f"{study} judges", pl.DataFrame(map(_row, found), infer_schema_length=None))
+    context: dict[str, object] = {"study": study, "records": found}
+    if code := "".join(request.GET.get("code", "").split()).upper():
+        context |= {"code": code, "holder": next((each for each in found if each.judge.code == code), None)}
+    return render(request, "judging/judges.html", context)
+
+
+@dataset_view()
+def one_judge(request: Request, dataset: Dataset, study_id: int, judge_id: int) -> HttpResponse:
+    study = get_study(dataset, study_id)
+    judge = get_object_or_404(study.judges, pk=judge_id)
+    if (action := request.POST.get("action")) in ("reject", "accept"):
+        set_rejected(judge, action == "reject")
+        outcome = "no longer count, and their posts need judges" if action == "reject" else "count"
+        messages.success(request, f"The answers of {judge} {outcome} again.")
+        return redirect(study.url("study_judges"))
+    answers = [
+        (given, Answer(given.answer).label, is_right(given))
+        for given in Results(study).answers
+        if given.judge == judge
+    ]
+    return render(request, "judging/judge.html", {"study": study, "judge": judge, "answers": answers})
+
+
+@dataset_view()
+def gold(request: Request, dataset: Dataset, study_id: int, number: int) -> HttpResponseBase:
+    """A story's gold questions, above the dataset's posts to pick more from."""
+    study = get_study(dataset, study_id)
+    story = get_object_or_404(study.stories, number=number)
+    if request.method == "POST":
+        key, expected = request.POST.get("post", ""), request.POST.get("gold", "")
+        if not key.isdecimal() or expected not in Gold.values:
+            raise Http404
+        try:
+            set_gold(story, get_object_or_404(dataset.posts, pk=key, is_context=False), Gold(expected))
+        except InputError as error:
+            messages.error(request, str(error))
+        return redirect(request.get_full_path())
+    taken = list(story.items.values_list("post", flat=True))
+    return browse(
+        request,
+        dataset.current,
+        f"Gold questions of story {story.number}",
+        dataset.current.frame.select("key").filter(~pl.col("key").is_in(taken)),
+        "judging/gold.html",
+        study=study,
+        story=story,
+        questions=story.items.exclude(gold="").select_related("post").order_by("pk"),
+    )
+
+
+def _row(record: Record) -> dict[str, object]:
+    judge = record.judge
+    return {
+        "judge": str(judge),
+        "entry": judge.entry,
+        "outside_study": judge.outside_study,
+        "outside_session": judge.outside_session,
+        "code": judge.code,
+        "joined_at": judge.created_at,
+        "tasks": record.tasks,
+        "answers": len(record.answers),
+        "gold_right": record.gold_right,
+        "gold_asked": len(record.gold_marks),
+        "median_task_seconds": record.seconds_a_task,
+        "agreement": record.agreement,
+        "rejected": judge.rejected_at is not None,
+    }

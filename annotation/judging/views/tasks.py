@@ -1,0 +1,85 @@
+"""A judge's pages. They get the story, the posts' texts and their places on the page, and nothing else."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.judging.leasing import lease, release, save, task_cap, tasks_done
+from annotation.judging.models import Answer, Entry, Judge, Study, Task
+from topicsite.projects.access import Request
+from topicsite.projects.throttle import Limit
+
+# It holds back new tasks, never a save, so it cannot cost anyone their answers.
+NEW_TASKS = Limit("study tasks", 30, 60)
+MEANINGS = {
+    Answer.HIGH: "It sums up the story, or refers directly to it.",
+    Answer.SOMEWHAT: "It touches on part of the story, without conveying the whole.",
+    Answer.NOT: "It is about something else, even if it shares some words.",
+    Answer.SPAM: "It is an advertisement, gibberish, or in a language that you cannot read.",
+}
+
+
+def task_page(request: Request, study: Study, judge: Judge) -> HttpResponse:
+    if "task" in request.POST:
+        return _submit(request, study, judge)
+    if "stop" in request.POST:
+        release(judge)
+        return redirect(request.path + "?stopped")
+    if request.method == "POST":
+        return redirect(request.path)
+    if "stopped" in request.GET and _may_stop(study, judge):
+        return finish_page(request, study, judge, has_stopped=True)
+    is_limited = judge.entry == Entry.LINK and not judge.tasks.filter(submitted_at=None).exists()
+    if is_limited and not NEW_TASKS.allows(str(judge.pk)):
+        return NEW_TASKS.refusal(request)
+    task = lease(judge)
+    return _show(request, study, task, []) if task else finish_page(request, study, judge)
+
+
+def finish_page(
+    request: Request, study: Study, judge: Judge | None, has_stopped: bool = False
+) -> HttpResponse:
+    """The browser leaves for Prolific from here: the site's policy lets no form lead to another host."""
+    done = tasks_done(judge) if judge else 0
+    context: dict[str, object] = {"done": done, "has_stopped": has_stopped, "is_closed": study.closed_at}
+    if judge and done and judge.entry == Entry.LINK:
+        context |= {"onward": study.completion_url} if study.completion_url else {"code": judge.code}
+    return render(request, "judging/finish.html", context)
+
+
+def _submit(request: Request, study: Study, judge: Judge) -> HttpResponse:
+    asked = request.POST["task"]
+    task = judge.tasks.filter(pk=asked).first() if asked.isdecimal() and len(asked) < 18 else None
+    standing = None
+    if task:
+        answers = [request.POST.get(f"answer-{place}", "") for place in range(task.judgments.count())]
+        if not set(answers) <= set(Answer.values):
+            return _show(request, study, task, answers)
+        standing = save(task, answers)
+    if standing is None:
+        messages.warning(request, "That task had expired and gone to others, so its answers were not saved.")
+    elif standing != answers:
+        messages.warning(request, "You had already sent that task. Your first answers stand.")
+    return redirect(request.path)
+
+
+def _show(request: Request, study: Study, task: Task, answers: list[str]) -> HttpResponse:
+    rows = list(task.judgments.order_by("pk").values_list("item__post__text", "item__story__description"))
+    chosen = [answer if answer in Answer.values else "" for answer in answers] or [""] * len(rows)
+    context = {
+        "task_id": task.pk,
+        "story": rows[0][1],
+        "posts": [(text, answer) for (text, _), answer in zip(rows, chosen, strict=True)],
+        "is_incomplete": bool(answers),
+        "instructions": study.instructions,
+        "meanings": MEANINGS,
+        "done": tasks_done(task.judge),
+        "cap": task_cap(study, task.judge),
+        "may_stop": _may_stop(study, task.judge),
+    }
+    return render(request, "judging/task.html", context, status=400 if answers else 200)
+
+
+def _may_stop(study: Study, judge: Judge) -> bool:
+    """Prolific pays the same to all who reach its address, so only those who finish are sent there."""
+    return judge.entry == Entry.MEMBER or not study.completion_url
