@@ -67,9 +67,7 @@ def main() -> None:
     }
     site, leaderboard = from_the_form(args.corpus, args.seeds)
     print(f"{len(METHODS)} methods × {len(KS)} values of k × {args.seeds} seeds on {args.corpus}\n")
-    print(
-        f"| Bare one-thread fits | Their sum | From the form, {WORKERS} workers | Over half the sum | Target |"
-    )
+    print(f"| Bare one-thread fits | Sum | From the form, {WORKERS} workers | Over half the sum | Target |")
     print("|---|---|---|---|---|")
     for name, seconds in bare.items():
         print(f"| {name} | {seconds:.1f} s | {site:.1f} s | {site * WORKERS / seconds:.2f} | ≤ {TARGET} |")

@@ -198,7 +198,11 @@ class Timeline:
         ]
         yaxis = named_axis("", list(map(str, shown)), range=[len(shown), -1], showgrid=True)
         return figure(
-            *rows, xaxis={"type": "date"}, yaxis=yaxis, showlegend=False, height=80 + 18 * len(shown)
+            *rows,
+            xaxis={"type": "date", "side": "top"},
+            yaxis=yaxis,
+            showlegend=False,
+            height=80 + 18 * len(shown),
         )
 
 

@@ -158,11 +158,11 @@ def _in_words(gap: float, p: float | None, seeds: list[float], other_seeds: list
     if p is None:
         return "Too few independent posts to tell"
     if p >= LEVEL:
-        return "The difference is noise"
+        return "The difference is within noise"
     if min(len(seeds), len(other_seeds)) < 2:
         return f"{side}, on one seed only"
     return (
-        f"{side}, but within the spread of seeds"
+        f"{side}, but it needs more seeds"
         if within_seed_noise(seeds, other_seeds)
         else f"{side}, beyond noise"
     )

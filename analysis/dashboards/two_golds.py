@@ -12,7 +12,7 @@ from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.models import Run
 from analysis.runs.scoring import count_table
 from annotation.exhibits.chart import URL, Chart, figure
-from annotation.exhibits.table import Cell, Table
+from annotation.exhibits.table import Cell, Table, distinct_names
 from annotation.gold.models import GoldSet
 
 
@@ -95,7 +95,7 @@ class TwoGolds:
             f"Filled marks are {names[0]} and hollow ones {names[1]}. Where they meet, the result does not "
             "depend on who labelled.",
             figure(*lines, xaxis=k_axis(ks), yaxis=titled(title, rangemode="tozero"), height=420),
-            pl.DataFrame(data, schema=["method", "k", *names, URL], orient="row"),
+            pl.DataFrame(data, schema=distinct_names(["method", "k", *names, URL]), orient="row"),
         )
 
 

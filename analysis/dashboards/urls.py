@@ -6,7 +6,6 @@ EXPERIMENT = "experiments/<int:experiment_id>/"
 
 urlpatterns = [
     path("runs/<int:run_id>/explore/", explorer.explore, name="run_explore"),
-    path("runs/<int:run_id>/codebook/", explorer.codebook, name="run_codebook"),
     path("experiments/", experiments.experiment_list, name="experiments"),
     path("experiments/new/", experiments.new, name="experiment_new"),
     path("experiments/interactions/", interactions.interactions, name="interactions"),

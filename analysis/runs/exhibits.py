@@ -84,7 +84,7 @@ def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
     return count_heatmap(
         "topic-by-label",
         "Topic by label",
-        f"The darker a cell, the more of that topic's posts have that label. Click it to read them.{cut}",
+        f"The bluer a cell, the more of that topic's posts have that label. Click it to read them.{cut}",
         ("Topic", [name for _, name in rows]),
         ("Label", [names[place] for place in labels]),
         table[:, labels].tolist(),

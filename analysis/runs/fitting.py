@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.corpus import Corpus
+from analysis.engine.correlation import term_density
 from analysis.engine.evaluation.coherence import coherence, diversity, topic_overlap
 from analysis.engine.features import Features, features_of
 from analysis.engine.graph.levels import k_range, recut
@@ -127,6 +128,7 @@ def _description(features: Features, result: TopicResult) -> dict[str, Any]:
 def _densities(features: Features) -> dict[str, float]:
     return {
         "density_v": features.counts.nnz / max(math.prod(features.counts.shape), 1),
+        "density_t": term_density(features.counts),
     }
 
 

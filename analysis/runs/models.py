@@ -13,6 +13,7 @@ from annotation.gold.models import GoldSet
 from topicsite.jobs.models import Job, State
 from topicsite.projects.models import User
 
+LONGEST_NAME = 80
 RECOMMENDED = "fusion"
 OFFERED = sorted(METHODS.values(), key=lambda method: method.name != RECOMMENDED)
 # The settings that switch a kind of evidence off.
@@ -145,7 +146,8 @@ class Run(Launch):
         if self.origin == Origin.ASSIGNED:
             return f"{self.kind.title}, new posts assigned"
         k = self.settings["k"]
-        return f"{self.kind.title}, " + (f"k = {k}" if k else "its own k")
+        how = "cut to k =" if self.origin == Origin.RECUT else "k ="
+        return f"{self.kind.title}, " + (f"{how} {k}" if k else "its own k")
 
     @property
     def is_reusable(self) -> bool:
@@ -175,7 +177,7 @@ class Topic(models.Model):
     # [word, weight] pairs, heaviest first.
     terms = models.JSONField()
     is_emerging = models.BooleanField(default=False)
-    name = models.CharField(max_length=80, blank=True)
+    name = models.CharField(max_length=LONGEST_NAME, blank=True)
     merged_into = models.PositiveIntegerField(null=True)
     is_hidden = models.BooleanField(default=False)
 

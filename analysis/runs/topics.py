@@ -11,7 +11,7 @@ from django.db import transaction
 from numpy.typing import NDArray
 
 from analysis.engine.result import UNASSIGNED
-from analysis.runs.models import Run, Topic
+from analysis.runs.models import LONGEST_NAME, Run, Topic
 from analysis.runs.results import fitted
 from annotation.exhibits.palette import colour
 from topicsite.errors import InputError
@@ -144,6 +144,14 @@ def merge(run: Run, numbers: list[int]) -> int:
             raise InputError("Choose at least two topics to merge.")
         run.topics.filter(number__in=heads[1:]).update(merged_into=heads[0])
     return heads[0]
+
+
+def rename(run: Run, number: int, name: str) -> None:
+    """An empty name leaves the topic to be called by its top terms."""
+    name = " ".join(name.split())
+    if len(name) > LONGEST_NAME:
+        raise InputError(f"The name of topic {number} was not saved: it is over {LONGEST_NAME} characters.")
+    run.topics.filter(number=number).update(name=name)
 
 
 def unmerge(run: Run, number: int) -> None:

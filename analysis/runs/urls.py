@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.runs.views import reuse, runs, topics
+from analysis.runs.views import organising, reuse, runs, topics
 
 RUN = "runs/<int:run_id>/"
 
@@ -13,8 +13,6 @@ urlpatterns = [
     path(RUN + "assign/", reuse.assign, name="run_assign"),
     path(RUN + "delete/", runs.delete, name="run_delete"),
     path(RUN + "posts/", topics.posts, name="run_posts"),
-    path(RUN + "organise/", topics.organise, name="run_organise"),
-    path(RUN + "merge/", topics.merge_topics, name="run_merge"),
+    path(RUN + "organise/", organising.organise, name="run_organise"),
     path(RUN + "topics/<int:number>/", topics.topic_page, name="topic"),
-    path(RUN + "topics/<int:number>/edit/", topics.edit, name="topic_edit"),
 ]

@@ -9,6 +9,9 @@ from scipy.optimize import linear_sum_assignment
 
 from analysis.engine.metrics import score_table
 
+# A measure that hardly moves with k must not count as much as one that does.
+_LEAST_SPAN = 0.05
+
 
 def crossed(topics: NDArray[Any], others: NDArray[Any]) -> NDArray[np.int64]:
     """Posts by their topic in two runs. The last row and column hold the unassigned."""
@@ -43,7 +46,7 @@ def suggested_k(evidence: Mapping[int, Mapping[str, float]]) -> tuple[int, list[
     ks = sorted(evidence)
     names = [name for name in evidence[ks[0]] if all(name in evidence[k] for k in ks)]
     values = np.array([[evidence[k][name] for name in names] for k in ks])
-    scaled = (values - values.min(axis=0)) / np.maximum(np.ptp(values, axis=0), 1e-9)
+    scaled = (values - values.min(axis=0)) / np.maximum(np.ptp(values, axis=0), _LEAST_SPAN)
     best = int(scaled.sum(axis=1).argmax())
     return ks[best], [
         name for name, top in zip(names, values[best] == values.max(axis=0), strict=True) if top

@@ -147,8 +147,10 @@ class LaunchForm(forms.Form):
                 raise InputError(f"{kind.title} cannot do without {evidence}, which your study is about.")
         if kind.inputs == ("time",) and not self.times.count():
             raise InputError(f"{kind.title} needs posts with times, and these have none.")
-        links = [on for name, on in settings.items() if name.startswith("use_") and name != "use_time"]
-        if links and not any(links) and not settings.get("alpha"):
+        switches = {name: is_on for name, is_on in settings.items() if name.startswith("use_")}
+        if "decay" in settings:
+            del switches["use_time"]  # There time only fades other links.
+        if switches and not any(switches.values()) and not settings.get("alpha"):
             raise InputError(f"With these settings {kind.title} has no evidence left. Switch some back on.")
         # Workers behind another broker may be on larger machines; each checks for itself as a run starts.
         if site.EMBEDDED_BROKER:

@@ -2,8 +2,6 @@ from typing import Any
 
 from django import forms
 
-from analysis.runs.models import Topic
-
 
 class SummaryForm(forms.Form):
     """How a topic's page picks the posts that it leads with."""
@@ -22,9 +20,3 @@ class SummaryForm(forms.Form):
     @property
     def settings(self) -> dict[str, Any]:
         return self.cleaned_data if self.is_valid() else self.defaults
-
-
-class NameForm(forms.ModelForm):
-    class Meta:
-        model = Topic
-        fields = ["name"]

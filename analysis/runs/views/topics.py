@@ -1,20 +1,17 @@
 import polars as pl
-from django.contrib import messages
-from django.http import Http404, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import redirect
 
 from analysis.engine.result import UNASSIGNED
-from analysis.runs.forms.topics import NameForm, SummaryForm
+from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.results import CONFIDENCE_TENTH
 from analysis.runs.scoring import chosen_gold, label_places
 from analysis.runs.topic_posts import summary_of, top_lists
-from analysis.runs.topics import MergedTopic, Topics, merge, unmerge
+from analysis.runs.topics import MergedTopic, Topics
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
-from topicsite.errors import InputError
 from topicsite.projects.access import Request
 
 
@@ -65,49 +62,6 @@ def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> 
     return browse(
         request, run.version, f"Topic {topic}", chosen, "runs/topic.html", run=run, topic=topic, **context
     )
-
-
-@dataset_view()
-def organise(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
-    run = get_finished_run(dataset, run_id)
-    return render(request, "runs/organise.html", {"run": run, "topics": Topics(run)})
-
-
-@dataset_view()
-@require_POST
-def edit(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponse:
-    """Name, hide, show or unmerge a topic, as the button's `action` says."""
-    run = get_finished_run(dataset, run_id)
-    topic = get_object_or_404(run.topics, number=number)
-    match action := request.POST.get("action"):
-        case "hide" | "show":
-            run.topics.filter(number=number).update(is_hidden=action == "hide")
-        case "unmerge":
-            unmerge(run, number)
-        case "name":
-            form = NameForm(request.POST, instance=topic)
-            if form.is_valid():
-                topic.save(update_fields=["name"])
-            else:
-                messages.error(request, f"The name was not saved. {form.errors['name'][0]}")
-        case _:
-            raise Http404
-    if request.POST.get("back") == "topic":
-        return redirect(run.topic_url(number))
-    return redirect(f"{run.organise_url}#topic-{number}")
-
-
-@dataset_view()
-@require_POST
-def merge_topics(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
-    run = get_finished_run(dataset, run_id)
-    try:
-        head = merge(run, [int(each) for each in request.POST.getlist("topic") if each.isdecimal()])
-    except InputError as error:
-        messages.error(request, str(error))
-    else:
-        messages.success(request, f"Merged into topic {head}. Each part can be taken out again.")
-    return redirect(run.organise_url)
 
 
 def _topic(topics: Topics, asked: str) -> MergedTopic:

@@ -31,7 +31,7 @@ def test_the_leaderboard_has_means_over_seeds_and_says_which_gaps_are_noise(owne
     rows = exhibits(owner, experiment, "ranking", measure="ari")["leaderboard"].data
     assert rows["Against the leader"].to_list() == [
         "Leader",
-        "The difference is noise",
+        "The difference is within noise",
         "Behind, beyond noise",
     ]
     expected = mean_score(experiment.runs.filter(method="time-only"), dataset.gold_sets.get().frame, "ari")
@@ -95,9 +95,13 @@ def test_every_exhibit_of_every_page_saves_as_csv_and_latex(owner, dataset):
 
 
 def test_matched_topics_stand_beside_their_labels(owner, dataset):
-    shown = exhibits(owner, finished_experiment(owner, dataset, seeds=1), "top_terms")
-    terms = dict(shown["matched-terms"].data.select("Label", "tNMijF").iter_rows())
-    assert any(word in terms["weather"] for word in ("rain", "storm", "flood"))
+    experiment = finished_experiment(owner, dataset, method=["tnmijf", "nmf"], seeds=1)
+    shown = exhibits(owner, experiment, "top_terms")
+    topics = Topics(experiment.runs.get(method="nmf"))
+    posts = dataset.gold_sets.get().frame.join(topics.assignments(), on="key")
+    home = topics.get(posts.filter(label="football")["topic"].mode()[0])
+    (cell,) = (row[2] for row in shown["matched-terms"].cells if row[0].value == "football")
+    assert (cell.value, cell.url) == (", ".join(home.words[:5]), home.get_absolute_url())
     assert [name[0] for name in shown["density"].data["Matrix"]] == ["A", "V", "T"]
 
 

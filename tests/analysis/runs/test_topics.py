@@ -2,7 +2,6 @@ import io
 
 import polars as pl
 import pytest
-from django.urls import reverse
 
 from analysis.runs.topics import Topics
 from tests.analysis.runs.launched import finished_run
@@ -13,13 +12,18 @@ def run(owner, dataset):
     return finished_run(owner, dataset)
 
 
-def edit(client, run, number, action, **fields):
-    url = reverse("topic_edit", args=[run.dataset_id, run.pk, number])
-    return client.post(url, {"action": action, **fields}, follow=True)
+def organise(client, run, **fields):
+    return client.post(run.organise_url, fields, follow=True)
 
 
 def merge(client, run, *numbers):
-    return client.post(reverse("run_merge", args=[run.dataset_id, run.pk]), {"topic": numbers}, follow=True)
+    return organise(client, run, merge="", topic=numbers)
+
+
+def test_names_that_were_typed_are_saved_by_any_button_and_others_stay(owner, run):
+    run.topics.filter(number=1).update(name="By a teammate")
+    organise(owner, run, hide=3, name_0="Mine", was_0="", name_1="", was_1="")
+    assert [topic.name for topic in Topics(run)][:2] == ["Mine", "By a teammate"]
 
 
 def test_merges_are_undone_step_by_step(owner, run):
@@ -29,9 +33,9 @@ def test_merges_are_undone_step_by_step(owner, run):
     assert once["topic"].equals(fitted["topic"].replace(4, 2))
     merge(owner, run, 1, 2)
     assert Topics(run).get(4).size == fitted["topic"].is_in([1, 2, 4]).sum()
-    edit(owner, run, 2, "unmerge")
+    organise(owner, run, unmerge=2)
     assert Topics(run).assignments().equals(once)
-    edit(owner, run, 4, "unmerge")
+    organise(owner, run, unmerge=4)
     assert Topics(run).assignments().equals(fitted)
 
 
@@ -55,8 +59,8 @@ def test_merges_do_not_move_the_stored_score(owner, run):
 
 def test_the_download_has_every_posts_id_with_its_merged_and_named_topic(owner, run):
     merge(owner, run, 0, 1)
-    edit(owner, run, 0, "name", name="Weather")
-    edit(owner, run, 0, "hide")
+    organise(owner, run, name_0="Weather")
+    organise(owner, run, hide=0)
     response = owner.get(run.posts_url(format="csv"))
     rows = pl.read_csv(io.BytesIO(b"".join(response.streaming_content)), schema_overrides={"id": pl.String})
     assert rows["id"].to_list() == run.version.frame["id"].to_list()
@@ -67,14 +71,14 @@ def test_the_download_has_every_posts_id_with_its_merged_and_named_topic(owner, 
 
 
 def test_a_hidden_topic_leaves_the_page_and_comes_back(owner, run):
-    edit(owner, run, 2, "hide")
+    organise(owner, run, hide=2)
     assert run.topic_url(2) not in owner.get(run.get_absolute_url()).text
-    edit(owner, run, 2, "show")
+    organise(owner, run, show=2)
     assert run.topic_url(2) in owner.get(run.get_absolute_url()).text
 
 
 def test_a_name_that_is_too_long_is_refused_with_a_message(owner, run):
-    assert "was not saved" in edit(owner, run, 0, "name", name="x" * 81).text
+    assert "was not saved" in organise(owner, run, name_0="x" * 81).text
 
 
 def test_a_topics_page_leads_with_a_summary_of_its_own_posts(owner, run):
