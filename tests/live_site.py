@@ -37,7 +37,7 @@ class LiveSite:
         if not sqlite and (server := os.environ.get("TEST_DATABASE_URL")):
             self.database = f"topicsite_site_{secrets.token_hex(4)}"
             self._on_server(f"CREATE DATABASE {self.database}")
-            self.environment["DATABASE_URL"] = urlsplit(server)._replace(path=f"/{self.database}").geturl()
+            self.environment["DATABASE_URL"] = f"{server.rpartition('/')[0]}/{self.database}"
         home.mkdir(parents=True, exist_ok=True)
 
     def __enter__(self):
@@ -124,6 +124,9 @@ class Visitor:
         self.post(link, {"username": name, "password1": PASSWORD, "password2": PASSWORD}).raise_for_status()
         return self
 
+    def stranger(self):
+        return type(self)(self.site)
+
     def sign_in(self, name):
         self.get("/login/")
         assert not self.post("/login/", {"username": name, "password": PASSWORD}).url.endswith("/login/")
@@ -135,7 +138,7 @@ class Visitor:
 
     def invite(self, project, name, role=1):
         page = self.post(project + "members/", {"role": role}).text
-        return Visitor(self.site).join(re.search(r"/join/[\w-]+/", page)[0], name)
+        return self.stranger().join(re.search(r"/join/[\w-]+/", page)[0], name)
 
     def start_import(self, project, content, name="posts.csv"):
         """Gives the path of the import's page."""

@@ -19,15 +19,20 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from numpy.typing import NDArray
 
+from topicsite import disk
+
 COPIES_KEPT_SECONDS = 6 * 3600
 
 
 def save(folder: str, name: str, content: IO[bytes]) -> str:
     """Store content durably, and give the name to keep in the database."""
-    return save_as(f"{folder}/{secrets.token_hex(8)}/{name}", content)
+    return save_as(f"{folder}/{secrets.token_hex(8)}/{name}", content, content.seek(0, os.SEEK_END))
 
 
-def save_as(name: str, content: IO[bytes]) -> str:
+def save_as(name: str, content: IO[bytes], size: int) -> str:
+    if _is_local():
+        Path(settings.MEDIA_ROOT).mkdir(parents=True, exist_ok=True)
+        disk.require_room(settings.MEDIA_ROOT, size)
     try:
         stored = default_storage.save(name, File(content))
     except OSError:

@@ -1,6 +1,10 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from topicsite import disk
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -18,6 +22,13 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return add_policy
+
+
+class FullDisk(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if disk.is_full_disk(error):
+            return render(request, "507.html", {"cause": disk.IS_FULL}, status=507)
+        return None
 
 
 def refuse_nul_bytes(get_response: Handler) -> Handler:

@@ -68,6 +68,9 @@ INSTALLED_APPS = [
     "analysis.dashboards",
     "analysis.stories",
     "analysis.supervised",
+    "analysis.privacy",
+    "analysis.bundle",
+    "analysis.report",
     "analysis.overview",
 ]
 MIDDLEWARE = [
@@ -82,6 +85,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "topicsite.middleware.FullDisk",
 ]
 ROOT_URLCONF = "topicsite.urls"
 WSGI_APPLICATION = "topicsite.wsgi.application"
@@ -119,7 +123,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
 elif not _database["ENGINE"].endswith("postgresql"):
     raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL or SQLite database.")

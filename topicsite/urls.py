@@ -16,5 +16,8 @@ urlpatterns = [
     path(DATASET, include("analysis.dashboards.urls")),
     path(DATASET, include("analysis.stories.urls")),
     path(DATASET, include("analysis.supervised.urls")),
+    path(DATASET, include("analysis.report.urls")),
+    path("", include("analysis.privacy.urls")),
+    path("", include("analysis.bundle.urls")),
     path("", include("analysis.overview.urls")),
 ]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from annotation.datasets.models import Dataset
+from annotation.judging.models import Judgment
+from annotation.labelling.models import Slot, Status
 
 
 @dataclass
@@ -13,11 +15,53 @@ class Step:
     url: str
     standing: str
     action: str = ""
-    """What to do next, while the step is not done."""
+    """What to do, while the step is not done."""
 
 
 def chain(dataset: Dataset) -> list[Step]:
-    def url(name: str) -> str:
-        return reverse(name, args=[dataset.pk])
+    def step(name: str, page: str, count: int, things: tuple[str, str], action: str) -> Step:
+        standing = f"{count:,} {things[0 if count == 1 else 1]}" if count else "Not yet"
+        return Step(name, reverse(page, args=[dataset.pk]), standing, "" if count else action)
 
-    return [Step("Upload", url("dataset"), f"{dataset.current.post_count:,} posts")]
+    runs = dataset.runs.done().filter(experiment=None).count()
+    judgments = Judgment.objects.filter(item__study__dataset=dataset, item__study__deleted_at=None)
+    return [
+        step("Upload", "dataset", dataset.current.post_count, ("post", "posts"), ""),
+        _labelling(dataset),
+        step("Derive topics", "runs" if runs else "run_new", runs, ("run", "runs"), "derive topics"),
+        step(
+            "Compare",
+            "experiments",
+            dataset.experiments.count(),
+            ("experiment", "experiments"),
+            "compare methods",
+        ),
+        step(
+            "Summarise",
+            "stories",
+            dataset.stories.count(),
+            ("story", "stories"),
+            "summarise topics as stories",
+        ),
+        step(
+            "Judge",
+            "studies",
+            judgments.exclude(answer="").count(),
+            ("judgment", "judgments"),
+            "have the summaries judged",
+        ),
+        Step("Report", reverse("report", args=[dataset.pk]), "At any time", "make the report"),
+    ]
+
+
+def _labelling(dataset: Dataset) -> Step:
+    url = reverse("rounds", args=[dataset.pk])
+    if gold_sets := dataset.gold_sets.count():
+        return Step("Label", url, f"{gold_sets} gold set{'s' * (gold_sets > 1)}")
+    round_ = dataset.rounds.main().order_by("pk").last()
+    if round_ is None:
+        return Step("Label", url, "Not yet", "label a sample")
+    if not round_.closed_at and Slot.objects.filter(item__round=round_, status=Status.OPEN).exists():
+        return Step("Label", round_.get_absolute_url(), "A round is under way", "finish the round")
+    adjudicate = reverse("adjudicate", args=[dataset.pk, "rounds", round_.pk])
+    return Step("Label", adjudicate, "Labelled; no gold set yet", "adjudicate, and freeze a gold set")

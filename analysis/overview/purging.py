@@ -43,6 +43,8 @@ def _purge(work: Work, thing: Binnable) -> None:
         _in_batches(work, thing.posts.all())
     elif isinstance(thing, Round):
         _in_batches(work, thing.items.all())
+    else:
+        files.delete_folder(thing.folder)
     with work.writing():
         thing.delete()
         Job.objects.filter(pk__in=jobs).delete()

@@ -5,6 +5,7 @@ A query's parts must all match: `word`, `prefix*`, `"a phrase"`, `#hashtag`, `@m
 """
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -14,32 +15,36 @@ from topicsite.errors import InputError
 
 # Scripts that are written without spaces are indexed by the character and matched as phrases.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-WORD = rf"[{UNSPACED}\p{{Extended_Pictographic}}]|[\w&&[^{UNSPACED}\u{{200d}}\u{{fe0f}}]]+"
+WORD = rf"[{UNSPACED}][\p{{M}}ﾞﾟ]*|\p{{Extended_Pictographic}}|[\w&&[^{UNSPACED}\u{{200d}}\u{{fe0f}}]]+"
 PREFIXES = {"hashtags": "#", "mentions": "@", "author": "from:", "language": "lang:"}
 PART = re.compile(r'(-?)((?:from:)?"[^"]*"?\*?|\S+)')
 MOST_PARTS = 50
-BATCH = 50_000
+BATCH = 25_000
+THREADS = 4
 
 Mask = NDArray[np.bool_]
 
 
 def build_index(posts: pl.DataFrame) -> pl.DataFrame:
     """Each token, in order, with the rows that hold it."""
-    tokens = [_words(pl.col("text"))]
-    for column, prefix in PREFIXES.items():
-        is_list = posts.schema[column] == pl.List
-        name = pl.lit(prefix) + _handle(pl.element() if is_list else pl.col(column))
-        tokens.append(pl.col(column).list.eval(name) if is_list else pl.concat_list(name))
-    parts = [
-        batch.lazy()
-        .select("row", token=pl.concat_list(tokens))
-        .explode("token")
-        .group_by("token")
-        .agg("row")
-        .collect()
-        for batch in posts.with_row_index("row").iter_slices(BATCH)
-    ]
+    with ThreadPoolExecutor(THREADS) as pool:
+        parts = list(pool.map(_index_of_batch, posts.with_row_index("row").iter_slices(BATCH)))
     return pl.concat(parts).group_by("token").agg(pl.col("row").explode()).sort("token")
+
+
+def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
+    def rows_by(written: pl.Expr, token: pl.Expr) -> pl.DataFrame:
+        pairs = posts.select("row", token=written)
+        if pairs.schema["token"] == pl.List:
+            pairs = pairs.explode("token")
+        # Folding is slow, so each spelling is folded once and not each use of it.
+        return pairs.group_by("token").agg("row").with_columns(token=token)
+
+    words = rows_by(pl.col("text").str.extract_all(WORD), _folded(pl.col("token")))
+    names = [
+        rows_by(pl.col(column), prefix + _handle(pl.col("token"))) for column, prefix in PREFIXES.items()
+    ]
+    return pl.concat([words, *names])
 
 
 def matching(query: str, posts: pl.DataFrame, index: pl.DataFrame) -> Mask:
@@ -97,7 +102,7 @@ def _folded(text: pl.Expr) -> pl.Expr:
 
 
 def _words(text: pl.Expr) -> pl.Expr:
-    return _folded(text).str.extract_all(WORD)
+    return text.str.extract_all(WORD).list.eval(_folded(pl.element()))
 
 
 def _handle(name: pl.Expr) -> pl.Expr:

@@ -98,7 +98,7 @@ def count_heatmap(
         hoverinfo="text",
         hoverongaps=False,
         customdata=urls,
-        colorscale=[[0, "#dcebf5"], [1, "#005a8e"]],
+        colorscale=[[0, "rgba(30, 140, 205, 0.12)"], [1, "rgba(30, 140, 205, 0.85)"]],
         zmin=0,
         zmax=1,
         showscale=False,

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from django.urls import reverse
 
 from annotation.exhibits.chart import Chart, count_heatmap
 from annotation.exhibits.palette import colour
@@ -20,11 +21,16 @@ def class_table(gold: GoldSet) -> Table:
             Cell(label, colour=colour(place)),
             Cell(count, gold.posts_url(label=place)),
             Cell(count / gold.post_count, text=percent(count / gold.post_count, 1)),
+            Cell(None, reverse("story_label", args=[gold.dataset_id, gold.number, place]), "Its best posts"),
         ]
         for place, (label, count) in enumerate(gold.classes)
     ]
     return Table(
-        "labels", "Labels", "How many of the set's posts have each.", ["Label", "Posts", "Share"], rows
+        "labels",
+        "Labels",
+        "How many of the set's posts have each.",
+        ["Label", "Posts", "Share", "Summary"],
+        rows,
     )
 
 

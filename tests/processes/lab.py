@@ -11,7 +11,7 @@ from tests.live_site import Visitor, wait_until
 
 POSTS = "".join(json.dumps(row) + "\n" for row in sample_rows(per_theme=60)).encode()
 MANY_POSTS = "id,text\n" + "".join(f"{i},post number {i} of many\n" for i in range(150_000))
-ENDLESS = {"method": "lda", "k": 200, "iterations": 10_000}
+ENDLESS = {"method": "lda", "k": 200, "iterations_lda": 10_000}
 QUICK = {"method": "time-only", "k": 2}
 
 

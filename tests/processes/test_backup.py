@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,11 @@ from tests.processes.lab import QUICK, Lab, run_command
 
 def tables(path):
     with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if "backup" not in name}
+        members = {name: archive.read(name) for name in archive.namelist() if "backup" not in name}
+    return {
+        name: [json.loads(row) for row in content.splitlines()] if name.startswith("tables/") else content
+        for name, content in members.items()
+    }
 
 
 def test_a_live_sqlite_site_moves_whole_to_the_database_under_test(tmp_path):
@@ -28,8 +33,8 @@ def test_a_live_sqlite_site_moves_whole_to_the_database_under_test(tmp_path):
                 desk.exchange([desk.save(card, card["slot"])])
         assert backing_up.result()[0] == 0
         in_between = tables(first)
-        history = in_between["tables/labelling.label.jsonl"].count(b"\n")
-        assert in_between["tables/labelling.slot.jsonl"].count(b'"labelled"') == history
+        history = in_between["tables/labelling.label.jsonl"]
+        assert sum("labelled" in row for row in in_between["tables/labelling.slot.jsonl"]) == len(history)
         labels = lab.owner.get(round_ + "export/?format=jsonl").text
         assert lab.command("backup", second)[0] == 0
         assert "has accounts already" in lab.command("restore", second)[1]

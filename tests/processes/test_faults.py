@@ -1,4 +1,4 @@
-"""Faults on real processes. Afterwards nothing acknowledged is lost, no job is stuck and nothing partial shows."""
+"""After a fault, nothing acknowledged is lost, no job is stuck and nothing partial shows."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 import requests
@@ -14,6 +15,7 @@ from celery import Celery
 from tests.live_labelling import LiveDesk, start_round
 from tests.live_site import LiveSite, wait_until
 from tests.processes.lab import ENDLESS, MANY_POSTS, POSTS, QUICK, Lab, is_gone
+from topicsite.disk import RESERVE_BYTES
 from topicsite.jobs.lifecycle import TASK
 
 
@@ -86,7 +88,7 @@ def test_every_acknowledged_label_outlasts_a_killed_server(lab):
 @pytest.fixture
 def small_disk(tmp_path):
     if subprocess.run(
-        f"mount -t tmpfs -o size=120m tmpfs '{tmp_path}'", shell=True, capture_output=True
+        f"mount -t tmpfs -o size=250m tmpfs '{tmp_path}'", shell=True, capture_output=True
     ).returncode:
         pytest.skip("Mounting a small disk takes root on Linux")
     yield tmp_path
@@ -97,14 +99,23 @@ def test_a_full_disk_fails_an_import_with_its_cause_and_loses_no_label(small_dis
     with LiveSite(small_disk, "--run-workers", "0") as site:
         lab = Lab(site)
         desk = LiveDesk(lab.owner, start_round(lab.owner, lab.dataset))
-        assert desk.exchange([desk.save(desk.exchange()["cards"][0])])["saved"]
+        first, *cards = desk.exchange(count=20)["cards"]
+        acknowledged = desk.exchange([desk.save(first)])["saved"]
         preview = lab.owner.post(lab.project + "uploads/", files={"file": ("many.csv", MANY_POSTS)}).url
         filler = small_disk / "filler"
-        filler.write_bytes(bytes(shutil.disk_usage(small_disk).free - 6_000_000))
+        filler.write_bytes(bytes(shutil.disk_usage(small_disk).free - RESERVE_BYTES - 6_000_000))
         lab.owner.post(preview, {"start": "", "name": "many"})
         assert "disk is full" in lab.owner.finished(preview)
         assert ">many</a>" not in lab.owner.get(lab.project).text
+
+        # Then something else takes the very last block.
+        subprocess.run(["dd", "if=/dev/zero", f"of={filler}", "bs=1M"], capture_output=True)
+        saves = [desk.save(card) for card in cards]
+        with suppress(requests.HTTPError):
+            acknowledged += desk.exchange(saves)["saved"]
+        assert set(acknowledged) == {token for (token,) in site.query("SELECT token FROM labelling_label")}
         filler.unlink()
+        desk.exchange(saves)
         lab.press(preview, "retry")
         assert "150,000" in lab.owner.finished(preview)
-        assert site.query("SELECT count(*) FROM labelling_label") == [(1,)]
+        assert site.query("SELECT count(*) FROM labelling_label") == [(20,)]

@@ -1,5 +1,6 @@
 """The process that does jobs for a worker. It stays between jobs, so libraries and caches stay warm."""
 
+import gc
 import os
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -17,6 +18,9 @@ def main(worker: Connection, queue: str) -> None:
     for kind in job_kinds().values():
         if kind.queue == queue:
             kind.load()
+    # Jobs make millions of small objects with no cycles, which Python would keep searching for some.
+    gc.freeze()
+    gc.set_threshold(100_000)
     with suppress(EOFError):
         while True:
             job_id, token = worker.recv()

@@ -1,16 +1,17 @@
 """One attempt at a job, as the code that does the work sees it."""
 
-import errno
 import logging
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
 from joblib import cpu_count
 
+from topicsite import disk
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.kinds import job_kinds
@@ -47,6 +48,7 @@ class Work:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that only the attempt which holds the job can commit."""
+        disk.require_room(settings.HOME)
         with transaction.atomic():
             self._update(heartbeat_at=Now())
             yield
@@ -90,6 +92,6 @@ def _in_plain_words(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "The machine ran out of memory. Use fewer posts, or a machine with more memory."
-    if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
-        return "The disk is full. Free some space and retry."
+    if disk.is_full_disk(error):
+        return disk.IS_FULL
     return f"An unexpected fault stopped it ({type(error).__name__}: {error}). The worker's log has details."

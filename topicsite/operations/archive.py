@@ -136,7 +136,7 @@ def _read(archive: zipfile.ZipFile, progress: Progress) -> None:
             name = member.removeprefix("files/")
             default_storage.delete(name)
             with archive.open(member) as content:
-                files.save_as(name, content)
+                files.save_as(name, content, archive.getinfo(member).file_size)
     progress("Restoring tables", 0.4)
     # The tables are loaded as they were then, and migrated from there.
     executor.migrate(targets)

@@ -3,6 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from analysis.overview.chain import chain
+from annotation.judging.members import open_studies
 from annotation.labelling.progress import own_work
 from topicsite.jobs.models import State
 from topicsite.projects.access import Request, project_view
@@ -11,7 +12,10 @@ from topicsite.projects.models import Project, Role
 
 @project_view(Role.CODER)
 def home(request: Request, project: Project) -> HttpResponse:
-    context: dict[str, object] = {"own_work": own_work(request.user, project)}
+    context: dict[str, object] = {
+        "own_work": own_work(request.user, project),
+        "open_studies": open_studies(request.user, project),
+    }
     if request.membership.can_analyse:
         chains = [(dataset, chain(dataset)) for dataset in project.datasets.ready().order_by("-pk")]
         context |= {

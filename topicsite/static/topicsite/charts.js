@@ -22,6 +22,7 @@ function themed(chart, { ink, line, surface }) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
   const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, title: { standoff: 10 } };
   layout.template = {
+    data: { heatmap: [{ textfont: { color: ink } }] },
     layout: {
       font: { family: "system-ui, sans-serif", size: 12, color: ink },
       paper_bgcolor: surface,

@@ -1,0 +1,129 @@
+"""Every route of the site, as every kind of visitor."""
+
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from django.urls import resolve
+
+from tests.in_process import LocalVisitor
+from tests.live_labelling import start_round
+from tests.whole_project import MARKUP, WholeProject, crawl, marked_up_posts, routes
+from topicsite.jobs.models import Job
+from topicsite.projects.membership import first_account_path, password_reset_path
+from topicsite.projects.models import Role, User
+
+OPEN_TO_ALL = {"healthz", "login", "logout"}
+BY_LINK = {"join", "password_reset", "judge"}
+FOR_CODERS = {"project", "label", "label_exchange", "study_judge"}
+
+
+def test_every_route_states_its_rule_and_only_the_expected_ones_are_open():
+    rules = {route: getattr(view, "access_rule", None) for route, view in routes()}
+    assert [route for route, rule in rules.items() if rule is None] == []
+    scoped = [route for route, rule in rules.items() if "_id>" in route and not isinstance(rule, Role)]
+    assert scoped == []
+
+
+@pytest.fixture
+def whole(db, settings):
+    owner = LocalVisitor().join(first_account_path(), "owner")
+    return WholeProject(owner, marked_up_posts(), "posts.jsonl", MARKUP)
+
+
+def addresses(whole):
+    """An address for each route. Those that show only in passing states are put together here."""
+    job = f"{whole.project}jobs/{Job.objects.latest('pk').pk}/"
+    owner = whole.owner
+    owner.post(start_round(owner, whole.dataset) + "delete/")
+    passing = [
+        job,
+        job + "cancel/",
+        job + "retry/",
+        whole.run + "rerun/1/",
+        whole.round + "close/",
+        whole.round + "lift/",
+    ]
+    passing += [
+        whole.experiment + each for each in ("cancel/", "retry/", "rerun/1/", "ablation/", "windows/")
+    ]
+    start = [*whole.paths, "/healthz", "/login/", password_reset_path(User.objects.get(username="owner"))]
+    return crawl(owner, start + passing)
+
+
+def refusal(response):
+    location = response.headers.get("Location", "")
+    return "login" if location.startswith("/login/") else response.status_code
+
+
+def test_each_route_admits_whom_its_rule_names_and_nobody_else(whole):
+    found = addresses(whole)
+    assert {route for route, _ in routes()} - {route for route, _ in found} == set()
+    assert [url for url, response in found.values() if response.status_code >= 500] == []
+    assert [
+        url
+        for url, response in found.values()
+        if "<img src=x" in response.text and "html" in response.headers["Content-Type"]
+    ] == []
+
+    owner = whole.owner
+    judge = owner.stranger()
+    judge.post(whole.link, {"agrees": "on"})
+    elsewhere = owner.new_project()
+    visitors = {
+        "anonymous": owner.stranger(),
+        "judge": judge,
+        "outsider": owner.invite(elsewhere, "outsider", Role.OWNER),
+        Role.CODER: whole.coder,
+        Role.ANALYST: owner.invite(whole.project, "analyst", Role.ANALYST),
+    }
+    by_route = {route: url for (route, _), (url, _) in reversed(found.items())}
+    for url in by_route.values():
+        match = resolve(urlsplit(url).path)
+        rule = match.func.access_rule
+        assert (rule == "public", rule == "link", rule == Role.CODER) == tuple(
+            match.url_name in names for names in (OPEN_TO_ALL, BY_LINK, FOR_CODERS)
+        ), url
+        for who, visitor in visitors.items():
+            expected = expected_refusal(rule, who)
+            if match.url_name == "bin_restore" and not expected:
+                assert visitor.post(url).status_code == 404
+            elif expected:
+                for send in (visitor.get, visitor.post):
+                    assert refusal(send(url, allow_redirects=False)) == expected, (who, url)
+            else:
+                assert refusal(visitor.get(url, allow_redirects=False)) not in ("login", 403, 500), (who, url)
+
+    # Objects are reached only through their own dataset and project.
+    other = visitors["outsider"].import_posts(elsewhere, b"text\nhello there\n")
+    for url in by_route.values():
+        swapped = url.replace(whole.dataset, other).replace(whole.project, elsewhere)
+        if swapped != url and len(re.findall(r"/\d+", urlsplit(url).path)) > 1:
+            for send in (visitors["outsider"].get, visitors["outsider"].post):
+                assert send(swapped, allow_redirects=False).status_code in (404, 405), swapped
+
+    # Someone with posts left to label gets no label and no topic from any of these addresses.
+    start_round(owner, whole.dataset, labels="yes\nno")
+    secrets = [
+        f"{theme}{mark}"
+        for theme in ("transport", "weather", "football", "First ")
+        for mark in ("<img", "&lt;img")
+    ]
+    for url, _ in found.values():
+        if "/uploads/" in url or url.startswith(whole.dataset) or url == whole.project:
+            text = owner.get(url).text
+            assert not [secret for secret in secrets if secret in text and f"#{secret}" not in text], url
+
+
+def expected_refusal(rule, who):
+    if rule in ("public", "link"):
+        return None
+    if who in ("anonymous", "judge"):
+        return "login"
+    if rule == "administrator":
+        return 403
+    if rule == "signed in":
+        return None
+    if who == "outsider":
+        return 404
+    return 403 if who < rule else None

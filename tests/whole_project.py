@@ -1,0 +1,147 @@
+"""A project with one of everything, made through the site's forms, and a crawl of its pages."""
+
+import html
+import json
+import re
+from collections import deque
+from urllib.parse import parse_qs, urljoin, urlsplit
+
+from django.urls import URLResolver, get_resolver, resolve
+
+from annotation.datasets.sample import sample_rows
+from tests.live_judging import filled, live_study, texts_on
+from tests.live_labelling import LiveDesk, start_round
+
+MARKUP = "<img src=x class=injected>\"'</script>%{x}\\input{x}"
+
+
+def marked_up_posts():
+    """Sample posts with markup in everything that a user can put there."""
+    rows = [
+        {
+            **row,
+            "text": f"{row['text']} {MARKUP}",
+            "author": row["author"] + MARKUP,
+            "label": row["label"] + MARKUP,
+            MARKUP: MARKUP,
+        }
+        for row in sample_rows(per_theme=30)
+    ]
+    return "".join(json.dumps(row) + "\n" for row in rows).encode() + b"{broken " + MARKUP.encode() + b"\n"
+
+
+class WholeProject:
+    """`paths` holds the pages that no link leads to."""
+
+    def __init__(self, owner, posts, file_name, name="", labels=40, k=6):
+        self.owner, self.name = owner, name
+        self.project = owner.new_project(f"Study {name}")
+        imported = owner.start_import(self.project, posts, file_name)
+        self.dataset = re.search(r"/datasets/\d+/", owner.finished(imported, 900))[0]
+        owner.post(self.dataset, {"name": f"Posts {name}"})
+        self.coder = owner.invite(self.project, f"coder{self.project.split('/')[2]}")
+        invitation = owner.post(self.project + "members/", {"role": 1, "note": name}).text
+        waiting = owner.post(self.project + "uploads/", files={"file": ("next.jsonl", marked_up_posts())}).url
+        self.paths = [self.project, re.search(r"/join/[\w-]+/", invitation)[0], urlsplit(waiting).path]
+        self._label(labels)
+        self._derive(k)
+        self._judge()
+
+    def _label(self, count):
+        names = "\n".join(f"{colour} {self.name}" for colour in ("red", "green", "blue"))
+        self.round = start_round(self.owner, self.dataset, name=f"Main {self.name}", labels=names, size=count)
+        for step, visitor in enumerate((self.owner, self.coder)):
+            desk = LiveDesk(visitor, self.round)
+            while cards := desk.exchange(count=200)["cards"]:
+                choices = [place + step * (place % 5 == 0) for place in range(len(cards))]
+                saves = [{**desk.save(*each), "note": self.name} for each in zip(cards, choices, strict=True)]
+                desk.exchange([{**saves[0], "is_flagged": True}, *saves[1:]])
+        self.owner.post(self.round + "freeze/", {"name": f"Agreed {self.name}", "rule": "agreed"})
+
+    def _derive(self, k):
+        owner, dataset = self.owner, self.dataset
+        self.run = self._job(dataset + "runs/new/", method="fusion", encoder="static", k=k, gold=1)
+        owner.post(self.run + "topics/0/edit/", {"action": "name", "name": f"First {self.name}"})
+        form = {
+            "name": f"Trial {self.name}",
+            "method": ["nmijf", "kmeans"],
+            "k": str(k),
+            "seeds": 2,
+            "gold": 1,
+        }
+        self.experiment = self._job(dataset + "experiments/new/", **form)
+
+    def _judge(self):
+        owner = self.owner
+        self.study, self.link = live_study(
+            owner,
+            self.dataset,
+            2,
+            name=f"Judged {self.name}",
+            judges_per_post=2,
+            instructions=f"Rate {self.name}",
+        )
+        for number in range(2):
+            judge, link = owner.stranger(), f"{self.link}?PROLIFIC_PID=judge{number}"
+            judge.get(link)
+            page = judge.post(link, {"agrees": "on"}).text
+            while texts_on(page):
+                page = judge.post(
+                    self.link, filled(page, lambda text: ("high", "somewhat", "not")[len(text) % 3])
+                ).text
+        results = (
+            "HITId,AssignmentId,WorkerId,AssignmentStatus,Input.post_id1,Answer.grade\nh,a,w,Approved,1,x\n"
+        )
+        self.paths += [
+            urlsplit(self.link).path,
+            urlsplit(
+                owner.post(self.study + "exchange/", files={"file": ("batch.csv", results.encode())}).url
+            ).path,
+        ]
+        self._job(self.dataset + "stories/gold/1/0/", action="split", k=2)
+
+    def _job(self, form_path, **data):
+        """Send a form, wait for all that it launched, and give the path that it led to."""
+        response = self.owner.post(form_path, data)
+        path = urlsplit(response.url).path
+        assert path != form_path, re.findall(r'class="errorlist.*?</ul>', response.text)
+        jobs = self.owner.finished(self.project + "jobs/", 1800)
+        assert "/retry/" not in jobs, re.findall(r"Failed</b>.*", jobs)
+        return path
+
+
+def routes(patterns=None, prefix=""):
+    """Every route of the site, with its view."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern), pattern.callback
+
+
+def kind_of(url):
+    """Addresses are of one kind if they differ only in their keys and values."""
+    parts = urlsplit(url)
+    query = parse_qs(parts.query, keep_blank_values=True)
+    choosing = ("format", "exhibit", "shape", "file")
+    words = sorted(f"{name}={values[0]}" if name in choosing else name for name, values in query.items())
+    return resolve(parts.path).route, "&".join(words)
+
+
+def crawl(visitor, start, follow=lambda url: True):
+    """One address of each kind that links, forms and charts lead to, with the response to a GET of it."""
+    found, waiting = {}, deque(start)
+    while waiting:
+        url = waiting.popleft()
+        if url.startswith("/static/") or kind_of(url) in found or not follow(url):
+            continue
+        response = visitor.get(url)
+        found[kind_of(url)] = url, response
+        if "html" in response.headers.get("Content-Type", ""):
+            page = response.text.replace("\\u002f", "/")
+            links = map(
+                html.unescape, re.findall(r'(?:href|action|hx-get|data-exchange)="([/?][^"#]*)', page)
+            )
+            charted = re.findall(r'[\[,]"(/datasets/[^"]+)"', page)
+            waiting += (urljoin(urlsplit(response.url).path, link) for link in [*links, *charted])
+    return found
