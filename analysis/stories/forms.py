@@ -2,7 +2,8 @@ from typing import Any
 
 from django import forms
 
-from analysis.stories.models import LONGEST_DESCRIPTION
+from analysis.runs.models import Run
+from analysis.stories.models import LONGEST_DESCRIPTION, Story
 from annotation.datasets.models import Dataset
 
 MOST_STORIES = 100
@@ -53,9 +54,7 @@ class DescriptionsForm(forms.Form):
 class SystemsForm(forms.Form):
     """What a study compares, and on which stories."""
 
-    stories = forms.ModelMultipleChoiceField(
-        None, widget=forms.CheckboxSelectMultiple, help_text="A paired test needs six stories or more."
-    )
+    stories = forms.ModelMultipleChoiceField(Story.objects.none(), widget=forms.CheckboxSelectMultiple)
     selectors = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -63,7 +62,7 @@ class SystemsForm(forms.Form):
     )
     threshold = forms.FloatField(label="Novelty threshold", min_value=0.01, max_value=1)
     runs = forms.ModelMultipleChoiceField(
-        None,
+        Run.objects.none(),
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="Each gives the summary of its topic that best matches the story. A story that was made "

@@ -13,6 +13,14 @@ from topicsite.filters import percent, score
 DEFAULT_MEASURE = "NDCG@10"
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "cross", "star", "triangle-down")
 LEGEND = {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0}
+BAND = {
+    "xref": "paper",
+    "x0": 0,
+    "x1": 1,
+    "fillcolor": "rgba(138,144,153,0.12)",
+    "line": {"width": 0},
+    "layer": "below",
+}
 
 
 def score_table(results: Results) -> Table:
@@ -110,7 +118,8 @@ def story_chart(results: Results, measure: str) -> Chart:
         figure(
             *traces,
             xaxis={"range": [-0.03, 1.03], "title": {"text": measure}},
-            yaxis=named_axis("", names, range=[len(names) - 0.5, -0.5], showgrid=True),
+            yaxis=named_axis("", names, range=[len(names) - 0.5, -0.5]),
+            shapes=[BAND | {"y0": i - 0.5, "y1": i + 0.5} for i in range(0, len(names), 2)],
             legend=LEGEND,
             height=120 + 30 * len(names),
         ),

@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, URLVali
 
 from annotation.formats import crowd
 from annotation.judging.importing import values_of
-from annotation.judging.models import Answer, Study
+from annotation.judging.models import Answer, Entry, Study
 from topicsite.errors import InputError
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
@@ -16,7 +16,6 @@ LIMITS = {
     "tasks_per_judge": (1, 1000),
     "lease_minutes": (1, 1440),
 }
-FIXED_ONCE_JUDGED = ("instructions", "consent", "judges_per_post")
 MOST_VALUES = 30
 
 
@@ -53,10 +52,12 @@ class StudyForm(forms.ModelForm):
         for name, (least, most) in LIMITS.items():
             self.fields[name].validators = [MinValueValidator(least), MaxValueValidator(most)]
             self.fields[name].widget.attrs |= {"min": least, "max": most}
-        if self.instance.pk and self.instance.judges.exists():
-            for name in FIXED_ONCE_JUDGED:
-                self.fields[name].disabled = True
-                self.fields[name].help_text = "Fixed, since judging has begun."
+        entries = set(self.instance.judges.values_list("entry", flat=True)) if self.instance.pk else set()
+        # A trial by members leaves the wording open to improvement.
+        wording = ["instructions", "consent"] if entries - {Entry.MEMBER} else []
+        for name in ["judges_per_post", *wording] if entries else []:
+            self.fields[name].disabled = True
+            self.fields[name].help_text = "Fixed, since judging has begun."
 
     def clean_completion_url(self) -> str:
         given = self.cleaned_data["completion_url"]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.judging.models import RIGHT_ANSWERS, Entry, Item, Judge, Judgment, Study, Task
@@ -89,8 +89,13 @@ def _next_items(study: Study, judge: Judge) -> list[Item]:
     story = items[0].story_id
     items = [item for item in items if item.story_id == story]
     lots = random.SystemRandom()
-    if questions := list(_unseen(study.items.filter(story=story, gold__in=RIGHT_ANSWERS), judge)):
+    gold = study.items.filter(gold__in=RIGHT_ANSWERS)
+    if questions := list(_unseen(gold.filter(story=story), judge)):
         items = [*items[: study.posts_per_task - 1], lots.choice(questions)]
+    elif gold.exists() and tasks_done(judge) and not judge.judgments.exclude(item__gold="").exists():
+        # This judge's stories have no gold questions, so another story's make up a task.
+        richest = gold.values("story").annotate(count=Count("pk")).order_by("-count", "story")[0]["story"]
+        items = list(gold.filter(story=richest).order_by("?")[: study.posts_per_task])
     lots.shuffle(items)
     return items
 

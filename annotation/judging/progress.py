@@ -8,7 +8,7 @@ from statistics import median
 from django.utils import timezone
 
 from annotation.judging.models import RIGHT_ANSWERS, Entry, Story, Task
-from annotation.judging.quality import seconds_a_post
+from annotation.judging.quality import HASTY_SECONDS_A_POST, seconds_a_post
 from annotation.judging.scoring import REJECTED, Results
 
 ASSUMED_SECONDS_A_POST = 10.0
@@ -57,7 +57,8 @@ class Progress:
         self.judges = len({each.judge.pk for each in results.counted})
         accepted = [each for each in results.answers if each.standing != REJECTED]
         self._paid_answers = sum(each.judge.entry != Entry.MEMBER for each in accepted)
-        paces = seconds_a_post(accepted)
+        # Those who click without reading must not lower the pay of those who read.
+        paces = [pace for pace in seconds_a_post(accepted) if pace >= HASTY_SECONDS_A_POST]
         self.is_pace_measured = len(paces) >= FEWEST_TIMED_TASKS
         self.pace = median(paces) if self.is_pace_measured else ASSUMED_SECONDS_A_POST
 

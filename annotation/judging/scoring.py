@@ -60,7 +60,7 @@ class Results:
         counts: Counter[int] = Counter()
         given = []
         for item, judge, task, answer, at, seconds, withdrawn_by in rows:
-            if item not in items:
+            if item not in items or at is None:
                 continue
             if judges[judge].rejected_at or withdrawn_by:
                 standing = REJECTED

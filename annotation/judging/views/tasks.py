@@ -41,7 +41,12 @@ def finish_page(
 ) -> HttpResponse:
     """The browser leaves for Prolific from here: the site's policy lets no form lead to another host."""
     done = tasks_done(judge) if judge else 0
-    context: dict[str, object] = {"done": done, "has_stopped": has_stopped, "is_closed": study.closed_at}
+    context: dict[str, object] = {
+        "done": done,
+        "has_stopped": has_stopped,
+        "is_closed": study.closed_at,
+        "is_recruited": bool(study.completion_url),
+    }
     if judge and done and judge.entry == Entry.LINK:
         context |= {"onward": study.completion_url} if study.completion_url else {"code": judge.code}
     return render(request, "judging/finish.html", context)

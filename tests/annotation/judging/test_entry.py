@@ -134,6 +134,12 @@ def test_what_judges_agreed_to_cannot_change_once_one_has(study, analyst):
     assert (changed.consent, changed.judges_per_post, changed.tasks_per_judge) == (study.consent, 3, 7)
 
 
+def test_a_trial_by_a_member_leaves_the_wording_open(study, analyst):
+    Guest(study, analyst)
+    analyst.post(study.url("study_settings"), {**STUDY_FORM, "judges_per_post": 1})
+    assert Study.objects.values_list("consent", "judges_per_post").get() == (STUDY_FORM["consent"], 3)
+
+
 def test_a_coder_judges_until_the_study_leaves_their_list_but_sees_no_scores(study, coder, project):
     assert [each.study for each in open_studies(coder.user, project)] == [study]
     Guest(study, coder).finish()

@@ -25,6 +25,17 @@ def test_each_task_holds_one_new_gold_question_in_place_of_a_post(posts, analyst
     assert len(Results(study).counted) == 9
 
 
+def test_a_judge_whose_stories_have_no_gold_gets_one_task_of_anothers(posts, analyst):
+    study = make_study(posts, [([0], []), (range(1, 7), [])], judges_per_post=1, posts_per_task=2)
+    for number in (30, 31):
+        set_gold(analyst, study, number, "relevant")
+    first = Guest(study)
+    first.send(first.page())
+    Guest(study).finish()
+    second = records(Results(study))[1]
+    assert (second.tasks, second.gold_marks) == (4, [True, True])
+
+
 def test_a_pooled_post_cannot_be_gold(study, analyst):
     assert "Pick another" in set_gold(analyst, study, 0, "relevant").text
     assert not study.items.exclude(gold="").exists()
@@ -56,6 +67,7 @@ def test_the_cost_rests_on_an_assumed_pace_and_then_on_the_measured_one(posts):
     study = make_study(posts, [(range(10), [])], posts_per_task=2)
     assert Progress(Results(study)).cost(36, 50).total == pytest.approx(30 * 10 / 3600 * 36 * 1.5)
     Guest(study).finish()
+    assert not Progress(Results(study)).is_pace_measured
     Task.objects.update(seconds=40)
     progress = Progress(Results(study))
     cost = progress.cost(18, 0)
