@@ -1,0 +1,131 @@
+"""`topicsite classify`: learn labels from one file of posts, and predict them for another."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from analysis.commands.derive import check_output
+from analysis.engine.classifiers import catalogue
+from analysis.engine.encoders.catalogue import SENTENCE, consent_at_prompt
+from annotation.commands.reading import add_reading_arguments, load_posts, print_report
+from topicsite.errors import InputError
+from topicsite.progress import on_terminal, part
+
+if TYPE_CHECKING:
+    from annotation.formats import Post
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("train", type=Path, metavar="TRAIN", help="labelled posts, in any supported format")
+    parser.add_argument("test", type=Path, metavar="TEST", help="posts to label; scored if they have labels")
+    parser.add_argument(
+        "--method", choices=catalogue.METHODS, default=catalogue.LINEAR, help="default: linear"
+    )
+    parser.add_argument("--out", type=Path, help="where to write id,label")
+    parser.add_argument("--confidence", action="store_true", help="add a column with each label's confidence")
+    parser.add_argument(
+        "--mask",
+        action="append",
+        metavar="TAG,TAG",
+        help="hashtags to cut from both files, if labels came from them",
+    )
+    parser.add_argument(
+        "--vocabulary", choices=catalogue.VOCABULARIES, type=str.upper, help="for rocchio; default: V1"
+    )
+    parser.add_argument(
+        "--encoder", help="for linear: sentence (the default), multilingual, static, a hub model or a folder"
+    )
+    parser.add_argument("--download", action="store_true", help="fetch the encoder if it is not on disk")
+    parser.add_argument("--threads", type=int, help="the most threads to use; results do not depend on it")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_output(args.out, [args.train, args.test])
+    classifier = catalogue.build(args.method, args.threads, **_settings(args))
+
+    import polars as pl
+
+    from analysis.engine.corpus import Corpus
+    from annotation.formats.writing import write_file
+
+    mask = " ".join(args.mask or ()).replace(",", " ").split()
+
+    def unlabelled(posts: list["Post"]) -> Corpus:
+        return Corpus.from_posts(posts).masked(mask) if mask else Corpus.from_posts(posts)
+
+    with on_terminal() as progress:
+        train, train_report = load_posts(args.train, args, part(progress, 0, 0.1))
+        test, test_report = load_posts(args.test, _for_test(args), part(progress, 0.1, 0.2))
+        labelled = [post for post in train if post.label]
+        if not labelled:
+            raise InputError(
+                f"No post in {args.train.name} has a label. Name its column with --label-column."
+            )
+        classifier.fit(unlabelled(labelled), [post.label for post in labelled], part(progress, 0.2, 0.6))
+        prediction = classifier.prediction(unlabelled(test), part(progress, 0.6, 1))
+    print_report(train_report)
+    print_report(test_report)
+    print(f"Trained on {len(labelled):,} posts with {len(classifier.classes_):,} labels.", file=sys.stderr)
+    labels = pl.Series(classifier.classes_).gather(prediction.places)
+    if args.out:
+        table = pl.DataFrame({"id": [post.output_id for post in test], "label": labels})
+        confidence = pl.Series("confidence", prediction.confidence, pl.Float64).round(4)
+        write_file(table.with_columns(confidence) if args.confidence else table, args.out)
+    _print_counts(labels.to_list())
+    _print_scores(labelled, test, labels.to_list())
+
+
+def _settings(args: argparse.Namespace) -> dict[str, Any]:
+    if args.threads is not None and args.threads < 1:
+        raise InputError("--threads must be 1 or more.")
+    if args.method == catalogue.ROCCHIO:
+        return {"vocabulary": args.vocabulary or catalogue.DEFAULT_VOCABULARY}
+    if args.vocabulary:
+        raise InputError("--vocabulary is for rocchio, not linear.")
+    encoder = args.encoder or SENTENCE
+    download = args.download or consent_at_prompt(encoder)
+    return {"encoder": encoder, "download": download, "calibrate": args.confidence}
+
+
+def _for_test(args: argparse.Namespace) -> argparse.Namespace:
+    """The label column that TRAIN needs named may be absent from TEST."""
+    from annotation.commands.reading import reading_options
+    from annotation.formats import preview
+
+    without = argparse.Namespace(**vars(args) | {"label_column": None})
+    if args.label_column and args.label_column not in preview(args.test, reading_options(without)).columns:
+        return without
+    return args
+
+
+def _print_counts(predicted: list[str]) -> None:
+    print(f"{'Posts':>9}  Predicted label")
+    for label, count in sorted(Counter(predicted).items(), key=lambda pair: (-pair[1], pair[0])):
+        print(f"{count:>9,}  {_printable(label)}")
+
+
+def _print_scores(train: list["Post"], test: list["Post"], predicted: list[str]) -> None:
+    import numpy as np
+
+    from analysis.engine.classifiers.scores import class_scores, confusion
+    from annotation.text.copies import copy_keys
+
+    pairs = [(post.label, label) for post, label in zip(test, predicted, strict=True) if post.label]
+    if not pairs:
+        return
+    names, places = np.unique(np.array(pairs).ravel(), return_inverse=True)
+    scores = class_scores(confusion(places[::2], places[1::2], len(names)))
+    print(f"\nScores on the {len(pairs):,} labelled posts of TEST\nPrecision  Recall      F1  Label")
+    rows = [*zip(names, scores.per_class, strict=True), ("(micro)", scores.micro), ("(macro)", scores.macro)]
+    for name, (precision, recall, f1) in rows:
+        print(f"{precision:>9.4f}  {recall:.4f}  {f1:.4f}  {_printable(name)}")
+    seen = set(copy_keys([post.text for post in train])) - {""}
+    if copies := sum(key in seen for key in copy_keys([post.text for post in test if post.label])):
+        print(f"{copies:,} of them copy a training post, which flatters these scores.")
+
+
+def _printable(label: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in label)

@@ -1,0 +1,1 @@
+"""Supervised topics: classifiers, their splits, and the experiments of Dela Rosa et al. (2011)."""

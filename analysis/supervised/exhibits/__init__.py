@@ -1,0 +1,1 @@
+"""Charts and tables of classifiers and their labels, as functions of stored results."""

@@ -1,0 +1,109 @@
+"""A dataset's links, and the stored text of their pages."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import polars as pl
+from django.conf import settings
+from django.db import transaction
+
+from analysis.supervised.models import LinkedPages
+from annotation.datasets.models import Dataset, Version
+from annotation.formats import read_table
+from topicsite import files
+from topicsite.errors import InputError
+from topicsite.jobs.lifecycle import submit
+from topicsite.jobs.models import ACTIVE
+from topicsite.projects.models import User
+
+MOST_CHARACTERS = 10_000
+LINKS_A_FETCH = 1000
+SCHEMA = {"link": pl.String, "text": pl.String}
+URL_COLUMNS = ("url", "link", "address", "uri", "href")
+TEXT_COLUMNS = ("text", "page text", "content", "body", "article")
+
+# What a table and a post may spell differently for one page: the scheme, the host's case, a last slash.
+_BARE = pl.col("url").str.strip_chars().str.replace(r"^(?i:https?://)", "").str.strip_chars_end("/")
+LINK = pl.concat_str(_BARE.str.extract(r"^([^/?#]*)").str.to_lowercase(), _BARE.str.replace(r"^[^/?#]*", ""))
+
+
+def links_of(posts: pl.DataFrame) -> pl.DataFrame:
+    """`row`, `url` and `link` for each link of each of these posts."""
+    urls = posts.select(url="urls").with_row_index("row").explode("url").drop_nulls()
+    return urls.with_columns(link=LINK).unique(["row", "link"], maintain_order=True)
+
+
+def ranked_links(version: Version) -> pl.DataFrame:
+    """`link`, `url` and `posts` of each different link, commonest first."""
+    return _ranked_links(version.posts_file)
+
+
+def stored_pages(dataset: Dataset) -> pl.DataFrame:
+    """`link` and `text`, which is null for a link tried in vain. The latest text of a link counts."""
+    return _stored_pages(tuple(dataset.linked_pages.exclude(file="").values_list("file", flat=True)))
+
+
+def coverage(dataset: Dataset) -> dict[str, int]:
+    """How many different `links` the posts have, and how many of them have their text (`known`)."""
+    links = ranked_links(dataset.current)
+    known = links.join(stored_pages(dataset).drop_nulls(), on="link", how="semi")
+    return {"links": len(links), "known": len(known)}
+
+
+def save_pages(batch: LinkedPages, pages: pl.DataFrame) -> str:
+    """Store rows of `url` and `text`."""
+    short = pages.select(link=LINK, text=pl.col("text").str.head(MOST_CHARACTERS))
+    return files.save_frame(batch.folder, short)
+
+
+def import_pages(dataset: Dataset, path: Path) -> LinkedPages:
+    table = read_table(path, (*URL_COLUMNS, *TEXT_COLUMNS))
+    url, text = table.find(*URL_COLUMNS), table.find(*TEXT_COLUMNS)
+    if url is None or text is None:
+        raise InputError(
+            f"The table needs the columns url and text. It has: {', '.join(table.columns[:12])}."
+        )
+    rows = [(row.cells[url], row.cells[text].strip()) for row in table.rows]
+    pages = pl.DataFrame(rows, schema={"url": pl.String, "text": pl.String}, orient="row")
+    with_text = pages.filter(pl.col("text") != "")
+    if with_text.select(link=LINK).join(ranked_links(dataset.current), on="link").is_empty():
+        raise InputError(
+            "No row has both a text and a link that these posts have. Give each link as the posts write it, "
+            "shortened ones too."
+        )
+    failures = {"Row with no text": len(pages) - len(with_text), "Unreadable row": len(table.rejected)}
+    with transaction.atomic():
+        batch = dataset.linked_pages.create(
+            name=path.name, page_count=len(with_text), failures=[pair for pair in failures.items() if pair[1]]
+        )
+        batch.file = save_pages(batch, with_text)
+        batch.save(update_fields=["file"])
+    return batch
+
+
+def require_fetching() -> None:
+    if not settings.FETCH_LINKS:
+        raise InputError("Fetching is off. The site's administrator turns it on with TOPICSITE_FETCH_LINKS.")
+
+
+@transaction.atomic
+def start_fetch(dataset: Dataset, user: User, url: str) -> LinkedPages:
+    """Queue a fetch, unless one is under way."""
+    require_fetching()
+    Dataset.objects.select_for_update().get(pk=dataset.pk)
+    if running := dataset.linked_pages.filter(job__state__in=ACTIVE).first():
+        return running
+    job = submit("linked_pages", dataset.project, user, f"Fetch the pages that {dataset.name} links to", url)
+    return dataset.linked_pages.create(job=job)
+
+
+@lru_cache(maxsize=4)
+def _ranked_links(posts_file: str) -> pl.DataFrame:
+    links = links_of(files.load_frame(posts_file)).group_by("link").agg(pl.col("url").first(), posts=pl.len())
+    return links.sort("posts", "link", descending=[True, False])
+
+
+@lru_cache(maxsize=2)
+def _stored_pages(names: tuple[str, ...]) -> pl.DataFrame:
+    pages = pl.concat([pl.DataFrame(schema=SCHEMA), *map(files.load_frame, names)])
+    return pages.group_by("link", maintain_order=True).agg(pl.col("text").drop_nulls().last())

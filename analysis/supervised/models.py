@@ -1,0 +1,171 @@
+from typing import Any
+
+import polars as pl
+from django.db import models
+from django.urls import reverse
+
+from analysis.engine.classifiers.catalogue import LINEAR, ROCCHIO
+from annotation.datasets.models import Dataset, Version
+from annotation.gold.models import GoldSet
+from topicsite import files
+from topicsite.jobs.models import Job
+from topicsite.projects.models import User
+
+
+class HashtagLabels(models.Model):
+    """The gold sets that one choice of hashtags gave."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="hashtag_labels")
+    fine = models.OneToOneField(GoldSet, models.CASCADE, related_name="+")
+    coarse = models.OneToOneField(GoldSet, models.CASCADE, null=True, related_name="+")
+    # [hashtag, group] pairs; the group is "" for a hashtag in none.
+    groups = models.JSONField()
+    # Posts that carry more than one of the hashtags.
+    several = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class LinkedPages(models.Model):
+    """The text of some linked pages, from one uploaded table or one fetch."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="linked_pages")
+    # The table's name; a fetch has a job instead.
+    name = models.CharField(max_length=200, blank=True)
+    job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="linked_pages")
+    page_count = models.PositiveIntegerField(default=0)
+    # [cause, links] pairs.
+    failures = models.JSONField(default=list)
+    # A frame of `link` and `text`, which is null where the fetch failed.
+    file = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    @property
+    def folder(self) -> str:
+        return f"{self.dataset.folder}/links/{self.pk}"
+
+
+class Classifier(models.Model):
+    """One method, trained and tested on one split, for fine labels and perhaps for coarse ones."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="classifiers")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="classifier")
+    method = models.CharField(max_length=20)
+    settings = models.JSONField()
+    mask = models.JSONField(default=list)
+    split = models.CharField(max_length=10)
+    test_share = models.FloatField()
+    seed = models.PositiveIntegerField()
+    compares_links = models.BooleanField(default=False)
+    input_hash = models.CharField(max_length=64, blank=True)
+    libraries = models.JSONField(default=dict)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Classifier {self.pk}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("classifier", args=[self.dataset_id, self.pk])
+
+    @property
+    def title(self) -> str:
+        return f"Rocchio, {self.settings['vocabulary']}" if self.method == ROCCHIO else "Linear"
+
+    @property
+    def folder(self) -> str:
+        return f"{self.dataset.folder}/classifiers/{self.pk}"
+
+
+class Level(models.Model):
+    """What a classifier learned from one gold set. A label's number is its place in the set's `labels`."""
+
+    classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="levels")
+    gold = models.ForeignKey(GoldSet, models.RESTRICT, related_name="+")
+    # "fine" and "coarse" where there are two, else "".
+    name = models.CharField(max_length=10, blank=True)
+    # As `training._results` lists them.
+    results = models.JSONField(default=dict)
+    # The arrays of the model that is applied, which was fitted on both sides of the split.
+    model_file = models.CharField(max_length=200, blank=True)
+    posts_file = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.classifier}, {self.name}" if self.name else str(self.classifier)
+
+    def posts_url(self, **query: Any) -> str:
+        args = [self.classifier.dataset_id, self.classifier_id, self.pk]
+        return reverse("classifier_posts", args=args, query=query)
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """`key`, `gold` and `is_test` of each post; for test posts, `predicted`, `confidence`, `slice`."""
+        return files.load_frame(self.posts_file)
+
+
+class ModelLabels(models.Model):
+    """A classifier's label for every post of a version. They are kept apart from people's labels."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="model_labels")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="model_labels")
+    level = models.ForeignKey(Level, models.SET_NULL, null=True, related_name="applied")
+    # The classifier's name and method, which outlast it.
+    source = models.CharField(max_length=200)
+    method = models.CharField(max_length=20)
+    # [label, posts] pairs, in the order of the gold set that it learned from.
+    classes = models.JSONField(default=list)
+    posts_file = models.CharField(max_length=200, blank=True)
+    # The array `shares`: distinct texts by labels.
+    shares_file = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Model labels by {self.source}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("model_labels", args=[self.dataset_id, self.pk])
+
+    def posts_url(self, **query: Any) -> str:
+        return reverse("model_labels_posts", args=[self.dataset_id, self.pk], query=query)
+
+    @property
+    def least_sure_url(self) -> str:
+        return reverse("least_sure", args=[self.dataset_id, self.pk], query={"label": self.labels})
+
+    def round_url(self, **filter: Any) -> str:
+        """The form of a random round with these labels."""
+        return reverse("round_new", args=[self.dataset_id], query={**filter, "label": self.labels})
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for label, _ in self.classes]
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """`key`, `created_at`, `text` (a row of `shares`), `place`, `confidence` and `trained`."""
+        return files.load_frame(self.posts_file)
+
+    @property
+    def folder(self) -> str:
+        return f"{self.dataset.folder}/model-labels/{self.pk}"
+
+
+CONFIDENCE_MEANS = {
+    ROCCHIO: "how far the nearest centroid leads the next, which is not a probability",
+    LINEAR: "the calibrated chance that the label is right, on posts like those it learned from",
+}

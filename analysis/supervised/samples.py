@@ -1,0 +1,91 @@
+"""Which coded samples may correct a model's shares."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import polars as pl
+
+from analysis.supervised.models import ModelLabels
+from annotation.datasets.filtering import filtered
+from annotation.gold.models import GoldSet, Source
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A gold set from coders. `objection` says why it cannot be used, or is empty."""
+
+    gold: GoldSet
+    objection: str = ""
+    # Coded texts that the classifier was trained on, as any random sample holds some by chance.
+    trained: int = 0
+
+
+def candidates(applied: ModelLabels) -> list[Candidate]:
+    """Those that can be used come first: samples of all posts, and then the largest."""
+    gold_sets = applied.dataset.gold_sets.filter(source=Source.CODERS)
+    found = [_judged(applied, gold, applied.posts_file, gold.file) for gold in gold_sets]
+
+    def preference(each: Candidate) -> tuple[bool, bool, int]:
+        design = each.gold.sample or {"filter": {}, "drawn": 0}
+        return bool(each.objection), bool(design["filter"]), -design["drawn"]
+
+    return sorted(found, key=preference)
+
+
+def population(applied: ModelLabels, gold: GoldSet | None) -> pl.DataFrame:
+    """The rows of the model's labels that the sample was drawn from."""
+    if not (gold and gold.sample and gold.sample["filter"]):
+        return applied.frame
+    keys = filtered(applied.version, gold.sample["filter"])["key"]
+    return applied.frame.filter(pl.col("key").is_in(keys.implode()))
+
+
+def coded_texts(applied: ModelLabels, gold: GoldSet) -> pl.DataFrame:
+    """`text`, `trained`, `label`, `probability` and `stratum` of each text that was coded."""
+    coded = gold.frame.join(applied.frame, on="key").unique("text").sort("text")
+    return coded["text", "trained", "label", "probability", "stratum"]
+
+
+def matched(coded: list[str], predicted: list[str]) -> dict[str, str]:
+    """The classifier's label for each of the coders' that has one: the same but for case and a `#`."""
+
+    def bare(name: str) -> str:
+        return name.casefold().lstrip("#").strip()
+
+    pairs = {name: name for name in coded if name in predicted}
+    free = {bare(name): name for name in predicted if name not in pairs}
+    for name in coded:
+        if name not in pairs and bare(name) in free:
+            pairs[name] = free.pop(bare(name))
+    return pairs
+
+
+# The files' names are in the key because a row's number can come back after a deletion.
+@lru_cache(maxsize=256)
+def _judged(applied: ModelLabels, gold: GoldSet, *_files: str) -> Candidate:
+    if gold.version_id != applied.version_id:
+        return Candidate(gold, "It was drawn from another version of the dataset.")
+    if gold.sample is None:
+        return Candidate(
+            gold,
+            "It is not one whole random sample: its round was not random, is unfinished or has "
+            "unsettled posts, it joins several rounds, or it keeps only agreed posts.",
+        )
+    if not matched(gold.labels, applied.labels):
+        return Candidate(gold, "None of its labels has the name of one of the classifier's.")
+    coded = coded_texts(applied, gold)
+    trained_texts = population(applied, gold).filter("trained")["text"].n_unique()
+    if coded["trained"].all() or _beyond_chance(coded, trained_texts):
+        return Candidate(gold, "The classifier was trained on it, so it would hide the classifier's errors.")
+    return Candidate(gold, trained=int(coded["trained"].sum()))
+
+
+def _beyond_chance(coded: pl.DataFrame, trained_texts: int) -> bool:
+    """Whether the sample implies far more training texts than there are, as when both come from one draw."""
+    chance, trained = pl.col("probability"), pl.col("trained").cast(pl.Float64)
+    implied, variance = coded.select(
+        implied=(trained / chance).sum(),
+        variance=((trained - trained.mean().over("stratum")) ** 2 * (1 - chance) / chance**2).sum(),
+    ).row(0)
+    return implied - 3 * math.sqrt(variance) > trained_texts + 0.5

@@ -1,0 +1,156 @@
+"""The job behind a classifier: split, run the experiments, and fit the model that is applied."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from analysis.engine.classifiers import base, splits
+from analysis.engine.classifiers.catalogue import BY_TIME, ROCCHIO, build
+from analysis.engine.classifiers.experiments import Trial, means
+from analysis.engine.classifiers.rocchio import Rocchio
+from analysis.engine.corpus import Corpus
+from analysis.engine.features import features_of
+from analysis.engine.methods.base import topic_words
+from analysis.runs.corpora import corpus_of, groups_of
+from analysis.runs.fitting import library_versions
+from analysis.runs.memory import require_memory
+from analysis.supervised.links.expansion import expanded
+from analysis.supervised.models import Classifier, Level
+from annotation.gold.models import GoldSet
+from annotation.text.copies import copy_keys
+from topicsite import files
+from topicsite.jobs.models import Job
+from topicsite.jobs.work import Work
+from topicsite.progress import Progress, part
+
+TELLING_TERMS = 12
+
+
+def perform(work: Work) -> None:
+    classifier = Classifier.objects.select_related("version__dataset", "dataset").get(job=work.job)
+    levels = list(classifier.levels.select_related("gold"))
+    work.progress("Keeping threads and copies together", 0.01)
+    posts = _labelled_posts(classifier, levels)
+    require_memory(len(posts), classifier.settings | {"k": len(levels[0].gold.labels)})
+    corpus = corpus_of(classifier.version, mask=classifier.mask).subset(posts["row"].to_numpy())
+    posts = posts.with_columns(is_test=_split(classifier, posts, corpus))
+
+    model = build(classifier.method, work.threads, **classifier.settings)
+    reading = model.read(corpus, part(work.progress, 0.05, 0.3))
+    readings = {
+        "own": reading.grouped(posts["group"].to_numpy()),
+        "words": reading if classifier.method == ROCCHIO else Rocchio().read(corpus),
+    }
+    if classifier.compares_links:
+        readings["linked"], has_page = expanded(
+            classifier, model, posts["row"], part(work.progress, 0.3, 0.4)
+        )
+        posts = posts.with_columns(has_page=has_page)
+    for number, level in enumerate(levels):
+        progress = part(
+            work.progress, 0.4 + 0.6 * number / len(levels), 0.4 + 0.6 * (number + 1) / len(levels)
+        )
+        rows = np.flatnonzero(posts[f"gold_{number}"].is_not_null())
+        own = posts[rows].rename({f"gold_{number}": "gold"})
+        taken = {name: each.take(rows) for name, each in readings.items()}
+        _train(level, model, own, corpus.subset(rows), taken, progress)
+
+    classifier.input_hash, classifier.libraries = corpus.fingerprint(), library_versions()
+    with work.finishing():
+        classifier.save(update_fields=["input_hash", "libraries"])
+        for level in levels:
+            level.save(update_fields=["results", "model_file", "posts_file"])
+
+
+def clean_up(job: Job) -> None:
+    if classifier := Classifier.objects.filter(job=job).first():
+        files.delete_folder(classifier.folder)
+
+
+def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame:
+    """`row` in the version, `key`, `group`, and for each level the place of its label or null."""
+    version = classifier.version
+    posts = version.frame.select("key").with_row_index("row")
+    groups = posts.join(groups_of(version), on="key", maintain_order="left")["group"].to_numpy()
+    if classifier.mask:  # Texts that differ only in a masked hashtag are copies to the classifier.
+        groups = splits.joined(groups, corpus_of(version, mask=classifier.mask).groups())
+    posts = posts.with_columns(group=groups)
+    for number, level in enumerate(levels):
+        places = _places(level.gold).rename({"place": f"gold_{number}"})
+        posts = posts.join(places, on="key", how="left", maintain_order="left")
+    return posts.filter(pl.any_horizontal(pl.col("^gold_.*$").is_not_null()))
+
+
+def _places(gold: GoldSet) -> pl.DataFrame:
+    """Coders judged each text once, so its copies would only repeat that judgment in the scores."""
+    labels = gold.frame
+    if "asked" in labels.columns:
+        labels = labels.unique("asked", keep="first")
+    return labels.select("key", place=pl.col("label").cast(pl.Enum(gold.labels)).to_physical().cast(pl.Int32))
+
+
+def _split(classifier: Classifier, posts: pl.DataFrame, corpus: Corpus) -> NDArray[np.bool_]:
+    groups = posts["group"].to_numpy()
+    if classifier.split == BY_TIME:
+        return splits.by_time(corpus.times, groups, classifier.test_share)
+    labels = posts["gold_0"].fill_null(-1).to_numpy() + 1
+    return splits.at_random(labels, groups, classifier.test_share, classifier.seed)
+
+
+def _train(
+    level: Level,
+    model: base.Classifier,
+    posts: pl.DataFrame,
+    corpus: Corpus,
+    readings: dict[str, base.Reading],
+    progress: Progress,
+) -> None:
+    labels, gold = level.gold.labels, posts["gold"].to_numpy().astype(np.intp)
+    trial = Trial(labels, gold, posts["is_test"].to_numpy(), corpus.times)
+    progress("Training and testing", 0)
+    prediction = trial.predict(model, readings["own"])
+    level.results = _results(trial, model, prediction, readings, part(progress, 0.15, 0.8))
+    if "linked" in readings:
+        level.results["posts_with_a_page"] = posts["has_page"].sum()
+    progress("Finding telling terms", 0.8)
+    level.results["terms"] = _telling_terms(corpus, gold)
+
+    model.fit(readings["own"], pl.Series(labels).gather(gold), part(progress, 0.85, 1))
+    tested = posts[trial.test].select(
+        "key", predicted=prediction.places, confidence=prediction.confidence, slice=trial.slices
+    )
+    stored = posts["key", "gold", "is_test"].join(tested, on="key", how="left", maintain_order="left")
+    level.model_file = files.save_arrays(level.classifier.folder, model.to_arrays())
+    level.posts_file = files.save_frame(level.classifier.folder, stored)
+
+
+def _results(
+    trial: Trial,
+    model: base.Classifier,
+    prediction: base.Prediction,
+    readings: dict[str, base.Reading],
+    progress: Progress,
+) -> dict[str, Any]:
+    counts = trial.confusion(prediction.places)
+    progress("Comparing vocabularies", 0)
+    return {
+        "means": means(counts),
+        "confusion": counts.tolist(),
+        "training_posts": trial.mix.tolist(),
+        "undated": int(np.isnan(trial.times).sum()),
+        "confidence": float(prediction.confidence.mean()),
+        "vocabularies": trial.vocabularies(readings["words"]),
+        "with_links": trial.score(model, readings["linked"]) if "linked" in readings else None,
+        "slices": trial.drift(prediction.places),
+        "sizes": trial.training_sizes(model, readings["own"], part(progress, 0.2, 1)),
+    }
+
+
+def _telling_terms(corpus: Corpus, gold: NDArray[np.intp]) -> list[list[str]]:
+    """Copies count once, or one much-retweeted post would supply all of a label's terms."""
+    texts = pl.DataFrame({"text": copy_keys(corpus.texts), "gold": gold})
+    rows = np.flatnonzero(texts.select(pl.struct("text", "gold").is_first_distinct()).to_series())
+    found = topic_words(features_of(corpus.subset(rows)), gold[rows])
+    return [[word for word, _ in terms[:TELLING_TERMS]] for terms in found]

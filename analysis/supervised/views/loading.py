@@ -1,0 +1,28 @@
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from analysis.supervised.models import Classifier, ModelLabels
+from annotation.datasets.models import Dataset
+
+
+def get_classifier(dataset: Dataset, pk: int, done: bool = False) -> Classifier:
+    classifier = get_object_or_404(dataset.classifiers.select_related("job", "version"), pk=pk)
+    if done and not classifier.job.is_done:
+        raise Http404
+    return classifier
+
+
+def get_labels(dataset: Dataset, pk: int, done: bool = False) -> ModelLabels:
+    applied = get_object_or_404(dataset.model_labels.select_related("job", "version", "level"), pk=pk)
+    if done and not applied.job.is_done:
+        raise Http404
+    return applied
+
+
+def place_asked(request: HttpRequest, name: str, count: int) -> int | None:
+    """A number under `count` from the query, or None where the query has none."""
+    if (asked := request.GET.get(name, "")) == "":
+        return None
+    if asked not in map(str, range(count)):
+        raise Http404
+    return int(asked)

@@ -1,0 +1,115 @@
+from typing import Any
+
+import polars as pl
+from django.contrib import messages
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from analysis.supervised import launching
+from analysis.supervised.exhibits import shares
+from analysis.supervised.models import CONFIDENCE_MEANS
+from analysis.supervised.samples import candidates
+from analysis.supervised.shares import POSTS, UNITS, counted_posts, share_report
+from analysis.supervised.views.loading import get_labels, place_asked
+from annotation.datasets.access import dataset_view
+from annotation.datasets.browsing import browse
+from annotation.datasets.filtering import PostFilter
+from annotation.datasets.models import Dataset
+from annotation.datasets.timeline import WIDTHS
+from annotation.exhibits.page import render_exhibits
+from annotation.labelling.sampling import Chosen
+from annotation.labelling.views.rounds import new_round_page
+from annotation.stats.shares import FEWEST_TEXTS
+from topicsite.projects.access import Request
+
+LEAST_SURE = 10_000
+ORDERS = {"": "Oldest first", "least": "Least sure first", "most": "Surest first"}
+
+
+@dataset_view()
+def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBase:
+    applied = get_labels(dataset, labels_id)
+    context: dict[str, Any] = {
+        "applied": applied,
+        "job": applied.job,
+        "is_current": applied.version == dataset.current,
+    }
+    if applied.job.is_done:
+        offered = candidates(applied)
+        usable = {str(each.gold.number): each for each in offered if not each.objection}
+        sample = usable.get(request.GET.get("sample", ""), next(iter(usable.values()), None))
+        width = request.GET.get("width", "")
+        report = share_report(
+            applied, sample.gold if sample else None, _unit(request), width if width in WIDTHS else ""
+        )
+        context |= {
+            "sample": sample,
+            "usable": usable.values(),
+            "unusable": [each for each in offered if each.objection],
+            "report": report,
+            "population": PostFilter(applied.version, report.filter).in_words() if report.filter else "",
+            "units": UNITS.items(),
+            "widths": [(name, WIDTHS[name][0]) for name in report.widths],
+            "fewest": FEWEST_TEXTS,
+            "uncoded": [label for label in report.labels if label not in report.coded_as],
+            "table": shares.share_table(report),
+            "charts": [
+                chart for chart in (shares.share_chart(report), shares.shares_over_time(report)) if chart
+            ],
+            "thin_bins": shares.thin_bins(report),
+        }
+    return render_exhibits(request, "supervised/model_labels.html", context)
+
+
+@dataset_view()
+def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBase:
+    """All posts, or those given the `label`-th label; `sample` and `unit` narrow them as they do a share."""
+    applied = get_labels(dataset, labels_id, done=True)
+    gold = None
+    if "sample" in request.GET:
+        if not request.GET["sample"].isdecimal():
+            raise Http404
+        gold = get_object_or_404(dataset.gold_sets, number=request.GET["sample"], version=applied.version)
+    chosen, title = counted_posts(applied, gold, _unit(request)), "Model labels"
+    if (place := place_asked(request, "label", len(applied.classes))) is not None:
+        chosen = chosen.filter(place=place)
+        title = f"Labelled “{applied.labels[place]}” by the model"
+    if (order := request.GET.get("sure")) in ("least", "most"):
+        chosen = chosen.sort("confidence", descending=order == "most", maintain_order=True)
+    shown = chosen.select(
+        "key",
+        model_label=pl.lit(pl.Series(applied.labels)).gather(pl.col("place")),
+        model_confidence=pl.col("confidence").cast(pl.Float64).round(4),
+    )
+    context = {"applied": applied, "meaning": CONFIDENCE_MEANS[applied.method], "orders": ORDERS.items()}
+    back_url = applied.get_absolute_url()
+    return browse(
+        request, applied.version, title, shown, "supervised/posts.html", back_url=back_url, **context
+    )
+
+
+@dataset_view()
+def least_sure(request: Request, dataset: Dataset, labels_id: int) -> HttpResponse:
+    applied = get_labels(dataset, labels_id, done=True)
+    unseen = applied.frame.filter(~pl.col("trained") & pl.col("text").is_first_distinct())
+    if unseen.is_empty():
+        messages.error(
+            request, "The classifier was trained on every one of these texts, so none is left to ask."
+        )
+        return redirect(applied)
+    keys = unseen.bottom_k(LEAST_SURE, by=["confidence", "key"]).sort("confidence", "key")["key"].to_list()
+    description = f"The texts that {applied.source} is least sure of, among those it was not trained on."
+    return new_round_page(request, dataset, Chosen(keys, description))
+
+
+@dataset_view()
+@require_POST
+def delete(request: Request, dataset: Dataset, labels_id: int) -> HttpResponse:
+    launching.delete(get_labels(dataset, labels_id))
+    messages.success(request, "Deleted the model's labels. People's labels are untouched.")
+    return redirect("classifiers", dataset.pk)
+
+
+def _unit(request: Request) -> str:
+    return unit if (unit := request.GET.get("unit", "")) in UNITS else POSTS

@@ -1,0 +1,81 @@
+"""What classifiers learn from: hashtags as labels, and the text of linked pages."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from analysis.supervised import launching
+from analysis.supervised.forms.hashtags import HashtagForm
+from analysis.supervised.forms.using import PagesForm
+from analysis.supervised.hashtags import make_gold_sets
+from analysis.supervised.links import pages
+from annotation.datasets.access import dataset_view
+from annotation.datasets.models import Dataset
+from annotation.datasets.uploading import local_copy
+from annotation.exhibits.downloads import download
+from topicsite.errors import InputError
+from topicsite.projects.access import Request
+
+
+@dataset_view()
+def hashtag_labels(request: Request, dataset: Dataset) -> HttpResponse:
+    form = HashtagForm(dataset.current, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            made = make_gold_sets(dataset.current, user=request.user, **form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            sets = " and ".join(f"“{gold}”" for gold in (made.fine, made.coarse) if gold)
+            messages.success(request, f"Froze {sets}.")
+            return redirect("hashtag_labels", dataset.pk)
+    earlier = dataset.hashtag_labels.select_related("fine", "coarse")
+    return render(
+        request, "supervised/hashtags.html", {"form": form, "rows": form.rows(), "earlier": earlier}
+    )
+
+
+@dataset_view()
+def linked_pages(request: Request, dataset: Dataset) -> HttpResponseBase:
+    if "format" in request.GET:
+        return download(request, f"{dataset.name} links", pages.ranked_links(dataset.current)["url", "posts"])
+    form = PagesForm(request.POST, request.FILES) if request.method == "POST" else PagesForm()
+    if form.is_valid():
+        try:
+            with local_copy(form.cleaned_data["file"]) as path:
+                added = pages.import_pages(dataset, path)
+        except InputError as error:
+            form.add_error("file", str(error))
+        else:
+            messages.success(request, f"Stored the text of {added.page_count:,} pages.")
+            return redirect("linked_pages", dataset.pk)
+    context = {
+        "form": form,
+        "batches": dataset.linked_pages.select_related("job"),
+        "may_fetch": settings.FETCH_LINKS,
+        "links_a_fetch": pages.LINKS_A_FETCH,
+        **pages.coverage(dataset),
+    }
+    return render(request, "supervised/links.html", context)
+
+
+@dataset_view()
+@require_POST
+def fetch(request: Request, dataset: Dataset) -> HttpResponse:
+    url = reverse("linked_pages", args=[dataset.pk])
+    try:
+        pages.start_fetch(dataset, request.user, url)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(url)
+
+
+@dataset_view()
+@require_POST
+def delete_pages(request: Request, dataset: Dataset, pages_id: int) -> HttpResponse:
+    launching.delete(get_object_or_404(dataset.linked_pages, pk=pages_id))
+    messages.success(request, "Deleted those pages' text.")
+    return redirect("linked_pages", dataset.pk)
