@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     for name in given.keys() - method.defaults.keys():
         raise InputError(f"{_flag(name)} is for {', '.join(_settings()[name])}, not {method.name}.")
     settings = method.clean(given)
-    _check_output(args.out, args.files)
+    check_output(args.out, args.files)
     if "encoder" in settings and not settings["download"]:
         from analysis.engine.encoders.catalogue import consent_at_prompt
 
@@ -92,7 +92,7 @@ def _shown(default: Any) -> str:
     return "automatic" if default is None else "none" if default == () else str(default)
 
 
-def _check_output(out: Path | None, files: list[Path]) -> None:
+def check_output(out: Path | None, files: list[Path]) -> None:
     """Refuse a bad --out before the work, not after it."""
     if out is None:
         return

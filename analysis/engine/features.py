@@ -45,19 +45,23 @@ class Features:
 
 
 def features_of(
-    corpus: Corpus, language: str = "auto", exclude: Sequence[str] = (), keep_common: bool = False
+    corpus: Corpus,
+    language: str = "auto",
+    exclude: Sequence[str] = (),
+    keep_common: bool = False,
+    quick: bool = False,
 ) -> Features:
-    """The features of a corpus, in its row order."""
+    """The features of a corpus, in its row order. `quick` stems English without NLTK."""
 
     def make() -> Features:
         languages = corpus.languages if language == "auto" else language
-        terms = corpus.memo(("terms", language), lambda: count_terms(corpus.texts, languages))
+        terms = corpus.memo(("terms", language, quick), lambda: count_terms(corpus.texts, languages, quick))
         people, handles = corpus.memo("people", lambda: _people(corpus))
         common_terms, common_people = common_columns(terms.counts), common_columns(people)
         common = {terms.words[column]: share for column, share in common_terms.items()}
         common |= {f"@{handles[column]}": share for column, share in common_people.items()}
 
-        named = {word[1:].casefold() for word in exclude if word.startswith("@")}
+        named = {word[1:].lower() for word in exclude if word.startswith("@")}
         cut_people = {column for column, handle in enumerate(handles) if handle in named}
         cut_terms = set(terms.columns(exclude))
         if not keep_common:
@@ -72,7 +76,7 @@ def features_of(
             kept_terms.counts, kept_terms.words, people[:, kept], [handles[i] for i in kept], excluded, common
         )
 
-    return corpus.memo(("features", language, frozenset(exclude), keep_common), make)
+    return corpus.memo(("features", language, frozenset(exclude), keep_common, quick), make)
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -86,8 +90,9 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 def _people(corpus: Corpus) -> tuple[sparse.csr_array, list[str]]:
     posts = np.arange(len(corpus), dtype=np.int32)
     rows = np.concatenate([posts, np.repeat(posts, list(map(len, corpus.mentions)))])
-    names = [name.lstrip("@").casefold() for name in chain(corpus.authors, *corpus.mentions)]
-    cells = pl.DataFrame({"row": rows, "name": pl.Series(names, dtype=pl.String)})
+    written = [*corpus.authors, *chain.from_iterable(corpus.mentions)]
+    names = pl.Series(written, dtype=pl.String).str.strip_chars_start("@").str.to_lowercase()
+    cells = pl.DataFrame({"row": rows, "name": names})
     cells = cells.filter(pl.col("name") != "").unique()
     handles = cells["name"].unique().sort().to_list()
     columns = (cells["name"].rank("dense").cast(pl.Int32) - 1).to_numpy()

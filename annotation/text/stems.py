@@ -50,9 +50,12 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(unicodedata.normalize("NFKC", word).lower() for word in listed if word)
 
 
-def stem(words: Sequence[str], language: str) -> list[str]:
-    """Stem lower-case words: English with NLTK's Porter stemmer, as the paper does, the rest with Snowball."""
-    if language == "en":
+def stem(words: Sequence[str], language: str, quick: bool = False) -> list[str]:
+    """Stem lower-case words with Snowball, but English with NLTK's Porter stemmer, as tNMijF's paper does.
+
+    `quick` takes Snowball for English too: it is compiled, and spares importing NLTK.
+    """
+    if language == "en" and not quick:
         from nltk.stem.porter import PorterStemmer
 
         porter = PorterStemmer()

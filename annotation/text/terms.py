@@ -1,7 +1,7 @@
 """From texts to counts of terms: stemmed words and whole hashtags."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -25,13 +25,14 @@ class Terms:
     counts : (n_posts, n_terms) sparse float32.
     words : for each term, the form that people write most often. A hashtag keeps its `#`.
     column_of : the column of every word that was seen.
-    languages : those that the posts are in.
+    languages, quick : how the words were stemmed.
     """
 
     counts: sparse.csr_array
     words: list[str]
     column_of: dict[str, int]
     languages: tuple[str, ...]
+    quick: bool
 
     def columns(self, phrases: Iterable[str]) -> list[int]:
         """The columns of the terms in some words as a user typed them, in any of their inflections."""
@@ -39,12 +40,11 @@ class Terms:
         found = {self.column_of[word] for word in typed if word in self.column_of}
         unseen = [word for word in typed if word not in self.column_of and word[0] != "#"]
         for language in self.languages if unseen else ():
-            stems = set(stem(unseen, language))
+            stems = set(stem(unseen, language, self.quick))
             initials = {word[0] for word in unseen}
             near = [word for word in self.words if word[0] in initials]
-            found |= {
-                self.column_of[w] for w, s in zip(near, stem(near, language), strict=True) if s in stems
-            }
+            pairs = zip(near, stem(near, language, self.quick), strict=True)
+            found |= {self.column_of[word] for word, short in pairs if short in stems}
         return sorted(found)
 
     def without(self, columns: Sequence[int]) -> "Terms":
@@ -54,15 +54,17 @@ class Terms:
         kept = np.setdiff1d(np.arange(len(self.words)), columns)
         moved = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         column_of = {word: moved[column] for word, column in self.column_of.items() if column in moved}
-        return Terms(self.counts[:, kept], [self.words[i] for i in kept], column_of, self.languages)
+        return replace(
+            self, counts=self.counts[:, kept], words=[self.words[i] for i in kept], column_of=column_of
+        )
 
 
-def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> Terms:
+def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en", quick: bool = False) -> Terms:
     """Count the terms of texts. The columns do not depend on the order of the texts.
 
     Words are lower-cased and stemmed; links, handles, punctuation, stop words and words under three
     characters are dropped; hashtags stay whole. `languages` is one ISO 639-1 code, or one a text.
-    English stop words go in every language, since posts mix it in.
+    English stop words go in every language, since posts mix it in. `quick` is that of `stem`.
 
     >>> count_terms(["Flooding in #Sydney", "The floods, the floods!"]).words
     ['#sydney', 'floods']
@@ -70,7 +72,7 @@ def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> 
     spoken = _spoken(languages, len(texts))
     tokens = tokenise(texts)
     tokens = tokens.with_columns(language=spoken.gather(tokens["row"]))
-    lexicon = _lexicon(tokens.group_by("language", "token").len())
+    lexicon = _lexicon(tokens.group_by("language", "token").len(), quick)
     vocabulary = (
         lexicon.group_by("term", "word")
         .agg(pl.col("len").sum())
@@ -84,7 +86,7 @@ def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> 
     positions = (cells["row"].cast(pl.Int32).to_numpy(), cells["column"].cast(pl.Int32).to_numpy())
     counts = sparse.csr_array((np.ones(len(cells), np.float32), positions), shape=(len(texts), len(words)))
     column_of = dict(vocabulary.select("word", "column").iter_rows())
-    return Terms(counts, words, column_of, tuple(spoken.unique().sort()))
+    return Terms(counts, words, column_of, tuple(spoken.unique().sort()), quick)
 
 
 def common_columns(matrix: sparse.csr_array) -> dict[int, float]:
@@ -110,7 +112,7 @@ def _spoken(languages: Sequence[str] | str, n_texts: int) -> pl.Series:
     return pl.select(pl.when(known).then(codes).otherwise(pl.lit(commonest))).to_series()
 
 
-def _lexicon(tokens: pl.DataFrame) -> pl.DataFrame:
+def _lexicon(tokens: pl.DataFrame, quick: bool) -> pl.DataFrame:
     """Add each token's words and their terms to rows of `language`, `token` and `len`; drop stop words."""
     words = with_words(tokens)
     stops = pl.DataFrame(
@@ -134,5 +136,5 @@ def _lexicon(tokens: pl.DataFrame) -> pl.DataFrame:
     terms = {word: word for word in homes["word"].to_list()}
     for (language,), own in homes.filter(~pl.col("word").str.contains(r"^#|\d$")).group_by("language"):
         listed = own["word"].to_list()
-        terms.update(zip(listed, stem(listed, str(language)), strict=True))
+        terms.update(zip(listed, stem(listed, str(language), quick), strict=True))
     return words.with_columns(term=pl.Series([terms[w] for w in words["word"].to_list()], dtype=pl.String))

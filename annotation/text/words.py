@@ -59,7 +59,7 @@ def with_words(tokens: pl.DataFrame) -> pl.DataFrame:
     runs = tokens.filter(is_run)
     widths = [2 if is_han else _SHORTEST for is_han in runs["token"].str.contains(f"^{_HAN}")]
     pieces = pl.Series(
-        [" ".join(_pieces(*each)) for each in zip(runs["token"], widths, strict=True)], dtype=str
+        [" ".join(_pieces(*each)) for each in zip(runs["token"], widths, strict=True)], dtype=pl.String
     )
     cut = runs.with_columns(word=pieces.str.split(" ")).explode("word").filter(pl.col("word") != "")
     return pl.concat([spaced, cut])

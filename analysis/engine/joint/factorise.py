@@ -105,7 +105,7 @@ class Factorisation:
     def _update_posts(self, totals: NDArray[np.float64]) -> None:
         """Equation 14, with the column sums of the new W in its denominator, which keeps the loss falling.
 
-        A column's sum s then satisfies s (s + α Σ y) = its total, so the denominator is that quadratic's root.
+        A column's sum s then solves s (s + α Σ y) = its total, a quadratic that gives the denominator.
         """
         half = self._alpha * self._y.sum(axis=0, dtype=np.float64) / 2
         scale = _inverse(half + np.sqrt(half**2 + totals))

@@ -12,7 +12,7 @@ TERM, PERSON, ACTION = 0, 1, 2
 ENTRY = np.dtype([("tie", np.uint32), ("value", np.float32)])
 
 _RATE = 3
-_AHEAD = 12
+_AHEAD = 24
 
 
 class Ties(NamedTuple):
@@ -148,10 +148,11 @@ def pull(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """For CSR rows X, `(X / (left @ right.T)) @ right`, and `left @ right.T` at the entries of X."""
     sums = np.zeros_like(left)
+    last = np.uint64(len(columns) - 1)
     fitted = np.empty(len(columns), np.float32)
     for row in range(len(bounds) - 1):
         for entry in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            prefetch(right, columns[min(np.int64(entry) + _AHEAD, len(columns) - 1)])
+            prefetch(right, columns[np.minimum(entry + np.uint64(_AHEAD), last)])
             fitted[entry] = dot(left, row, right, columns[entry])
         for entry in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             add_scaled(sums, row, right, columns[entry], values[entry] / fitted[entry])

@@ -119,7 +119,7 @@ class Relations:
         return Part(draws, entries / DRAWS, constant / DRAWS)
 
 
-def total(values: NDArray[np.float32]) -> float:
+def total(values: NDArray[np.floating]) -> float:
     """A sum in double precision."""
     return float(values.sum(dtype=np.float64))
 
@@ -156,4 +156,4 @@ def _actions(corpus: Corpus) -> tuple[sparse.csr_array, NDArray[np.bool_]]:
     present = nodes >= 0
     cells = (np.broadcast_to(posts, nodes.shape)[present], nodes[present])
     counts = sparse.csr_array((np.ones(present.sum(), np.float32), cells))
-    return counts.sign(), present[1:].any(axis=0)
+    return counts.sign(), present[1] | present[2]

@@ -8,20 +8,27 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 LANES = 8
 
+# Numba passes the first argument itself, which its type hints do not say.
+intrinsic: Any = extending.intrinsic
+
+_LINE = 64
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 def padded(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
     """A float32 copy with columns of zeros up to a multiple of `LANES`."""
-    wide = np.zeros((len(matrix), -(-matrix.shape[1] // LANES) * LANES), np.float32)
+    shape = (len(matrix), -(-matrix.shape[1] // LANES) * LANES)
+    # Starting on a cache line's edge keeps each row on as few lines as can be.
+    spare = np.zeros(shape[0] * shape[1] + _LINE // 4, np.float32)
+    skipped = -spare.ctypes.data % _LINE // 4
+    wide = spare[skipped : skipped + shape[0] * shape[1]].reshape(shape)
     wide[:, : matrix.shape[1]] = matrix
     return wide
 
@@ -88,7 +95,7 @@ def prefetch(typing: Any, array: Any, i: Any) -> Any:
         row, _ = _row(context, builder, signature, values, 0)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in (0, 64):
+        for offset in (0, _LINE):
             address = builder.gep(builder.bitcast(row, cgutils.voidptr_t), [_INT(offset)])
             builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
 

@@ -1,13 +1,12 @@
 """What every topic method shares: checks, order of rows, numbering of topics and their words."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin
 
 from analysis.engine import settings
 from analysis.engine.corpus import Corpus, as_corpus
@@ -52,7 +51,7 @@ class Draft:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TopicModel(ClusterMixin, BaseEstimator):
+class TopicModel:
     """A scikit-learn style topic method. A subclass is a dataclass that names `method` and writes `_fit`.
 
     Parameters
@@ -71,6 +70,7 @@ class TopicModel(ClusterMixin, BaseEstimator):
     """
 
     method: ClassVar[str]
+    quick_stems: ClassVar[bool] = False
 
     k: int = settings.K.default
     seed: int = settings.SEED.default
@@ -79,7 +79,7 @@ class TopicModel(ClusterMixin, BaseEstimator):
     keep_common: bool = settings.KEEP_COMMON.default
     n_jobs: int | None = None
 
-    def fit(self, posts: Any, progress: Progress = silent) -> Self:
+    def fit(self, posts: Any, progress: Progress | None = silent) -> Self:
         """Derive the topics of a list of texts, a data frame or a `Corpus`."""
         method = METHODS[self.method]
         cleaned = method.clean({name: getattr(self, name) for name in method.defaults})
@@ -91,12 +91,35 @@ class TopicModel(ClusterMixin, BaseEstimator):
         progress = progress or silent
         progress("Finding terms", 0.0)
         ordered, places = corpus.canonical()
-        features = features_of(ordered, self.language, cleaned["exclude"], self.keep_common)
+        features = features_of(ordered, self.language, cleaned["exclude"], self.keep_common, self.quick_stems)
         draft = self._fit(ordered, features, part(progress, 0.1, 0.98))
         progress("Naming topics", 0.98)
         self.result_ = _finish(draft, features, places)
         self.labels_ = self.result_.topics
         return self
+
+    def fit_predict(self, posts: Any, progress: Progress | None = silent) -> NDArray[np.int32]:
+        """Derive topics and give each post's."""
+        return self.fit(posts, progress).labels_
+
+    # scikit-learn's base class would supply these, but importing it takes longer than a small fit.
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := sorted(params.keys() - self.get_params().keys()):
+            raise InputError(f"{self.method} has no setting {unknown[0]}.")
+        vars(self).update(params)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type="clusterer", target_tags=TargetTags(required=False))
+
+    def __repr__(self) -> str:
+        changed = [each.name for each in fields(self) if getattr(self, each.name) != each.default]
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
 
     def _fit(self, corpus: Corpus, features: Features, progress: Progress) -> Draft:
         """Derive topics. The corpus is in its canonical order, oldest post first."""

@@ -47,8 +47,9 @@ class TNMF(LexicalModel):
             raise InputError("No two shared terms occur together in a post, so TNMF has nothing to go on.")
         random = np.random.default_rng(self.seed)
         with repeatably():
-            terms = leaning_to(rough_clusters(profiles, self.k, self.k, random), self.k, random) / 10
-            terms, loss = self._factorise(profiles, terms, progress)
+            start = leaning_to(rough_clusters(profiles, self.k, self.k, random), self.k, random)
+            start /= 10
+            terms, loss = self._factorise(profiles, start, progress)
             directions = on_sphere(terms.T)
             return Draft.from_weights(_place(tfidf, directions), term_weights=directions, loss=loss)
 

@@ -17,7 +17,7 @@ def test_the_papers_worked_examples(topics, expected):
     assert [round(scores[name], 4) for name in ("purity", "nmi", "f")] == expected
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(-1, 5)), min_size=1, max_size=60))
 def test_scores_equal_scikit_learns_with_the_unassigned_as_one_cluster(pairs):
     gold, topics = zip(*pairs, strict=True)

@@ -30,8 +30,9 @@ def test_a_text_yields_its_real_words(text, language, words):
     assert sorted(count_terms([text], language).words) == sorted(words.split())
 
 
-def test_inflections_are_one_term_known_by_its_commonest_word():
-    terms = count_terms(["flooding floods", "floods #floods #flooding"])
+@pytest.mark.parametrize("quick", [False, True])
+def test_inflections_are_one_term_known_by_its_commonest_word(quick):
+    terms = count_terms(["flooding floods", "floods #floods #flooding"], quick=quick)
     assert terms.words == ["#flooding", "#floods", "floods"]
     assert terms.counts.toarray().tolist() == [[0, 0, 2], [1, 1, 1]]
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 from analysis.engine.metrics import score
 from analysis.engine.registry import METHODS, build
@@ -128,3 +129,9 @@ def test_the_registry_loads_no_numerical_library():
 def test_nmf_finds_the_topics_by_either_divergence():
     posts = planted()
     assert score(posts["label"], build("nmf", k=3, divergence="kl").fit(posts).labels_)["accuracy"] > 0.9
+
+
+def test_a_method_works_in_a_scikit_learn_pipeline():
+    texts, model = planted()["text"].to_list(), build("kmeans", k=3)
+    assert (make_pipeline(clone(model)).fit_predict(texts) == model.fit(texts).labels_).all()
+    assert repr(model) == "KMeans(k=3)"

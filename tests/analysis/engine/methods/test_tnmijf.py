@@ -186,6 +186,6 @@ def test_terms_alone_still_give_topics_when_every_relation_is_off():
 def test_sanders_is_separated_by_its_search_terms():
     shared("corpora/sanders.csv")
     corpus, labels = corpora.load("sanders")
-    scores = score(labels, TNMijF(k=4, keep_common=True).fit(corpus).labels_)
+    scores = score(labels, TNMijF(k=4, keep_common=True, relations="sampled").fit(corpus).labels_)
     assert scores["purity"] >= 0.95
     assert scores["f"] >= 0.93
