@@ -74,6 +74,12 @@ def site_owner(site):
     return Visitor(site).join(site.first_link, "owner")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in ("browser", "processes") or "site" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI provides everything, so there a skip would be a test that silently never runs."""

@@ -8,7 +8,7 @@ from django.urls import resolve
 
 from tests.in_process import LocalVisitor
 from tests.live_labelling import start_round
-from tests.whole_project import MARKUP, WholeProject, crawl, marked_up_posts, routes
+from tests.whole_project import MARKUP, WholeProject, crawl, kind_of, marked_up_posts, routes
 from topicsite.jobs.models import Job
 from topicsite.projects.membership import first_account_path, password_reset_path
 from topicsite.projects.models import Role, User
@@ -18,7 +18,7 @@ BY_LINK = {"join", "password_reset", "judge"}
 FOR_CODERS = {"project", "label", "label_exchange", "study_judge"}
 
 
-def test_every_route_states_its_rule_and_only_the_expected_ones_are_open():
+def test_every_route_states_its_rule_and_those_of_a_project_need_a_role():
     rules = {route: getattr(view, "access_rule", None) for route, view in routes()}
     assert [route for route, rule in rules.items() if rule is None] == []
     scoped = [route for route, rule in rules.items() if "_id>" in route and not isinstance(rule, Role)]
@@ -32,23 +32,17 @@ def whole(db, settings):
 
 
 def addresses(whole):
-    """An address for each route. Those that show only in passing states are put together here."""
-    job = f"{whole.project}jobs/{Job.objects.latest('pk').pk}/"
+    """Addresses of every route: those that links lead to, and the rest filled in with the keys found there."""
     owner = whole.owner
     owner.post(start_round(owner, whole.dataset) + "delete/")
-    passing = [
-        job,
-        job + "cancel/",
-        job + "retry/",
-        whole.run + "rerun/1/",
-        whole.round + "close/",
-        whole.round + "lift/",
-    ]
-    passing += [
-        whole.experiment + each for each in ("cancel/", "retry/", "rerun/1/", "ablation/", "windows/")
-    ]
-    start = [*whole.paths, "/healthz", "/login/", password_reset_path(User.objects.get(username="owner"))]
-    return crawl(owner, start + passing)
+    found = crawl(owner, [*whole.paths, password_reset_path(User.objects.get(username="owner"))])
+    keys = {"job_id": Job.objects.earliest("pk").pk}
+    for url, _ in reversed(found.values()):
+        keys |= resolve(urlsplit(url).path).kwargs
+    for route in {route for route, _ in routes()} - {route for route, _ in found}:
+        url = "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda name: str(keys.get(name[1], 1)), route)
+        found[kind_of(url)] = url, owner.get(url)
+    return found
 
 
 def refusal(response):

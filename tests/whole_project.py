@@ -12,7 +12,7 @@ from annotation.datasets.sample import sample_rows
 from tests.live_judging import filled, live_study, texts_on
 from tests.live_labelling import LiveDesk, start_round
 
-MARKUP = "<img src=x class=injected>\"'</script>%{x}\\input{x}"
+MARKUP = "<img src=x class=injected><i>\"'</script>%{x}\\input{x}"
 
 
 def marked_up_posts():
@@ -42,9 +42,15 @@ class WholeProject:
         self.coder = owner.invite(self.project, f"coder{self.project.split('/')[2]}")
         invitation = owner.post(self.project + "members/", {"role": 1, "note": name}).text
         waiting = owner.post(self.project + "uploads/", files={"file": ("next.jsonl", marked_up_posts())}).url
-        self.paths = [self.project, re.search(r"/join/[\w-]+/", invitation)[0], urlsplit(waiting).path]
+        self.paths = [
+            self.project,
+            imported,
+            re.search(r"/join/[\w-]+/", invitation)[0],
+            urlsplit(waiting).path,
+        ]
         self._label(labels)
         self._derive(k)
+        self._classify()
         self._judge()
 
     def _label(self, count):
@@ -70,6 +76,13 @@ class WholeProject:
             "gold": 1,
         }
         self.experiment = self._job(dataset + "experiments/new/", **form)
+
+    def _classify(self):
+        owner, dataset = self.owner, self.dataset
+        pages = json.dumps({"url": "https://example.org/page", "text": f"A linked page {self.name}"})
+        owner.post(dataset + "classifiers/links/", files={"file": ("pages.jsonl", pages.encode())})
+        self.classifier = self._job(dataset + "classifiers/new/", method="rocchio", gold=1)
+        self.model_labels = self._job(self.classifier + "apply/", target=dataset.split("/")[2])
 
     def _judge(self):
         owner = self.owner

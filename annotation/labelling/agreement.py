@@ -1,6 +1,7 @@
 """The figures and exhibits of a question's agreement page."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 
 import plotly.graph_objects as go
@@ -21,9 +22,12 @@ KAPPA_COLUMNS = ["Kappa", "95 % from", "95 % to", "Reading"]
 
 
 class Report:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, pseudonyms: Mapping[str, str] | None = None) -> None:
+        """`pseudonyms` has another name for each coder's own."""
         self.scope, self.question = scope, scope.question
         self.answers = scope.answers.in_order
+        if pseudonyms is not None:
+            self.answers = [answer._replace(coder=pseudonyms[answer.coder]) for answer in self.answers]
         self.is_multiple = self.question.kind == "multiple"
         self.is_ordinal = self.question.kind == "ordinal"
 
