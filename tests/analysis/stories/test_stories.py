@@ -5,7 +5,7 @@ from django.urls import reverse
 from analysis.engine.summaries import summarise
 from analysis.runs.corpora import unlabelled
 from tests.analysis.runs.launched import finished_run
-from tests.building import work_off
+from tests.building import import_rows, work_off
 
 
 def url(name, dataset, *args, **query):
@@ -115,3 +115,8 @@ def test_a_split_covers_its_posts_and_its_chosen_parts_become_stories_once(datas
 def test_too_few_posts_are_not_split(dataset, analyst):
     response = analyst.post(url("story_search", dataset, q="tram"), {"action": "split", "k": 50})
     assert "needs at least 50 posts" in response.text
+
+
+def test_posts_with_only_stop_words_or_links_still_have_a_page(project, analyst):
+    dataset = import_rows(project, [{"text": "the"}, {"text": "https://example.org/a"}])
+    assert len(analyst.get(url("story_search", dataset)).context["summary"]) == 2
