@@ -10,7 +10,7 @@ from topicsite.errors import InputError
 
 # From peak resident sizes on 1,000 to 500,000 tweets.
 PROCESS_BYTES = 400e6
-BYTES_A_POST = 3_400
+BYTES_A_POST = 4_500
 BYTES_A_POST_AND_TOPIC = 16
 BYTES_A_POST_EMBEDDED = 1_500
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")

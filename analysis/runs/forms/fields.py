@@ -1,7 +1,8 @@
 """Form fields for the registry's settings."""
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django import forms
@@ -103,18 +104,28 @@ class Shared:
 
 
 def shared_settings(but: Collection[str]) -> dict[str, Shared]:
-    """By field name. A method whose setting differs from an earlier one's gets a field of its own."""
+    """By field name. A setting has one field, or one for each default or range that methods give it."""
     fields: dict[str, Shared] = {}
     for method in METHODS.values():
         for setting in method.settings:
             if setting.name in but:
                 continue
-            if same := next((each for each in fields.values() if each.setting == setting), None):
+            alike = (each for each in fields.values() if _unworded(each.setting) == _unworded(setting))
+            if same := next(alike, None):
                 same.methods.append(method.name)
             else:
                 name = f"{setting.name}_{method.name}" if setting.name in fields else setting.name
                 fields[name] = Shared(setting, [method.name])
+    uses = Counter(each.setting.name for each in fields.values())
+    for each in fields.values():
+        if uses[each.setting.name] > 1:
+            titles = ", ".join(METHODS[name].title for name in each.methods)
+            each.setting = replace(each.setting, label=f"{each.setting.label} ({titles})")
     return fields
+
+
+def _unworded(setting: Setting) -> Setting:
+    return replace(setting, label="", help="")
 
 
 def methods_with(name: str) -> list[str]:

@@ -62,6 +62,12 @@ def test_a_fault_in_another_methods_setting_does_not_stop_the_form(owner, datase
     assert submit(owner, dataset, restarts="-1").status_code == 302
 
 
+@pytest.mark.parametrize("method", ["fusion", "tnmijf", "nmijf"])
+def test_one_field_switches_people_off_for_every_method(owner, dataset, method):
+    submit(owner, dataset, method=method, encoder="static", use_people="no")
+    assert "people" not in dataset.runs.get().inputs
+
+
 def test_a_yes_to_a_question_switches_that_evidence_off(owner, dataset):
     submit(owner, dataset, about_time="yes")
     submit(owner, dataset, about_people="yes")
