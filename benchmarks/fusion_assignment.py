@@ -5,6 +5,8 @@ posts of the classes held back. Run as `python -m benchmarks.fusion_assignment [
 """
 
 import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from analysis.engine.corpus import ArrayCache
 from analysis.engine.methods.fusion import Fusion
 from analysis.engine.metrics import score
 from benchmarks.corpora import load
-from benchmarks.fusion_corpora import MemoryCache
+from benchmarks.fusion_corpora import FolderCache
 
 HELD_BACK = {"trec_mb2014": 10, "crisislex_t26": 5, "rumoureval2017": 2, "gop_debate": 3}
 
@@ -41,17 +43,14 @@ def measure(name: str, encoder: str, cache: ArrayCache) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encoder", default="sentence")
-    encoder = parser.parse_args().encoder
-    print(
-        "| Corpus | NMI of the run | NMI, seen classes | Set apart, seen | Set apart, unseen | NMI, unseen |"
-    )
+    parser.add_argument("--cache", type=Path, help="a folder that keeps embeddings between runs")
+    args = parser.parse_args()
+    print("| Corpus | NMI of the run | NMI, seen | Set apart, seen | Set apart, unseen | NMI, unseen |")
     print("|---|---|---|---|---|---|")
-    for name in HELD_BACK:
-        print(
-            f"| {name} | "
-            + " | ".join(f"{each:.2f}" for each in measure(name, encoder, MemoryCache()))
-            + " |"
-        )
+    with TemporaryDirectory() as scratch:
+        for name in HELD_BACK:
+            figures = measure(name, args.encoder, FolderCache(args.cache or Path(scratch)))
+            print(f"| {name} | {' | '.join(f'{each:.2f}' for each in figures)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,15 +16,19 @@ _POLITICS = (
 )
 
 
-class MemoryCache(dict[str, Any]):
-    """Keeps embeddings between the fits of one benchmark."""
+class FolderCache:
+    """Keeps embeddings between fits."""
 
-    put = dict.__setitem__
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
 
+    def get(self, name: str) -> np.ndarray | None:
+        file = self.folder / f"{name}.npy"
+        return np.load(file) if file.exists() else None
 
-def text_alone(table: pl.DataFrame) -> pl.DataFrame:
-    """No time, author or link, and no handle to tell of people."""
-    return table.select(pl.col("text").str.replace_all(r"\B@\w+", "@"), "label")
+    def put(self, name: str, array: np.ndarray) -> None:
+        np.save(self.folder / f"{name}.npy", array)
 
 
 def times_shuffled(table: pl.DataFrame) -> pl.DataFrame:

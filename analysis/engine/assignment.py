@@ -6,13 +6,12 @@ from scipy import sparse
 
 from analysis.engine.corpus import Corpus
 from analysis.engine.encoders.catalogue import STATIC
-from analysis.engine.encoders.embedding import embed_wordings
-from analysis.engine.encoders.wording import gists
+from analysis.engine.encoders.embedding import embed_gists
 from analysis.engine.features import features_of
 from analysis.engine.graph.communities import membership
 from analysis.engine.graph.content import Content
 from analysis.engine.graph.emerging import set_apart
-from analysis.engine.graph.evidence import THREAD_WEIGHT
+from analysis.engine.graph.evidence import THREAD_WEIGHT, read_in_threads, tied
 from analysis.engine.graph.neighbours import Neighbours, nearest
 from analysis.engine.graph.timing import learn_timing
 from analysis.engine.graph.units import Units, units_of
@@ -63,8 +62,15 @@ def assign(
     progress("Finding terms", 0.0)
     both = _together(corpus, new)
     units, features = units_of(both), features_of(both, **term_settings)
-    worded = gists([both.texts[post] for post in units.posts.tolist()], term_settings["exclude"])
-    vectors = embed_wordings(worded, encoder, corpus.cache, download, threads, part(progress, 0.1, 0.7))
+    vectors = embed_gists(
+        [both.texts[post] for post in units.posts.tolist()],
+        encoder,
+        exclude=term_settings["exclude"],
+        cache=corpus.cache,
+        download=download,
+        threads=threads,
+        progress=part(progress, 0.1, 0.7),
+    )
     old_units, new_units = np.split(units.of_post, [len(corpus)])
     topics, confidence = _known(old_units, result, len(units))
     content = Content.of(vectors, features.counts[units.posts])
@@ -76,15 +82,16 @@ def assign(
     if len(arrivals):
         reference = rng.permutation(members)[:_REFERENCE_POSTS]
         count = int(np.clip(len(members) // (2 * n_stored), 1, _VOTERS))
-        found = nearest(
-            content, count, rng, askers=np.append(arrivals, reference), among=members, threads=threads
-        )
-        trust = result.details.get("trust", {})
+        trust, apart = result.details.get("trust", {}), np.arange(len(units), dtype=np.int32)
+        if trust.get("conversation"):
+            apart = tied(units.threads, read_in_threads(content.vectors, units.threads, rng))
+        askers = np.append(arrivals, reference)
+        found = nearest(content, count, rng, apart=apart, askers=askers, among=members, threads=threads)
         by_content = _content_votes(found, topics, units.times if trust.get("time") else None, reference, rng)
         by_thread = _thread_votes(units, topics)[arrivals] * np.float32(trust.get("conversation", 0))
         topics[arrivals], confidence[arrivals] = _winners(by_content[arrivals] + THREAD_WEIGHT * by_thread)
         strangers = arrivals[by_thread.sum(axis=1) < _TRUSTED_THREAD]
-        rows, groups, shares = set_apart(content, found.similarity, strangers, reference, rng, threads)
+        rows, groups, shares = set_apart(content, found.similarity, strangers, reference, apart, rng, threads)
         topics[rows], confidence[rows] = np.where(groups < 0, UNASSIGNED, n_stored + groups), shares
     topics, confidence = _emerging_by_size(topics[new_units], n_stored), confidence[new_units]
     terms = topic_words(features, np.concatenate([result.topics, topics]))[n_stored:]
@@ -99,9 +106,8 @@ def assign(
 
 
 def _together(old: Corpus, new: Corpus) -> Corpus:
-    """Both in one corpus. Where an id is in both, as row numbers are, a link means the post on its own side."""
-    new_ids = set(new.ids)
-    shared = new_ids.intersection(old.ids)
+    """Both in one corpus. Where both use an id, as with row numbers, a link means the post on its side."""
+    shared = set(new.ids).intersection(old.ids)
 
     def marked(keys: list[str]) -> list[str]:
         return [f"\0{key}" if key in shared else key for key in keys]

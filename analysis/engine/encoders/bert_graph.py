@@ -68,7 +68,9 @@ class _Graph:
         lowest = self.apply("ReduceMin", state, axes=[-1])
         reach = self.apply("Max", highest, self.apply("Neg", lowest), np.float32(1e-12))
         step, zero = np.float32(1 / 127), np.uint8(128)
-        rows = self.apply("QuantizeLinear", self.apply("Div", state, reach), step, zero)
+        rows = self.apply(
+            "QuantizeLinear", self.apply("Mul", state, self.apply("Reciprocal", reach)), step, zero
+        )
         product = self.apply(
             "MatMulIntegerToFloat", rows, columns, step, column_step, zero, domain=_RUNTIME_OPS
         )

@@ -26,7 +26,7 @@ ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.o
 
 _MEGABYTES = {HUB_NAMES[SENTENCE]: 92, HUB_NAMES[MULTILINGUAL]: 480}
 _POSTS_A_CORE_SECOND = {STATIC: 15_000, HUB_NAMES[SENTENCE]: 350, HUB_NAMES[MULTILINGUAL]: 160}
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_NAME = re.compile(r"(?=.{3,96}$)\w+(?:[.-]\w+)*/\w+(?:[.-]\w+)*(?<!\.git)", re.ASCII)
 _WAY_OUT = "The encoder `static` needs no download."
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.engine.corpus import ArrayCache, Corpus
 from analysis.engine.encoders import catalogue
-from analysis.engine.encoders.wording import sentences
+from analysis.engine.encoders.wording import gists, sentences
 from topicsite.progress import Progress, silent
 
 Vectors = NDArray[np.float32]
@@ -37,51 +38,64 @@ def embed(
     array([ True, False])
     """
     texts, cache = (posts.texts, posts.cache) if isinstance(posts, Corpus) else (posts, None)
-    return embed_wordings(sentences(texts), encoder, cache, download, threads, progress)
+    return _Encoding(encoder, download, threads, progress, abridged=False).of(sentences(texts), cache)
 
 
-def embed_wordings(
-    worded: pl.Series,
+def embed_gists(
+    texts: Sequence[str],
     encoder: str,
-    cache: ArrayCache | None,
-    download: bool,
-    threads: int | None,
-    progress: Progress,
+    *,
+    exclude: Sequence[str] = (),
+    cache: ArrayCache | None = None,
+    download: bool = False,
+    threads: int | None = None,
+    progress: Progress = silent,
 ) -> Vectors:
-    """As `embed`, for texts that the encoder is to read just as they are."""
-    distinct = worded.unique().sort().to_list()
+    """As `embed`, from content words alone: twice as fast and as good for topics, but blind to stance."""
+    return _Encoding(encoder, download, threads, progress, abridged=True).of(gists(texts, exclude), cache)
 
-    def encode(some: list[str]) -> Vectors:
-        vectors = _encoded(some, encoder, download, threads, progress)
+
+@dataclass(frozen=True)
+class _Encoding:
+    encoder: str
+    download: bool
+    threads: int | None
+    progress: Progress
+    abridged: bool
+
+    def of(self, worded: pl.Series, cache: ArrayCache | None) -> Vectors:
+        distinct = worded.unique().sort().to_list()
+        if cache is None:
+            vectors = self._unit_vectors(distinct)
+        else:
+            name = _digest(f"{catalogue.identity(self.encoder)} {self.abridged}").hex()
+            vectors = _through(cache, f"embeddings-{name}", distinct, self._unit_vectors)
+        return vectors[worded.rank("dense").to_numpy().astype(np.intp) - 1]
+
+    def _unit_vectors(self, texts: list[str]) -> Vectors:
+        vectors = self._encoded(texts)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        lengths[np.array([not text for text in some], bool) | (lengths == 0)] = np.inf
+        lengths[np.array([not text for text in texts], bool) | (lengths == 0)] = np.inf
         vectors /= lengths[:, None]
         return vectors
 
-    vectors = encode(distinct) if cache is None else _through(cache, encoder, distinct, encode)
-    return vectors[worded.rank("dense").to_numpy().astype(np.intp) - 1]
+    def _encoded(self, texts: list[str]) -> Vectors:
+        if self.encoder == catalogue.STATIC:
+            from analysis.engine.encoders import static
 
+            return static.encode(texts, self.progress)
+        if self.download and not catalogue.is_on_disk(self.encoder):
+            self.progress("Fetching the model", 0.0)
+        folder = catalogue.model_folder(self.encoder, self.download)
+        from analysis.engine.encoders import sentence
 
-def _encoded(
-    texts: list[str], encoder: str, download: bool, threads: int | None, progress: Progress
-) -> Vectors:
-    if encoder == catalogue.STATIC:
-        from analysis.engine.encoders import static
-
-        return static.encode(texts, progress)
-    if download and not catalogue.is_on_disk(encoder):
-        progress("Fetching the model", 0.0)
-    folder = catalogue.model_folder(encoder, download)
-    from analysis.engine.encoders import sentence
-
-    return sentence.encode(texts, folder, threads, progress)
+        return sentence.encode(texts, folder, self.abridged, self.threads, self.progress)
 
 
 def _through(
-    cache: ArrayCache, encoder: str, texts: list[str], encode: Callable[[list[str]], Vectors]
+    cache: ArrayCache, name: str, texts: list[str], encode: Callable[[list[str]], Vectors]
 ) -> Vectors:
     """Keep one table an encoder, by a hash of the wording, so that any subset of a dataset finds its rows."""
-    name = f"embeddings-{_digest(catalogue.identity(encoder)).hex()}"
     keys = np.array([_digest(text) for text in texts], "S16")
     table = cache.get(name)
     missing = np.arange(len(keys)) if table is None else np.flatnonzero(~np.isin(keys, table["key"]))

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +20,18 @@ from topicsite.progress import Progress
 
 MAX_TOKENS = 128
 _BATCH_TOKENS = 256
+_ONE_LANGUAGE_VOCABULARY = 50_000
 
 HiddenStates = Callable[[NDArray[np.int64]], NDArray[np.float32]]
 
 
 def encode(
-    texts: Sequence[str], folder: Path, threads: int | None, progress: Progress
+    texts: Sequence[str], folder: Path, abridged: bool, threads: int | None, progress: Progress
 ) -> NDArray[np.float32]:
-    """A vector for each text, which depends on that text alone: batches hold one length and no padding."""
+    """A vector for each text, which depends on that text alone: batches hold one length and no padding.
+
+    If `abridged`, a word that a small vocabulary shatters is read by its first two pieces.
+    """
     try:
         tokenizer = Tokenizer.from_file(folder / catalogue.TOKENIZER)
         tokenizer.padding = None
@@ -41,6 +45,8 @@ def encode(
             f"The model in {folder} cannot be loaded ({error}). The encoder `static` needs no model."
         ) from error
     tokens = [encoding.ids for encoding in compiled.encode_batch(list(texts))]
+    if abridged:
+        tokens = _abridged(tokens, json.loads((folder / catalogue.TOKENIZER).read_bytes())["model"])
     vectors = np.zeros((len(texts), width), np.float32)
 
     def embed(rows: list[int]) -> None:
@@ -50,6 +56,16 @@ def encode(
     batches = _batches([len(ids) for ids in tokens])
     in_threads(embed, batches, threads, lambda done: progress("Embedding posts", done))
     return vectors
+
+
+def _abridged(tokens: list[list[int]], model: dict[str, Any]) -> list[list[int]]:
+    if model.get("type") != "WordPiece" or len(model["vocab"]) > _ONE_LANGUAGE_VOCABULARY:
+        return tokens
+    inner = {number for piece, number in model["vocab"].items() if piece.startswith("##")}
+    return [
+        [piece for before, piece in pairwise([-1, *ids]) if piece not in inner or before not in inner]
+        for ids in tokens
+    ]
 
 
 def _batches(lengths: list[int]) -> list[list[int]]:

@@ -10,6 +10,8 @@ from annotation.text.words import LINK
 _RETWEET_MARK = r"(?i:(?-u:\b)[rm]t\s+@[\w.@-]+:?)"
 _HANDLE = r"(?-u:\B)@[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*"
 _CHARACTER_REFERENCE = r"&(?:amp;)*(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-fA-F]+);"
+_PARTICLE = r" (?:(?:al|da|de|di|du|el|em|en|es|et|il|la|le|lo|na|ng|sa|se|un) )+"
+_BARE = r"^(?:\d+|\p{Latin}|rt)$"
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:'\p{L}+)?"
 
 
@@ -21,17 +23,23 @@ def sentences(texts: Sequence[str]) -> pl.Series:
 
 
 def gists(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
-    """Each text's content words alone: no handle, punctuation, English stop word or excluded word.
+    """Each text's content words, once each and in lower case, less those excluded.
 
-    The rest says little of a topic, and is half of what a transformer would have to read.
+    Handles, punctuation, bare numbers and English stop words say little of a topic, and are half of what a
+    transformer would have to read.
     """
     unwanted = [LINK, _RETWEET_MARK, _HANDLE]
     for word in exclude:
         start = "" if word.startswith("#") else r"\b"
         unwanted.append(rf"(?i:{start}{pl.escape_regex(word)}\b)")
-    words = _readable("|".join(unwanted)).str.extract_all(_WORD)
-    is_stop_word = pl.element().str.to_lowercase().is_in(sorted(stop_words("en")))
-    return _select(texts, words.list.filter(~is_stop_word).list.join(" "))
+    words = (
+        _readable("|".join(unwanted))
+        .str.replace_all(_PARTICLE, " ")
+        .str.to_lowercase()
+        .str.extract_all(_WORD)
+    )
+    is_empty = pl.element().is_in(sorted(stop_words("en"))) | pl.element().str.contains(_BARE)
+    return _select(texts, words.list.filter(~is_empty).list.unique(maintain_order=True).list.join(" "))
 
 
 def _readable(unwanted: str) -> pl.Expr:

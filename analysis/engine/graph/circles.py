@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.engine.graph.content import Vectors, spans
+from analysis.engine.graph.content import Vectors, spans, to_unit_length
 from analysis.engine.graph.neighbours import cosines
 
 _ROUNDS = 3
@@ -34,18 +34,23 @@ class Circles:
     trust: NDArray[np.float32]
     links: sparse.csr_array
 
-    def context_into(self, target: Vectors, vectors: Vectors) -> None:
-        """Add to `target` what each post's mates say, shrunk as the best linear predictor shrinks a mean."""
+    @property
+    def mean_trust(self) -> float:
+        """Over the posts that have a mate."""
+        has_mate = np.diff(self.links.indptr) > 0
+        return float(self.links.sum(axis=1)[has_mate].mean().clip(0, 1)) if has_mate.any() else 0.0
+
+    def add_context(self, vectors: Vectors) -> None:
+        """Add what each post's mates say, in place, shrunk as the best linear predictor shrinks a mean."""
         mates = self.members.sum(axis=0) - 1
         weights = _CONTEXT_GAIN * self.trust * self.likeness / (1 + (mates - 1) * self.likeness)
         totals = self.members.T.tocsr() @ vectors
         weighted = self.members.copy()
         weighted.data = weights[weighted.indices].astype(np.float32)
-        # Circles of one post overlap, so together they count as one.
-        weighted.data /= np.repeat(np.diff(weighted.indptr), np.diff(weighted.indptr))
         for span in spans(len(vectors), 20_000):
             some = weighted[span]
-            target[span] += some @ totals - some.sum(axis=1)[:, None] * vectors[span]
+            vectors[span] += some @ totals - some.sum(axis=1)[:, None] * vectors[span]
+        to_unit_length(vectors)
 
 
 def circles_of(

@@ -25,6 +25,7 @@ def set_apart(
     similarity: NDArray[np.float32],
     arrivals: Rows,
     reference: Rows,
+    apart: Rows,
     rng: np.random.Generator,
     threads: int | None,
 ) -> tuple[Rows, NDArray[np.int32], NDArray[np.float32]]:
@@ -42,10 +43,8 @@ def set_apart(
     emerging, sureness = np.full(len(arrivals), -1, np.int32), np.zeros(len(arrivals), np.float32)
     if len(arrivals) >= _SMALLEST_TOPIC:
         own = content.rows(arrivals)
-        groups, shares = natural_topics(
-            fuse(Evidence(own, None, None, None), len(own), rng, threads, silent), rng
-        )
-        peers = nearest(own, _SMALLEST_TOPIC - 1, rng, threads=threads).similarity
+        groups, shares = natural_topics(fuse(Evidence(own), len(own), rng, threads, silent), rng)
+        peers = nearest(own, _SMALLEST_TOPIC - 1, rng, apart=apart[arrivals], threads=threads).similarity
         depth = min(peers.shape[1], similarity.shape[1])
         together, to_run = peers[:, :depth].mean(axis=1), similarity[arrivals, :depth].mean(axis=1)
         for group in range(groups.max() + 1):

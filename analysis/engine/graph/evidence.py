@@ -6,25 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.engine.graph.circles import circles_of
+from analysis.engine.graph.circles import Circles, circles_of
 from analysis.engine.graph.communities import membership
-from analysis.engine.graph.content import Content, Vectors, to_unit_length
+from analysis.engine.graph.content import Content, Vectors
 from analysis.engine.graph.neighbours import Neighbours, clarity, nearest
 from analysis.engine.graph.timing import learn_timing, nearest_in_time, periods_of
 from topicsite.progress import Progress
 
 KINDS = ("content", "conversation", "people", "time")
+THREAD_WEIGHT = 3
+"""What a unit's links to a trusted thread weigh together, where those by content weigh 1."""
 
-_MOST_NEIGHBOURS = 60
-THREAD_WEIGHT = 1.5
-_THREAD_HALF_TRUST = 0.04
 _PEOPLE_WEIGHT = 0.3
+_THREAD_HALF_TRUST = 0.04
 _PEOPLE_HALF_TRUST = 0.2
+_LARGE_THREAD = 0.1
 _TIME_POWER = 4
 _CLEAR, _VAGUE = 0.7, 0.35
-_LARGE_THREAD = 0.1
-_LEAST_DOUBT = 0.1
-_PEOPLE_CONTEXT = False
+_LEAST_DOUBT = 0.2
+_MOST_NEIGHBOURS, _NEIGHBOURS_AT_SCALE = 60, 24
+_LINK_BUDGET = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class Evidence:
     """What is known of each unit. A kind that is switched off is None."""
 
     content: Content | None
-    threads: NDArray[np.int32] | None
-    people: sparse.csr_array | None
-    times: NDArray[np.float64] | None
+    threads: NDArray[np.int32] | None = None
+    people: sparse.csr_array | None = None
+    times: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,92 +64,88 @@ class Fused:
 def fuse(
     evidence: Evidence, n_units: int, rng: np.random.Generator, threads: int | None, progress: Progress
 ) -> Fused:
-    """Weigh the evidence. The content's vectors take on their context, in place."""
+    """Weigh the evidence. The content's vectors take on their threads' context, in place."""
     # Each kind draws from its own stream, so one that is absent acts just as one that is switched off.
     streams = dict(zip(KINDS, rng.spawn(len(KINDS)), strict=True))
+    vectors = None if evidence.content is None else evidence.content.vectors
+    times = np.full(n_units, np.nan) if evidence.times is None else evidence.times
     links: dict[str, sparse.csr_array] = {}
-    trust = dict.fromkeys(KINDS, 0.0)
-    apart = _link_circles(evidence, n_units, streams, links, trust)
-    lacks_content, moved = np.ones(n_units, bool), 0.0
-    trust["time"] = float(evidence.times is not None and not np.isnan(evidence.times).all())
+    trust = dict.fromkeys(KINDS, 0.0) | {"time": float(not np.isnan(times).all())}
+    apart = np.arange(n_units, dtype=np.int32)
+    if evidence.people is not None:
+        people = circles_of(evidence.people, vectors, _PEOPLE_HALF_TRUST, streams["people"], evidence.threads)
+        links["people"], trust["people"] = people.links * np.float32(_PEOPLE_WEIGHT), people.mean_trust
+    if evidence.threads is not None:
+        talks = read_in_threads(vectors, evidence.threads, streams["conversation"])
+        links["conversation"], trust["conversation"] = (
+            talks.links * np.float32(THREAD_WEIGHT),
+            talks.mean_trust,
+        )
+        apart = tied(evidence.threads, talks)
+
+    lacks_content, moved_by_time = np.ones(n_units, bool), 0.0
     if evidence.content is not None:
-        count = min(_MOST_NEIGHBOURS, round(n_units**0.5) + 2)
         neighbours = nearest(
             evidence.content,
-            count + 1,
+            _neighbour_count(n_units),
             streams["content"],
             apart=apart,
             threads=threads,
             report=lambda done: progress("Finding similar posts", done),
         )
-        weights = _by_content(neighbours)
+        # A neighbour weighs its lead over the last, so a tight little topic keeps its weight inside.
+        weights = _to_sum_1(neighbours.similarity - np.float32(0.999) * neighbours.similarity[:, -1:])
         lacks_content, trust["content"] = weights[:, 0] == 0, 1.0
-        if evidence.times is not None:
-            trust["time"], moved = _shift_by_time(weights, evidence.times, neighbours, apart, streams["time"])
+        # Where content leaves no doubt, time would only cut a topic into episodes, and people blur it.
+        doubt = ((_CLEAR - clarity(neighbours.rows, neighbours.similarity)) / (_CLEAR - _VAGUE)).clip(0, 1)
+        if "people" in links:
+            links["people"] = sparse.diags_array(doubt) @ links["people"] @ sparse.diags_array(doubt)
+        trust["time"], moved_by_time = _shift_by_time(
+            weights, doubt, times, neighbours, apart, streams["time"]
+        )
         links["content"] = _as_graph(neighbours.rows, weights)
         del neighbours, weights
-    if evidence.times is not None and trust["time"]:
-        links["time"] = nearest_in_time(evidence.times, lacks_content, streams["time"]) * np.float32(
-            trust["time"]
-        )
+    if trust["time"]:
+        links["time"] = nearest_in_time(times, lacks_content, streams["time"]) * np.float32(trust["time"])
 
     totals = {kind: float(links[kind].data.sum(dtype=np.float64)) if kind in links else 0.0 for kind in KINDS}
-    totals["content"] -= moved
-    totals["time"] += moved
+    totals["content"] = max(totals["content"] - moved_by_time, 0)
+    totals["time"] += moved_by_time
+    whole = sum(totals.values()) or 1.0
     graph = sparse.csr_array((n_units, n_units), dtype=np.float32)
     for kind in reversed(KINDS):
-        if kind in links:
+        if kind in links and links[kind].data.any():
             graph = graph + links.pop(kind)
-    whole = sum(totals.values()) or 1.0
-    vectors = None if evidence.content is None else evidence.content.vectors
-    periods = periods_of(np.full(n_units, np.nan) if evidence.times is None else evidence.times)
-    return Fused(graph + graph.T, vectors, periods, {kind: totals[kind] / whole for kind in KINDS}, trust)
+    shares = {kind: total / whole for kind, total in totals.items()}
+    return Fused(graph + graph.T, vectors, periods_of(times), shares, trust)
 
 
-def _link_circles(
-    evidence: Evidence,
-    n_units: int,
-    streams: dict[str, np.random.Generator],
-    links: dict[str, sparse.csr_array],
-    trust: dict[str, float],
-) -> NDArray[np.int32]:
-    """Enter the links and trust of threads and people. Returns a number shared by units that are tied already."""
-    vectors = None if evidence.content is None else evidence.content.vectors
-    apart = np.arange(n_units, dtype=np.int32)
-    found = {}
-    if evidence.threads is not None:
-        members = membership(evidence.threads)
-        found["conversation"] = circles_of(members, vectors, _THREAD_HALF_TRUST, streams["conversation"])
-        # A post looks beyond its thread for neighbours, unless the thread may hold whole topics.
-        is_small = np.bincount(evidence.threads)[evidence.threads] <= _LARGE_THREAD * n_units
-        is_tied = is_small & (found["conversation"].links.sum(axis=1) > 0.5)
-        apart = np.where(is_tied, n_units + evidence.threads, apart)
-    if evidence.people is not None:
-        found["people"] = circles_of(
-            evidence.people, vectors, _PEOPLE_HALF_TRUST, streams["people"], evidence.threads
-        )
-    found = {kind: circles for kind, circles in found.items() if circles.links.nnz}
-    for kind, circles in found.items():
-        own_trust = circles.links.sum(axis=1)[np.diff(circles.links.indptr) > 0]
-        trust[kind] = float(own_trust.mean())
-        links[kind] = circles.links * np.float32(_PEOPLE_WEIGHT if kind == "people" else THREAD_WEIGHT)
-    if vectors is not None and found:
-        alone = vectors.copy()
-        for kind, circles in found.items():
-            if _PEOPLE_CONTEXT or kind != "people":
-                circles.context_into(vectors, alone)
-        to_unit_length(vectors)
-    return apart
+def read_in_threads(vectors: Vectors | None, threads: NDArray[np.int32], rng: np.random.Generator) -> Circles:
+    """Weigh the threads, and move each unit's vector, in place, towards what the rest of its thread says."""
+    talks = circles_of(membership(threads), vectors, _THREAD_HALF_TRUST, rng)
+    if vectors is not None and talks.links.nnz:
+        talks.add_context(vectors)
+    return talks
 
 
-def _by_content(neighbours: Neighbours) -> NDArray[np.float32]:
-    """Weigh each neighbour by its lead over the last, so a tight little topic keeps its weight inside."""
-    weights = neighbours.similarity - np.float32(0.999) * neighbours.similarity[:, -1:]
-    return _to_sum_1(weights)
+def tied(threads: NDArray[np.int32], talks: Circles) -> NDArray[np.int32]:
+    """A number shared by the units of a trusted thread, which look beyond it for their neighbours.
+
+    A thread so large that it may hold whole topics does not count.
+    """
+    is_small = np.bincount(threads)[threads] <= _LARGE_THREAD * len(threads)
+    is_tied = is_small & (talks.links.sum(axis=1) > 0.5)
+    return np.where(is_tied, len(threads) + threads, np.arange(len(threads), dtype=np.int32))
+
+
+def _neighbour_count(n_units: int) -> int:
+    affordable = max(_LINK_BUDGET // n_units, _NEIGHBOURS_AT_SCALE)
+    return 1 + min(_MOST_NEIGHBOURS, round(n_units**0.5) + 2, affordable)
 
 
 def _shift_by_time(
     weights: NDArray[np.float32],
+    doubt: NDArray[np.float32],
     times: NDArray[np.float64],
     neighbours: Neighbours,
     apart: NDArray[np.int32],
@@ -156,14 +153,10 @@ def _shift_by_time(
 ) -> tuple[float, float]:
     """Move weight, in place, to the neighbours that time favours. Returns its trust and the weight moved."""
     timing = learn_timing(times, neighbours, apart, rng)
-    if timing is None:
+    if timing is None or not timing.trust:
         return 0.0, 0.0
-    # Where content leaves no doubt, time would only cut a long-running topic into its episodes.
-    doubt = ((_CLEAR - clarity(neighbours.rows, neighbours.similarity)) / (_CLEAR - _VAGUE)).clip(
-        _LEAST_DOUBT, 1
-    )
     shifted = timing.log_lift(neighbours.rows)
-    shifted *= (_TIME_POWER * timing.trust * doubt)[:, None]
+    shifted *= (_TIME_POWER * timing.trust * np.maximum(doubt, _LEAST_DOUBT))[:, None]
     np.exp(shifted, out=shifted)
     shifted *= weights
     weights -= _to_sum_1(shifted)
@@ -178,7 +171,7 @@ def _to_sum_1(weights: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _as_graph(rows: NDArray[np.int32], weights: NDArray[np.float32]) -> sparse.csr_array:
-    """The links that carry some weight: the faintest tenth of an even share is not worth its memory."""
+    """The links that carry some weight: one under a tenth of an even share is not worth its memory."""
     kept = weights > 0.1 / weights.shape[1]
     ends = np.concatenate([[0], kept.sum(axis=1).cumsum()]).astype(np.int32)
     return sparse.csr_array((weights[kept], rows[kept], ends), shape=(len(rows), len(rows)))

@@ -20,7 +20,7 @@ def k_range(result: TopicResult) -> range:
 
 
 def recut(corpus: Corpus, result: TopicResult, k: int) -> TopicResult:
-    """The result with k topics, each a union or a part of its own. `corpus` holds its posts, for the words."""
+    """The result with k topics, each a union or a part of its own. `corpus`, its posts, gives the words."""
     topics, confidence = topics_at(result, k)
     if len(corpus) != len(topics):
         raise InputError(f"The run has {len(topics):,} posts, but {len(corpus):,} were given.")
@@ -43,7 +43,7 @@ def topics_at(result: TopicResult, k: int) -> tuple[NDArray[np.int32], NDArray[n
 
 
 def cut(arrays: Mapping[str, NDArray[Any]], k: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """Topics in the tree's own numbering. Confidence is the share of a post's links that stay in its topic."""
+    """Topics in the tree's own numbering, and the share of each post's links that stay in its topic."""
     topic_of_leaf = joined(arrays["merges"], k)
     topics = topic_of_leaf[arrays["post_leaves"]]
     agree = topic_of_leaf[arrays["post_vote_leaves"]] == topics[:, None]

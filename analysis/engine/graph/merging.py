@@ -7,9 +7,8 @@ from analysis.engine.graph.communities import Labels, collapsed, membership
 from analysis.engine.graph.evidence import Fused
 
 _SIZE_PRIOR = 1e-3
-_TIME_POWER = 1
-_TIME_FLOOR = 0.1
-_TIME_PRIOR = 0.0
+_LIKENESS_PRIOR = 2
+_TIME_FLOOR = 0.4
 
 
 def merges_of(
@@ -18,8 +17,8 @@ def merges_of(
     """Join groups two at a time, those of one family first. Returns the pairs and the affinity of each.
 
     Affinity is the weight between two groups over what chance would put there, lowered, as far as time is
-    trusted, where they belong to different periods. Where links say next to nothing, a small group joins
-    the one that is most like it.
+    trusted, where they belong to different periods. A small group gains affinity to those like it in
+    meaning: a knot of near copies keeps its links inside, and would otherwise take the place of a topic.
     """
     between = collapsed(fused.graph, labels).toarray().astype(np.float64)
     size, members = len(between), membership(labels).T.tocsr()
@@ -35,10 +34,11 @@ def merges_of(
 
     def affinities(group: int) -> NDArray[np.float64]:
         cosines = products[group] / np.sqrt(products[group, group] * products.diagonal() + 1e-12)
-        prior = _SIZE_PRIOR * np.exp(2 * cosines) * total / size / np.minimum(volumes, volumes[group])
+        smallness = total / size / np.minimum(volumes, volumes[group])
+        prior = smallness * (_SIZE_PRIOR * np.exp(2 * cosines) + _LIKENESS_PRIOR * cosines.clip(0) ** 2)
         overlap = np.einsum("ij,j->i", roots, roots[group])
-        row = between[group] * total / (volumes * volumes[group]) + prior + _TIME_PRIOR * trust * overlap**2
-        row *= (_TIME_FLOOR + (1 - _TIME_FLOOR) * overlap) ** (_TIME_POWER * trust)
+        row = between[group] * total / (volumes * volumes[group]) + prior
+        row *= (_TIME_FLOOR + (1 - _TIME_FLOOR) * overlap) ** trust
         row = np.where(family == family[group], row, -1 / row)
         return np.where(alive & (np.arange(size) != group), row, -np.inf)
 

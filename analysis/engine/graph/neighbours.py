@@ -23,7 +23,7 @@ Rows = NDArray[np.int32]
 
 @dataclass(frozen=True)
 class Neighbours:
-    """(n_posts, count) arrays, nearest first. Where neighbours run out, the row is 0 and so is the similarity."""
+    """(n_posts, count) arrays, nearest first. Where neighbours run out, both hold 0."""
 
     rows: Rows
     similarity: NDArray[np.float32]

@@ -17,8 +17,8 @@ from analysis.engine.settings import K
 
 _SPARE_COMMUNITIES = 1
 _MOST_COMMUNITIES = 1500
-_SPARE_SHARE = 1.2
-_RESOLUTION = 1.0
+_SPARE_SHARE = 1.1
+_RESOLUTION = 0.8
 _SAME_TOPIC = 0.5
 _FEWEST_LEAVES = 100
 _MOST_LEAVES = 600
@@ -50,7 +50,7 @@ def grow_tree(fused: Fused, k: int | None, rng: np.random.Generator) -> Tree:
     graph, vectors, topics = fused.graph, fused.vectors, _topics(fused, k, rng)
     k = int(topics.max()) + 1
     wanted = min(max(_FEWEST_LEAVES, 4 * k), _MOST_LEAVES, max(k, len(topics) // 4))
-    finer = _communities(graph, vectors, wanted, wanted / 10, rng, passes=1) if wanted > k else topics
+    finer = _communities(graph, vectors, wanted, wanted / 5, rng, passes=1) if wanted > k else topics
     leaves = _leaves(graph, topics, finer)
     topic_of_leaf = np.zeros(leaves.max() + 1, np.int32)
     topic_of_leaf[leaves] = topics

@@ -1,12 +1,11 @@
-"""Fusion: topics from meaning, conversation, people and time, each trusted as far as the posts bear it out."""
+"""Fusion: topics from meaning, conversation, people and time, each trusted as far as the posts allow."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.engine.corpus import Corpus
-from analysis.engine.encoders.embedding import embed_wordings
-from analysis.engine.encoders.wording import gists
+from analysis.engine.encoders.embedding import embed_gists
 from analysis.engine.features import Features
 from analysis.engine.graph.communities import membership
 from analysis.engine.graph.content import Content
@@ -34,7 +33,7 @@ class Fusion(TopicModel):
 
     Examples
     --------
-    >>> posts = ["Rain floods the city", "Floods after heavy rain", "A late goal wins the match", "What a goal!"]
+    >>> posts = ["Rain floods the city", "Floods after heavy rain", "A late goal wins it", "What a goal!"]
     >>> Fusion(k=2, encoder="static").fit(posts).labels_.tolist() in ([0, 0, 1, 1], [1, 1, 0, 0])
     True
     """
@@ -89,9 +88,14 @@ class Fusion(TopicModel):
     ) -> Evidence:
         content = None
         if self.use_content:
-            worded = gists([corpus.texts[post] for post in units.posts.tolist()], exclude)
-            vectors = embed_wordings(
-                worded, self.encoder, corpus.cache, self.download, self.threads, progress
+            vectors = embed_gists(
+                [corpus.texts[post] for post in units.posts.tolist()],
+                self.encoder,
+                exclude=exclude,
+                cache=corpus.cache,
+                download=self.download,
+                threads=self.threads,
+                progress=progress,
             )
             content = Content.of(vectors, features.counts[units.posts])
         return Evidence(

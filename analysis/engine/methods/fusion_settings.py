@@ -11,7 +11,7 @@ OPTIONAL_K = replace(
 ENCODER = Setting(
     "encoder",
     "Encoder",
-    "What reads the posts: sentence, multilingual, static (fastest, no download), a hub model's name or a folder.",
+    "sentence, multilingual, static (fastest, and no download), a hub model's name or a folder.",
     str,
     SENTENCE,
 )
@@ -42,7 +42,7 @@ USE_TIME = Setting(
 FUSION = Method(
     "fusion",
     "Fusion",
-    "Groups posts by meaning, conversation, people and time, and learns from the posts how far to trust each.",
+    "Groups posts by meaning, conversation, people and time, and learns how far to trust each.",
     "Topicsite's own, after Nugroho et al. (2016), with Leiden communities (Traag et al. 2019)",
     "analysis.engine.methods.fusion.Fusion",
     ("text", "conversation", "people", "time"),

@@ -151,7 +151,7 @@ embed(["rain"], {str(tiny_bert)!r})
     assert in_a_new_process(code, tiny_bert).stdout.strip() == "checked"
 
 
-@pytest.mark.parametrize("encoder", ["sentense", "", "no/such/folder"])
+@pytest.mark.parametrize("encoder", ["sentense", "", "no/such/folder", "a/b..c"])
 def test_an_unknown_encoder_is_refused(encoder):
     with pytest.raises(InputError, match="is not `sentence`"):
         embed(["rain"], encoder, download=True)
@@ -169,7 +169,7 @@ def test_a_folder_with_no_model_or_a_broken_one_is_refused(tiny_bert):
 def test_what_an_encoder_reads():
     text = ["RT @bbc: The #BostonMarathon isn’t safe, says @police &amp; FBI http://t.co/x"]
     assert sentences(text).to_list() == ["The Boston Marathon isn't safe, says @police FBI"]
-    assert gists(text).to_list() == ["Boston Marathon safe says FBI"]
+    assert gists(text).to_list() == ["boston marathon safe says fbi"]
     assert gists(text, ["#bostonmarathon", "SAY", "fbi"]).to_list() == ["safe says"]
 
 
