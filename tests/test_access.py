@@ -32,7 +32,7 @@ def whole(db, settings):
 
 
 def addresses(whole):
-    """Addresses of every route: those that links lead to, and the rest filled in with the keys found there."""
+    """Addresses of every route: those that links lead to, and the rest filled in with their keys."""
     owner = whole.owner
     owner.post(start_round(owner, whole.dataset) + "delete/")
     found = crawl(owner, [*whole.paths, password_reset_path(User.objects.get(username="owner"))])

@@ -1,11 +1,14 @@
 """The page of posts behind a number: any set of a dataset's posts, to search, page through and download."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 from django.core.paginator import Paginator
 from django.http import HttpResponseBase
+from numpy.typing import NDArray
 
 from annotation.datasets.exporting import post_batches
 from annotation.datasets.filtering import PostFilter
@@ -14,6 +17,7 @@ from annotation.exhibits.downloads import download
 from annotation.exhibits.page import render_exhibits
 from annotation.exhibits.table import Cell
 from annotation.labelling.blinding import reveal_or_blinding_round
+from topicsite import files
 from topicsite.projects.access import Request
 
 PAGE_SIZE = 30
@@ -30,12 +34,12 @@ def browse(
 ) -> HttpResponseBase:
     """`chosen` has a `key` column and sets the order; its other columns show beside each post."""
     narrowing = PostFilter(version, request.GET)
-    rows = pl.DataFrame({ROW: narrowing.rows()})
-    if chosen is not None:
-        rows = rows.with_columns(key=version.frame["key"].gather(rows[ROW]))
-        rows = chosen.join(rows, on="key", maintain_order="left").drop("key")
-    elif request.GET.get("order") == "newest":
-        rows = rows.reverse()
+    if chosen is None:
+        rows = pl.DataFrame({ROW: narrowing.rows()[:: -1 if request.GET.get("order") == "newest" else 1]})
+    else:
+        places = rows_of(version, chosen["key"])
+        is_wanted = narrowing.is_valid() & np.append(narrowing.mask, False)[places]
+        rows = chosen.with_columns(pl.Series(ROW, places)).drop("key").filter(is_wanted)
     is_blind = reveal_or_blinding_round(request.user, version.dataset) is not None
     if "format" in request.GET and "exhibit" not in request.GET and narrowing.is_valid():
         batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind)
@@ -62,6 +66,21 @@ def browse(
         "is_blind": is_blind,
     }
     return render_exhibits(request, template, context)
+
+
+def rows_of(version: Version, keys: pl.Series) -> NDArray[np.int32]:
+    """Each key's row in the version's frame, or -1 for a post that it lacks."""
+    before_first, rows = _rows_by_key(version.posts_file)
+    return rows.take(keys.cast(pl.Int64).to_numpy() - before_first, mode="clip")
+
+
+@lru_cache(maxsize=8)
+def _rows_by_key(posts_file: str) -> tuple[int, NDArray[np.int32]]:
+    keys = files.load_frame(posts_file)["key"].to_numpy()
+    before_first = int(keys.min()) - 1 if len(keys) else 0
+    rows = np.full(int(keys.max(initial=0)) - before_first + 2, -1, np.int32)
+    rows[keys - before_first] = np.arange(len(keys))
+    return before_first, rows
 
 
 def posts_by_key(keys: Iterable[int]) -> list[Post]:

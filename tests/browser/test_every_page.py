@@ -9,7 +9,7 @@ from tests.whole_project import MARKUP, WholeProject, crawl, marked_up_posts
 HOVER = """() => [...document.querySelectorAll('.chart')].flatMap(chart => {
     const [first] = chart.data;
     if (first.type === 'heatmap') Plotly.Fx.hover(chart, {xval: 0, yval: 0});
-    else if (['bar', 'scatter'].includes(first.type)) Plotly.Fx.hover(chart, [{curveNumber: 0, pointNumber: 0}]);
+    if (['bar', 'scatter'].includes(first.type)) Plotly.Fx.hover(chart, [{curveNumber: 0, pointNumber: 0}]);
     return [...chart.querySelectorAll('text a, text [style*="font-style"]')].map(each => each.outerHTML);
 })"""
 

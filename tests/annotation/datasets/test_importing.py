@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from annotation.datasets import importing
+from annotation.datasets import versioning
 from annotation.datasets.models import Dataset, Post
 from tests.building import import_file, import_rows, work_off
 from topicsite.jobs import lifecycle
@@ -101,7 +101,7 @@ def test_a_retweet_finds_its_original_in_another_import(project):
 
 def test_a_failed_import_leaves_no_half_dataset_and_can_be_retried(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(importing, "build_index", lambda posts: 1 / 0)
+        patch.setattr(versioning, "build_index", lambda posts: 1 / 0)
         failed = import_file(project, b"text\nhello there\n")
     assert failed.job.state == "failed"
     assert not project.datasets.ready().exists()
