@@ -1,4 +1,8 @@
 from django.urls import path
-from django.views.generic import RedirectView
 
-urlpatterns = [path("report/", RedirectView.as_view(pattern_name="dataset"), name="report")]
+from analysis.report import views
+
+urlpatterns = [
+    path("report/", views.outline, name="report"),
+    path("report/file/", views.file, name="report_file"),
+]

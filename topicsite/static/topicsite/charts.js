@@ -3,7 +3,6 @@
 // Plotly's own tool bar stays off: it has a button that sends the chart to Plotly's cloud.
 const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true };
 const PAPER = { ink: "#1b1f24", line: "#dde1e6", surface: "#ffffff" };
-const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 let library;
 
 function loadPlotly(source) {
@@ -46,7 +45,7 @@ function linkOf({ points }) {
 async function draw(chart) {
   const isNew = !chart.dataset.state;
   chart.dataset.state = "drawing";
-  await loadPlotly(chart.dataset.plotly);
+  if (!window.Plotly) await loadPlotly(chart.dataset.plotly);
   await Plotly.react(chart, { ...themed(chart, pageColours()), config: CONFIG });
   if (isNew) {
     chart.on("plotly_click", (event) => linkOf(event) && location.assign(linkOf(event)));
@@ -62,7 +61,10 @@ document.addEventListener("htmx:afterSettle", drawNew);
 document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
   if (target.matches?.(".chart[data-state=drawn]")) Plotly.purge(target);
 });
-darkScheme.addEventListener("change", () => document.querySelectorAll(".chart").forEach(draw));
+// Paper has its own width and colours.
+for (const medium of ["(prefers-color-scheme: dark)", "print"]) {
+  matchMedia(medium).addEventListener("change", () => document.querySelectorAll(".chart").forEach(draw));
+}
 
 document.addEventListener("click", ({ target }) => {
   const format = target.dataset.saveChart;

@@ -1,0 +1,56 @@
+from typing import Any
+
+from analysis.engine.classifiers.catalogue import VOCABULARIES
+from analysis.report.chapters.software import encoder_in_words
+from analysis.report.detaching import detached
+from analysis.supervised.exhibits import experiments, scores
+from analysis.supervised.exhibits.shares import share_chart, share_table, shares_over_time
+from analysis.supervised.models import Classifier, Level, ModelLabels
+from analysis.supervised.samples import candidates
+from analysis.supervised.shares import share_report
+from annotation.datasets.filtering import PostFilter
+
+
+def classifier(trained: Classifier) -> dict[str, Any]:
+    return {
+        "classifier": trained,
+        "encoder": encoder_in_words(trained.settings.get("encoder", "")),
+        "vocabulary": [
+            each for each in VOCABULARIES.items() if each[0] <= trained.settings.get("vocabulary", "")
+        ],
+        "levels": [_level(each) for each in trained.levels.select_related("gold")],
+    }
+
+
+def shares(applied: ModelLabels) -> dict[str, Any]:
+    sample = next((each for each in candidates(applied) if not each.objection), None)
+    report = share_report(applied, sample.gold if sample else None)
+    return {
+        "applied": applied,
+        "sample": sample,
+        "is_corrected": bool(report.overall.corrected),
+        "learned_from_synthetic": bool(applied.level and applied.level.classifier.dataset.is_synthetic),
+        "population": PostFilter(applied.version, report.filter).in_words(),
+        "uncoded": [label for label in report.labels if label not in report.coded_as],
+        "exhibits": detached(share_table(report), share_chart(report), shares_over_time(report)),
+    }
+
+
+def _level(level: Level) -> dict[str, Any]:
+    (training, test), (untested, untrained) = scores.side_sizes(level), scores.one_sided(level)
+    shown = (
+        scores.per_label,
+        scores.confusion_matrix,
+        scores.terms_table,
+        experiments.drift,
+        experiments.training_sizes,
+        experiments.links,
+    )
+    return {
+        "level": level,
+        "training": training,
+        "test": test,
+        "untested": untested,
+        "untrained": untrained,
+        "exhibits": detached(*(make(level) for make in shown)),
+    }

@@ -1,0 +1,51 @@
+from collections import Counter
+from typing import Any
+
+from analysis.report.chapters.quoting import MOST_SUMMARIES, QUOTED, quotes
+from analysis.report.contents import Contents
+from analysis.report.detaching import detached
+from analysis.stories.models import Story
+from analysis.stories.summaries import best_keys
+from annotation.datasets.browsing import posts_by_key
+from annotation.exhibits.page import Exhibit
+from annotation.judging import exhibits
+from annotation.judging.models import RIGHT_ANSWERS, Study
+from annotation.judging.scoring import COUNTED, Results
+from annotation.stats.inference import DRAWS
+
+
+def stories(contents: Contents) -> list[tuple[Story, list[str]]]:
+    quoted = contents.stories[:MOST_SUMMARIES] if contents.quotes_posts else []
+    version = contents.dataset.current
+    return [
+        (story, quotes(posts_by_key(best_keys(version, story.keys, n=QUOTED))) if story in quoted else [])
+        for story in contents.stories
+    ]
+
+
+def study(judged: Study) -> dict[str, Any]:
+    results, measure = Results(judged), exhibits.DEFAULT_MEASURE
+    shown: list[Exhibit | None] = []
+    if results.scores.scored_stories:
+        shown = [
+            exhibits.score_table(results),
+            exhibits.score_chart(results),
+            exhibits.comparison_table(results, measure) if results.scores.comparisons else None,
+            exhibits.story_chart(results, measure),
+        ]
+    shown += [exhibits.bounds_table(results, (measure,)), exhibits.coverage_table(results)]
+    judges = {given.judge for given in results.counted}
+    return {
+        "study": judged,
+        "scores": results.scores,
+        "stories": results.stories.values(),
+        "posts": len(results.pool),
+        "gold_questions": sum(item.gold in RIGHT_ANSWERS for item in results.items),
+        "counted": len(results.counted),
+        "uncounted": sorted(Counter(a.standing for a in results.answers if a.standing != COUNTED).items()),
+        "judges": len(judges),
+        "entries": sorted(Counter(judge.get_entry_display().lower() for judge in judges).items()),
+        "rejected": judged.judges.exclude(rejected_at=None).count(),
+        "draws": DRAWS,
+        "exhibits": detached(*shown),
+    }

@@ -1,0 +1,64 @@
+from typing import Any
+
+from analysis.privacy.people import Pseudonyms, pseudonyms
+from analysis.report.contents import Contents
+from analysis.report.detaching import detached
+from annotation.datasets.filtering import PostFilter
+from annotation.gold.comparing import class_table
+from annotation.gold.models import GoldSet
+from annotation.labelling.agreement import Report
+from annotation.labelling.models import Codebook, Round, Slot, Status, Verdict
+from annotation.labelling.progress import standings
+from annotation.labelling.sampling import STRATA, Design
+from annotation.labelling.scope import Scope
+
+
+def codebook(contents: Contents, book: Codebook) -> dict[str, Any]:
+    dataset = contents.dataset
+    names = pseudonyms(dataset.project)
+    scopes = [Scope(dataset, book, None, question) for question in book.latest.scheme.asked]
+    return {
+        "codebook": book,
+        "rounds": [_round(each, names) for each in contents.rounds if each.codebook_id == book.pk],
+        "questions": [_question(scope, names) for scope in scopes],
+    }
+
+
+def gold_set(gold: GoldSet) -> dict[str, Any]:
+    return {"gold": gold, "exhibits": detached(class_table(gold))}
+
+
+def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
+    design, slots = Design(**round_.design), Slot.objects.filter(item__round=round_)
+    given = slots.filter(status=Status.LABELLED)
+    return {
+        "round": round_,
+        "design": design,
+        "filter": PostFilter(round_.version, design.filter).in_words(),
+        "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
+        "coders": [
+            (names.raters[each.seat.rater_id], each.labelled, each.skipped)
+            for each in standings(round_.seats.all())
+            if each.done
+        ],
+        "open": slots.filter(status=Status.OPEN).count(),
+        "not_blind": given.filter(was_blind=False).count(),
+        "versions": given.values_list("codebook_version", flat=True).distinct().order_by("codebook_version"),
+    }
+
+
+def _question(scope: Scope, names: Pseudonyms) -> dict[str, Any]:
+    raters = scope.dataset.project.raters.filter(pk__in=names.raters)
+    report = Report(scope, {rater.name: names.raters[rater.pk] for rater in raters})
+    answers = scope.answers
+    verdicts = Verdict.objects.filter(item__round__in=scope.rounds, question=scope.question.id)
+    deciders = set(verdicts.values_list("decided_by", flat=True))
+    shown = (report.by_label, report.by_pair, report.confusion, report.over_time)
+    return {
+        "report": report,
+        "labelled": len(answers.by_item),
+        "disputed": len(answers.disputed),
+        "decided": len(answers.disputed) - len(answers.undecided),
+        "adjudicators": sorted(name for user, name in names.adjudicators.items() if user in deciders),
+        "exhibits": detached(*(make() for make in shown)) if report.overall.items else [],
+    }

@@ -1,0 +1,108 @@
+from typing import Any
+
+from analysis.dashboards import pages
+from analysis.dashboards.explorer import Timeline, topic_map
+from analysis.engine.evaluation.bootstrap import DRAWS
+from analysis.engine.registry import METHODS
+from analysis.engine.settings import Method
+from analysis.report.chapters.quoting import MOST_SUMMARIES, QUOTED, quotes
+from analysis.report.chapters.software import encoder_in_words
+from analysis.report.contents import Contents
+from analysis.report.detaching import detached
+from analysis.runs import exhibits
+from analysis.runs.experiments import Plan
+from analysis.runs.forms.fields import typed
+from analysis.runs.models import Experiment, Run
+from analysis.runs.scoring import scores_of
+from analysis.runs.topic_posts import summary_of
+from analysis.runs.topics import Topics
+from annotation.gold.models import GoldSet
+
+AGAINST_K = "nmi"
+BOARDS = (pages.ranking, pages.paper_scores, pages.ablation, pages.top_terms, pages.without_labels)
+
+
+def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
+    plan, gold = Plan.of(launched), contents.gold_for(launched)
+    board = pages.Board(launched, gold, plan.usual_k(gold))
+    boards = [page(board) for page in ((pages.windows,) if plan.windows else BOARDS)]
+    shown = [
+        exhibit
+        for each in boards
+        for exhibit in (each.get("leading"), *each.get("side_by_side", ()), *each.get("exhibits", ()))
+    ]
+    if len(plan.ks) == 1:
+        shown = [exhibit for exhibit in shown if exhibit and exhibit.slug != AGAINST_K]
+    done = launched.runs.done().defer("loss", "details", "libraries").order_by("pk")
+    firsts = [done.filter(method=method, ablated="").first() for method in plan.methods]
+    return {
+        "experiment": launched,
+        "plan": plan,
+        "gold": gold,
+        "k": board.k,
+        "comparison": boards[0].get("comparison"),
+        "done": done.count(),
+        "planned": plan.run_count,
+        "sampled": done.filter(details__relations="sampled").count(),
+        "excluded": sorted(set().union(*done.values_list("details__excluded", flat=True))),
+        "draws": DRAWS,
+        "settings": [(each.kind, _settings(each, plan)) for each in firsts if each],
+        "hashes": list(done.order_by().values_list("input_hash", flat=True).distinct()),
+        "exhibits": detached(*shown),
+    }
+
+
+def run(contents: Contents, fitted: Run) -> dict[str, Any]:
+    topics, gold = Topics(fitted), contents.gold_for(fitted)
+    shown = topics.shown
+    ranked = sorted(shown, key=lambda topic: (not topic.head.name, -topic.size))
+    quoted = {topic.number for topic in ranked[:MOST_SUMMARIES]} if contents.quotes_posts else set()
+    figures = []
+    if shown:
+        timeline = Timeline(topics)
+        figures = [topic_map(topics), *((timeline.shares(), timeline.volume()) if timeline.dated else ())]
+    return {
+        "run": fitted,
+        "topics": [
+            (each, quotes(summary_of(each, n=QUOTED)) if each.number in quoted else []) for each in shown
+        ],
+        "is_cut_short": 0 < len(quoted) < len(shown),
+        "named": sum(bool(topic.head.name) for topic in shown),
+        "merged": fitted.topic_count - len(topics),
+        "hidden": len(topics.hidden),
+        "hidden_posts": sum(topic.size for topic in topics.hidden),
+        "unassigned": fitted.post_count - sum(topic.size for topic in topics),
+        "settings": _settings(fitted),
+        "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
+        "exhibits": detached(*figures, exhibits.evidence_chart(fitted)),
+        **(_scores(topics, gold) if gold else {}),
+    }
+
+
+def methods_used(contents: Contents) -> list[Method]:
+    used = {each.method for each in contents.runs}
+    used.update(*(each.runs.done().values_list("method", flat=True) for each in contents.experiments))
+    return [method for name, method in METHODS.items() if name in used]
+
+
+def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:
+    score = scores_of([topics.run], gold)[topics.run.pk]
+    if not score.values:
+        return {}
+    matrix = exhibits.topic_by_label(topics, gold) if topics.shown else None
+    shown = detached(exhibits.score_table(topics, gold, score.values), matrix)
+    return {"gold": gold, "scored": score.post_count, "scores": shown}
+
+
+def _settings(fitted: Run, plan: Plan | None = None) -> list[tuple[str, str]]:
+    """In an experiment, every value that was tried; its k and seeds are stated once for all methods."""
+    unsaid = {"download", *(("k", "seed") if plan else ())}
+    said = []
+    for setting, (label, words) in zip(fitted.kind.settings, exhibits.settings_in_words(fitted), strict=True):
+        if setting.name == "encoder":
+            words = encoder_in_words(fitted.settings["encoder"])
+        elif plan and setting.name in plan.swept(fitted.method):
+            words = ", ".join(map(typed, plan.sweeps[setting.name]))
+        if setting.name not in unsaid:
+            said.append((label, words))
+    return said

@@ -1,0 +1,81 @@
+"""What goes into a dataset's report. Pilots, unfinished work and whatever is in the bin never do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from analysis.runs.models import Experiment, Launch, Run
+from analysis.stories.models import Story
+from analysis.supervised.models import Classifier, ModelLabels
+from annotation.datasets.models import Dataset
+from annotation.gold.models import GoldSet
+from annotation.judging.models import Judgment, Study
+from annotation.labelling.models import Codebook, Round
+from topicsite.jobs.models import State
+
+
+def finished_work(dataset: Dataset) -> dict[str, QuerySet[Any]]:
+    """All that a user may put in or leave out, oldest first, by the fields of `Contents`."""
+    judged = Judgment.objects.filter(item__study__dataset=dataset).exclude(answer="")
+    work: dict[str, QuerySet[Any]] = {
+        "runs": dataset.runs.done().filter(experiment=None),
+        "experiments": dataset.experiments.filter(pk__in=dataset.runs.done().values("experiment")),
+        "classifiers": dataset.classifiers.filter(job__state=State.DONE),
+        "model_labels": dataset.model_labels.filter(job__state=State.DONE),
+        "studies": dataset.studies.shown().filter(pk__in=judged.values("item__study")),
+    }
+    return {name: each.order_by("pk") for name, each in work.items()}
+
+
+@dataclass
+class Contents:
+    dataset: Dataset
+    runs: list[Run]
+    experiments: list[Experiment]
+    classifiers: list[Classifier]
+    model_labels: list[ModelLabels]
+    studies: list[Study]
+    # The set that scores every run. With None, each has its own.
+    gold: GoldSet | None = None
+    quotes_posts: bool = True
+
+    @classmethod
+    def usual(cls, dataset: Dataset) -> "Contents":
+        """Everything, but of the runs only those with a named topic, or else the newest."""
+        work = finished_work(dataset)
+        runs = work.pop("runs")
+        named = runs.filter(topics__name__gt="").distinct()
+        chosen = list(named) or list(runs.reverse()[:1])
+        return cls(dataset, chosen, *(list(each) for each in work.values()))
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        return list(self.dataset.rounds.main().select_related("codebook", "version").order_by("pk"))
+
+    @property
+    def codebooks(self) -> list[Codebook]:
+        return list(dict.fromkeys(round_.codebook for round_ in self.rounds))
+
+    @cached_property
+    def gold_sets(self) -> list[GoldSet]:
+        return list(self.dataset.gold_sets.select_related("version").order_by("number"))
+
+    @cached_property
+    def stories(self) -> list[Story]:
+        return list(self.dataset.stories.all())
+
+    def gold_for(self, launch: Launch) -> GoldSet | None:
+        """The chosen set, else the launch's own, else the newest; never one whose hashtags it saw."""
+        offered = [self.gold] if self.gold else self.gold_sets
+        allowed = [gold for gold in offered if not launch.unmasked(gold)]
+        return max(allowed, key=lambda gold: (gold.pk == launch.gold_id, gold.number), default=None)
+
+    def left_out(self) -> list[tuple[str, int]]:
+        """How much finished work of each kind is not shown: a reader should know what else was tried."""
+        counts = {
+            name.replace("_", " "): work.count() - len(getattr(self, name))
+            for name, work in finished_work(self.dataset).items()
+        }
+        return [(name, count) for name, count in counts.items() if count > 0]
