@@ -50,13 +50,14 @@ def text_column(name: str, values: Any) -> pl.Series:
     """A column as strings, with "" where a value is missing."""
     if isinstance(values, pl.Series) and not values.dtype.is_float() and not values.dtype.is_nested():
         return values.cast(pl.String).fill_null("").alias(name)
-    return pl.Series(name, [_text(name, value) for value in _listed(values)], dtype=pl.String)
+    return pl.Series(name, [_text(name, value) for value in listed(values)], dtype=pl.String)
 
 
-def _listed(values: Any) -> list[Any]:
+def listed(values: Any) -> list[Any]:
+    """A column as a list of Python values, with None for those that pandas marks as missing."""
     if hasattr(values, "notna"):
         return values.astype(object).where(values.notna(), None).to_list()
-    return list(values)
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
 
 
 def _text(name: str, value: Any) -> str:
@@ -84,7 +85,7 @@ def _names(cell: Any) -> tuple[str, ...]:
 def _seconds(column: Any) -> NDArray[np.float64]:
     if isinstance(column, pl.Series) and column.dtype in (pl.Datetime, pl.Date):
         return np.asarray(column.dt.epoch("us").to_numpy() / 1e6, dtype=np.float64)
-    return np.array([_moment(value) for value in _listed(column)], dtype=np.float64)
+    return np.array([_moment(value) for value in listed(column)], dtype=np.float64)
 
 
 def _moment(value: Any) -> float:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.special import entr, gammaln
 
+from analysis.engine.frames import listed
 from analysis.engine.result import UNASSIGNED
 from topicsite.errors import InputError
 
@@ -40,8 +41,11 @@ def score(gold: Sequence[Any] | NDArray[Any], topics: ArrayLike) -> dict[str, fl
 
 def contingency(gold: Sequence[Any] | NDArray[Any], topics: ArrayLike) -> tuple[NDArray[np.int64], list[Any]]:
     """Labelled posts by topic (rows, the last for unassigned posts) and label; and the labels, sorted."""
-    found = np.asarray(topics, dtype=np.int64)
-    given = gold.tolist() if isinstance(gold, np.ndarray) else list(gold)
+    found = np.asarray(topics)
+    if found.dtype.kind not in "iuf" or not ((found >= UNASSIGNED) & (found == np.floor(found))).all():
+        raise InputError("Topics must be whole numbers from 0, or -1 for a post with none.")
+    found = found.astype(np.int64)
+    given = listed(gold)
     if len(given) != len(found):
         raise InputError(f"There are {len(given)} labels for {len(found)} posts.")
     labels = sorted(label for label in set(given) if label not in (None, "") and label == label)

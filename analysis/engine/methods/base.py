@@ -87,8 +87,8 @@ class TopicModel:
         if not len(corpus):
             raise InputError("There are no posts to derive topics from.")
         self._require(len(corpus), "posts")
-        # scikit-learn's pipelines pass y = None in this place.
-        progress = progress or silent
+        # scikit-learn passes y in this place, which no method may see.
+        progress = progress if callable(progress) else silent
         progress("Finding terms", 0.0)
         ordered, places = corpus.canonical()
         features = features_of(ordered, self.language, cleaned["exclude"], self.keep_common, self.quick_stems)

@@ -51,7 +51,9 @@ class TNMF(LexicalModel):
             start /= 10
             terms, loss = self._factorise(profiles, start, progress)
             directions = on_sphere(terms.T)
-            return Draft.from_weights(_place(tfidf, directions), term_weights=directions, loss=loss)
+            weights = _place(tfidf, directions)
+        # U knows nothing of how often a term is used, so on its own it names a topic by its rarest words.
+        return Draft.from_weights(weights, term_weights=directions * counts.sum(axis=0), loss=loss)
 
     def _factorise(
         self, profiles: sparse.csr_array, terms: NDArray[np.float32], progress: Progress

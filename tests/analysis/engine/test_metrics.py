@@ -59,3 +59,14 @@ def test_labels_that_cannot_be_scored_are_refused(gold, cause):
 def test_many_tables_score_as_each_does_alone(name):
     tables = np.random.default_rng(0).integers(9, size=(5, 4, 3))
     np.testing.assert_allclose(measure_tables(tables, name), [score_table(table)[name] for table in tables])
+
+
+@pytest.mark.parametrize("topics", [["a", "b"], [0, -2], [0.5, 1], [0, float("nan")]])
+def test_topics_that_are_not_topic_numbers_are_refused(topics):
+    with pytest.raises(InputError, match="whole numbers"):
+        score(["a", "b"], topics)
+
+
+def test_a_gap_in_a_pandas_column_is_no_label():
+    gold = pytest.importorskip("pandas").Series(["a", None, "b"], dtype="string")
+    assert score(gold, [0, 0, 1]) == score(["a", "b"], [0, 1])

@@ -133,5 +133,7 @@ def test_nmf_finds_the_topics_by_either_divergence():
 
 def test_a_method_works_in_a_scikit_learn_pipeline():
     texts, model = planted()["text"].to_list(), build("kmeans", k=3)
-    assert (make_pipeline(clone(model)).fit_predict(texts) == model.fit(texts).labels_).all()
+    assert (
+        make_pipeline(clone(model)).fit_predict(texts, planted()["label"]) == model.fit(texts).labels_
+    ).all()
     assert repr(model) == "KMeans(k=3)"
