@@ -17,14 +17,14 @@ def merges_of(
     """Join groups two at a time, those of one family first. Returns the pairs and the affinity of each.
 
     Affinity is the weight between two groups over what chance would put there, lowered, as far as time is
-    trusted, where they belong to different periods. A small group gains affinity to those like it in
-    meaning: a knot of near copies keeps its links inside, and would otherwise take the place of a topic.
+    trusted, where they belong to different periods. A small group gains affinity to those like it in meaning
+    and time: a knot of near copies keeps its links inside, and would otherwise take the place of a topic.
     """
     between = collapsed(fused.graph, labels).toarray().astype(np.float64)
     size, members = len(between), membership(labels).T.tocsr()
     volumes = between.sum(axis=1) + 1e-6
     total = volumes.sum()
-    sums = np.ones((size, 1)) if fused.vectors is None else (members @ fused.vectors).astype(np.float64)
+    sums = np.zeros((size, 1)) if fused.vectors is None else (members @ fused.vectors).astype(np.float64)
     products = np.einsum("ik,jk->ij", sums, sums)
     calendars = (members @ membership(fused.periods)).toarray() + 1e-3
     roots = np.sqrt(calendars / calendars.sum(axis=1, keepdims=True))
@@ -34,9 +34,10 @@ def merges_of(
 
     def affinities(group: int) -> NDArray[np.float64]:
         cosines = products[group] / np.sqrt(products[group, group] * products.diagonal() + 1e-12)
-        smallness = total / size / np.minimum(volumes, volumes[group])
-        prior = smallness * (_SIZE_PRIOR * np.exp(2 * cosines) + _LIKENESS_PRIOR * cosines.clip(0) ** 2)
         overlap = np.einsum("ij,j->i", roots, roots[group])
+        smallness = total / size / np.minimum(volumes, volumes[group])
+        prior = _SIZE_PRIOR * smallness * np.exp(2 * cosines)
+        prior += _LIKENESS_PRIOR * (smallness - 1).clip(0) * (cosines.clip(0) * overlap**trust) ** 2
         row = between[group] * total / (volumes * volumes[group]) + prior
         row *= (_TIME_FLOOR + (1 - _TIME_FLOOR) * overlap) ** trust
         row = np.where(family == family[group], row, -1 / row)

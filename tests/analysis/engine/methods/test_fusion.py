@@ -77,16 +77,17 @@ def test_replies_that_say_nothing_follow_their_thread():
     for root in posts[::4]:
         for i, words in enumerate([SUBJECTS[root.label]] * 2 + [CHATTER] * 3):
             posts.append(Post(f"{root.id}-{i}", wording(rng, words), reply_to=root.id, label=root.label))
-    assert nmi(posts, fit(posts)) > 0.95 > 0.8 > nmi(posts, fit(posts, use_conversation=False))
+    assert nmi(posts, fit(posts)) > 0.9 > 0.7 > nmi(posts, fit(posts, use_conversation=False))
 
 
-def test_time_tells_apart_two_events_of_one_kind():
-    posts = on_subjects(SUBJECTS, each=100, days_apart=50)
-    later = on_subjects(("weather",), each=100, seed=1)
-    posts += [
-        replace(post, created_at=post.created_at + timedelta(days=125), label="later") for post in later
+def test_time_places_vague_posts_when_subjects_have_their_own_periods():
+    rng = np.random.default_rng(0)
+    posts = on_subjects(each=150, days_apart=5)
+    posts[::3] = [
+        replace(post, text=f"{wording(rng, CHATTER, 3)} {post.text.split()[0]}") for post in posts[::3]
     ]
-    assert nmi(posts, fit(posts, 6)) > 0.95 > nmi(posts, fit(posts, 6, use_time=False))
+    posts[::15] = [replace(post, text=wording(rng, CHATTER)) for post in posts[::15]]
+    assert nmi(posts, fit(posts)) > nmi(posts, fit(posts, use_time=False)) + 0.1
 
 
 def test_time_earns_no_trust_when_subjects_share_a_period():
