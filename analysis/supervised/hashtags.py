@@ -35,7 +35,7 @@ def make_gold_sets(
     uses = _uses(version.frame).filter(pl.col("tag").is_in(list(groups)))
     if unused := sorted(groups.keys() - set(uses["tag"].unique())):
         raise InputError(f"No post carries #{', #'.join(unused[:10])}.")
-    count = uses.filter(pl.col("key").is_duplicated())["key"].n_unique()
+    count = len(_with_several(uses))
     fine = _labels(uses, {tag: f"#{tag}" for tag in groups}, several)
     if fine["label"].n_unique() < 2:
         raise InputError(
@@ -65,6 +65,16 @@ def make_gold_sets(
             groups=list(groups.items()),
             several=count,
         )
+
+
+def posts_with_several(made: HashtagLabels) -> pl.DataFrame:
+    """The `key` of each post that carries more than one of the chosen hashtags."""
+    chosen = [tag for tag, _ in made.groups]
+    return _with_several(_uses(made.fine.version.frame).filter(pl.col("tag").is_in(chosen)))
+
+
+def _with_several(uses: pl.DataFrame) -> pl.DataFrame:
+    return uses.filter(pl.col("key").is_duplicated()).select("key").unique().sort("key")
 
 
 @lru_cache(maxsize=16)

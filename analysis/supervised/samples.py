@@ -72,8 +72,9 @@ def _judged(applied: ModelLabels, gold: GoldSet, *_files: str) -> Candidate:
             "It is not one whole random sample: its round was not random, is unfinished or has "
             "unsettled posts, it joins several rounds, or it keeps only agreed posts.",
         )
-    if not matched(gold.labels, applied.labels):
-        return Candidate(gold, "None of its labels has the name of one of the classifier's.")
+    shared = matched(gold.labels, applied.labels).values()
+    if sum(posts if label in shared else -posts for label, posts in applied.classes) <= 0:
+        return Candidate(gold, "It has other labels than those that the classifier gave to most posts.")
     coded = coded_texts(applied, gold)
     trained_texts = population(applied, gold).filter("trained")["text"].n_unique()
     if coded["trained"].all() or _beyond_chance(coded, trained_texts):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse, special
 
 from analysis.engine.classifiers import base, splits
 from analysis.engine.classifiers.catalogue import BY_TIME, ROCCHIO, build
@@ -26,6 +27,8 @@ from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
 
 TELLING_TERMS = 12
+TELLING_RATIO = 2
+"""A telling term is at least so many times as common in a label's posts as in the others."""
 
 
 def perform(work: Work) -> None:
@@ -152,5 +155,9 @@ def _telling_terms(corpus: Corpus, gold: NDArray[np.intp]) -> list[list[str]]:
     """Copies count once, or one much-retweeted post would supply all of a label's terms."""
     texts = pl.DataFrame({"text": copy_keys(corpus.texts), "gold": gold})
     rows = np.flatnonzero(texts.select(pl.struct("text", "gold").is_first_distinct()).to_series())
-    found = topic_words(features_of(corpus.subset(rows)), gold[rows])
+    features, labels = features_of(corpus.subset(rows)), gold[rows]
+    members = sparse.csr_array((np.ones(len(rows), np.float32), (labels, np.arange(len(rows)))))
+    uses, sizes = (members @ features.counts.sign()).toarray(), members.sum(axis=1)[:, None]
+    inside, outside = uses / sizes, (uses.sum(axis=0) - uses + 0.5) / (len(rows) - sizes + 1)
+    found = topic_words(features, labels, special.xlogy(inside, inside / (TELLING_RATIO * outside)))
     return [[word for word, _ in terms[:TELLING_TERMS]] for terms in found]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 FEWEST_TEXTS = 30
 """With fewer coded texts the variance cannot be trusted, and there is no interval."""
-IMAGINED_ERRORS = 1.25
+IMAGINED_ERRORS = 0.5
 """Added to the errors seen: a sample that met none of a rare label's does not prove there is none."""
 
 Floats = NDArray[np.float64]
@@ -68,8 +68,8 @@ class Shares:
 def estimate_shares(population: Population, sample: Sample, use_classifier: bool = True) -> Shares | None:
     """λ × the classifier's share + the sample's weighted mean of (coded - λ × predicted), for each label.
 
-    λ makes the variance least, so a classifier that is no help is ignored. The interval is a score interval:
-    like Wilson's, it reaches further to the side that the errors are skewed to.
+    λ makes the variance least, so a classifier that is no help is ignored. Like Wilson's, the interval
+    reaches further towards one half; the less so as λ grows, since a classifier errs both ways.
     None if fewer than `FEWEST_TEXTS` coded texts lie in the population.
     """
     from scipy.special import stdtrit
@@ -96,11 +96,8 @@ def estimate_shares(population: Population, sample: Sample, use_classifier: bool
     variance = (_spread(errors, weights, sample) ** 2).sum(axis=0) + IMAGINED_ERRORS * one_error**2
     variance += _unseen_copies(population, sample, by_text, deviations**2)
 
-    terms = by_text[:, None] * deviations
-    cubes = (terms**3).sum(axis=0) + IMAGINED_ERRORS * (1 - trust) * (1 - 2 * share) * one_error**3
-    squares = (terms**2).sum(axis=0) + IMAGINED_ERRORS * one_error**2
     quantile = stdtrit(max(inside.sum() - len(np.unique(sample.stratum[inside])), 1), 0.975)
-    lean = quantile**2 / 2 * undrawn[inside].mean() * cubes / (squares + _TINY)
+    lean = quantile**2 / 2 * undrawn[inside].mean() * one_error * (1 - 2 * share) * (1 - trust) ** 2
     reach = np.sqrt(quantile**2 * variance + lean**2)
     return Shares(share, np.clip(share + lean - reach, 0, 1), np.clip(share + lean + reach, 0, 1), trust)
 

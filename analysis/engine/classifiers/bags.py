@@ -20,23 +20,20 @@ class Bag:
 
     @classmethod
     def of(cls, tokens: pl.Series) -> "Bag":
-        """From a list of tokens for each post."""
+        """From a list of tokens for each post, less empty ones. Words are known by a 64-bit hash."""
         flat = tokens.explode(empty_as_null=False, keep_nulls=False)
-        codes = flat.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
-        # Codes are handed out by racing threads, so the columns are put in the order of their words.
-        example = np.full(int(codes.max(initial=0)) + 1, -1)
-        example[codes] = np.arange(len(codes))
-        used = np.flatnonzero(example >= 0)
-        words = flat.gather(example[used])
-        order = words.arg_sort().to_numpy()
-        column = np.zeros(len(example), np.int32)
-        column[used[order]] = np.arange(len(used))
+        is_word = flat.str.len_bytes() > 0
         ends = np.concatenate([[0], tokens.list.len().cum_sum().to_numpy()]).astype(np.int32)
-        counts = sparse.csr_array(
-            (np.ones(len(codes), np.float32), column[codes], ends), shape=(len(tokens), len(used))
-        )
+        ends -= np.searchsorted(np.flatnonzero(~is_word.to_numpy()), ends).astype(np.int32)
+        flat = flat.filter(is_word)
+        hashes = flat.hash()
+        examples = hashes.arg_unique()
+        examples = examples.gather(hashes.gather(examples).arg_sort())
+        columns = _places(hashes.to_numpy(), hashes.gather(examples).to_numpy())
+        shape = len(tokens), len(examples)
+        counts = sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), shape)
         counts.sum_duplicates()
-        return cls(counts, words.gather(order))
+        return cls(counts, flat.gather(examples))
 
     def reworded(self, rule: Callable[[pl.Series], pl.Series]) -> "Bag":
         """Each word replaced by the list of words that `rule` gives it. The rule runs once a word."""
@@ -74,3 +71,15 @@ class Weighting:
 
 def as_series(texts: Sequence[str]) -> pl.Series:
     return pl.Series("text", texts, dtype=pl.String)
+
+
+def _places(hashes: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """`np.searchsorted(ordered, hashes)`, several times sooner: a hash's first bits nearly give its place."""
+    bits = len(ordered).bit_length() + 1
+    starts = np.searchsorted(ordered, np.arange(2**bits, dtype=np.uint64) << np.uint64(64 - bits))
+    places = starts.astype(np.int32)[(hashes >> np.uint64(64 - bits)).view(np.int64)]
+    behind = np.flatnonzero(ordered[places] != hashes)
+    while len(behind):
+        places[behind] += 1
+        behind = behind[ordered[places[behind]] != hashes[behind]]
+    return places

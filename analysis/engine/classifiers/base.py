@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from analysis.engine.classifiers.bags import Bag, Weighting
 from analysis.engine.corpus import Corpus, as_corpus
+from analysis.engine.frames import text_column
 from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 
@@ -69,19 +70,20 @@ class Prediction:
     shares: Scores
 
 
+@dataclass(eq=False)
 class Classifier(ABC):
     """Takes texts, `Post`s, a frame with a `text` column, a Corpus, or what `read` made of one."""
 
-    classes_: list[str]
-    weighting_: Weighting
-    arrays_: dict[str, NDArray[np.float32]]
+    classes_: list[str] = field(init=False, repr=False)
+    weighting_: Weighting = field(init=False, repr=False)
+    arrays_: dict[str, NDArray[np.float32]] = field(init=False, repr=False)
 
     def read(self, posts: Any, progress: Progress = silent) -> Reading:
         return posts if isinstance(posts, Reading) else self._read(posts, progress)
 
     def fit(self, posts: Any, labels: Labels, progress: Progress = silent) -> Self:
-        """Learn from the posts that have a label. One that is None or "" is no label."""
-        names = pl.Series(labels, dtype=pl.String, strict=False).fill_null("")
+        """Learn from the posts that have a label. One that is None, NaN or "" is no label."""
+        names = text_column("label", labels)
         labelled = (names != "").to_numpy()
         self.classes_ = names.filter(labelled).unique().sort().to_list()
         if len(self.classes_) < 2:
@@ -99,6 +101,23 @@ class Classifier(ABC):
 
     def prediction(self, posts: Any, progress: Progress = silent) -> Prediction:
         return self._predict(self.read(posts, progress))
+
+    def score(self, posts: Any, labels: Labels) -> float:
+        """The share of the labelled posts that it gets right."""
+        gold = text_column("label", labels)
+        return float(np.mean((gold == pl.Series(self.predict(posts))).filter(gold != "").to_numpy()))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.init}
+
+    def set_params(self, **params: Any) -> Self:
+        vars(self).update(replace(self, **params).get_params())
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """All that was learned, to store with no pickle. `restore` takes it back."""
@@ -126,7 +145,7 @@ class Classifier(ABC):
 
 def texts_of(posts: Any) -> list[str]:
     """Only the texts, which spares a plain list the language detection that a Corpus brings."""
-    if isinstance(posts, list) and all(type(post) is str for post in posts):
+    if isinstance(posts, list) and set(map(type, posts)) == {str}:
         return posts
     corpus: Corpus = as_corpus(posts)
     return corpus.texts
@@ -134,7 +153,7 @@ def texts_of(posts: Any) -> list[str]:
 
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors / np.where(lengths > 0, lengths, 1)[:, None]
+    return np.divide(vectors, np.where(lengths > 0, lengths, 1)[:, None])
 
 
 def _packed(words: pl.Series) -> NDArray[np.uint8]:

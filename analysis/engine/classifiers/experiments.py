@@ -1,5 +1,6 @@
 """The experiments of Dela Rosa et al. (2011), section 6, on one split. Their results are plain JSON."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress, silent
 
 SIZES = 10
+FEWEST_A_SLICE = 10
 
 Means = dict[str, list[float]]
 """`micro` and `macro`, each in the order of `scores.MEASURES`."""
@@ -47,7 +49,8 @@ class Trial:
         gold, times = self.gold[self.test], self.times[self.test]
         dated = np.bincount(gold[~np.isnan(times)], minlength=len(self.labels))
         taking_part = (dated >= SLICES) & (self.mix > 0)
-        return time_slices(times, gold, taking_part & (taking_part.sum() > 1))
+        is_enough = taking_part.sum() > 1 and dated[taking_part].sum() >= SLICES * FEWEST_A_SLICE
+        return time_slices(times, gold, taking_part & is_enough)
 
     def predict(
         self, classifier: Classifier, reading: Reading, train: NDArray[np.intp] | None = None
@@ -125,4 +128,4 @@ def means(counts: NDArray[Any], among: NDArray[np.bool_] | None = None) -> Means
 
 
 def _quick(classifier: Classifier) -> Classifier:
-    return replace(classifier, calibrate=False) if isinstance(classifier, Linear) else classifier
+    return copy(classifier).set_params(calibrate=False) if isinstance(classifier, Linear) else classifier

@@ -49,7 +49,7 @@ class Linear(Classifier):
     download: bool = False
     calibrate: bool = True
     n_jobs: int | None = None
-    _names: dict[tuple[str, ...], Reading] = field(default_factory=dict, repr=False)
+    _names: dict[tuple[str, ...], Reading] = field(default_factory=dict, init=False, repr=False)
 
     def _read(self, posts: Any, progress: Progress) -> Reading:
         corpus = as_corpus(posts)
@@ -84,8 +84,8 @@ class Linear(Classifier):
 
     def _weights(self, reading: Reading, places: NDArray[np.intp], worth: NDArray[Any]) -> Scores:
         classes = len(self.classes_)
-        if (names := tuple(self.classes_)) not in self._names:
-            self._names[names] = self._read([name.replace("_", " ") for name in names], silent)
+        if (names := (self.encoder, *self.classes_)) not in self._names:
+            self._names[names] = self._read([name.replace("_", " ") for name in self.classes_], silent)
         (tfidf, vectors), (name_tfidf, name_vectors) = self._blocks(reading), self._blocks(self._names[names])
         places = np.concatenate([places, np.arange(classes)])
         worth = np.concatenate([worth, np.full(classes, NAME_WORTH)])

@@ -38,4 +38,4 @@ def _stripped(words: pl.Series) -> pl.Series:
 
 
 def _split(texts: pl.Series) -> pl.Series:
-    return texts.str.extract_all(r"\S+")
+    return texts.str.replace_all(r"[\s--[ ]]", " ").str.split(" ")

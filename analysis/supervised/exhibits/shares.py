@@ -14,7 +14,7 @@ from topicsite.filters import percent
 
 SHOWN_AT_FIRST = 4
 MOST_LINES = 30
-_OVER_TIME = {
+_OVER_TIME: dict[str, Any] = {
     "from": pl.Datetime("us", "UTC"),
     "before": pl.Datetime("us", "UTC"),
     "label": pl.String,
@@ -46,7 +46,8 @@ def share_table(report: ShareReport) -> Table:
         columns += ["Coded", "Corrected share", "95 % from", "to", "Sample alone", "from", "to", "λ"]
         how_to_read = (
             f"Report the corrected share of {unit}, with its interval. λ is the weight the model earned: "
-            "at 0 the estimate is the sample's alone."
+            "at 0 the estimate is the sample's alone. Each label is corrected on its own, so the sum can "
+            "miss 100 %."
         )
     rows = []
     for place, label in enumerate(report.labels):

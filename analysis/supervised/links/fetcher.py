@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from urllib.parse import urljoin
 
-import trafilatura
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
 from urllib3.response import BaseHTTPResponse
@@ -40,6 +39,8 @@ class Fetcher:
 
     def text(self, url: str) -> str:
         """The page's main text, without its menus and comments."""
+        import trafilatura
+
         try:
             page = self._follow(url)
         except TimeoutError as error:

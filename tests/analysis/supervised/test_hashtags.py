@@ -50,7 +50,8 @@ def test_a_post_with_several_is_left_out_unless_they_share_a_group(analyst, tagg
     assert coarse == dict.fromkeys(["goal", "dunk", "net", "pass", "kick", "both"], "Sports") | {
         "film": "#oscars"
     }
-    assert made.several == 2
+    listed = analyst.get(reverse("hashtag_labels", args=[tagged.pk]), {"several": made.fine.number})
+    assert made.several == listed.context["page"].paginator.count == 2
     assert "2 were left out" in made.fine.description
     assert "1 were left out" in made.coarse.description
     assert made.fine.masked_hashtags == made.coarse.masked_hashtags == ["nba", "nfl", "oscars"]

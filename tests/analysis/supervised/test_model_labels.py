@@ -146,10 +146,10 @@ def test_the_sample_that_trained_it_is_not_used_nor_a_larger_one_with_the_same_s
     assert f"{found[fresh].trained} were also among" in analyst.get(applied.get_absolute_url()).text
 
 
-def test_a_sample_with_other_labels_is_not_used(analyst, applied, dataset):
+def test_a_sample_with_other_labels_is_not_used_for_one_shared_name(analyst, applied, dataset):
     gold = coded_sample(analyst, dataset, size=40)
-    GoldSet.objects.filter(pk=gold.pk).update(classes=[["happy", 20], ["sad", 20]])
-    assert "None of its labels" in candidates(applied)[0].objection
+    GoldSet.objects.filter(pk=gold.pk).update(classes=[["happy", 20], ["Food", 20]])
+    assert "other labels" in candidates(applied)[0].objection
 
 
 def test_labels_match_by_name_whatever_their_case_or_hash():

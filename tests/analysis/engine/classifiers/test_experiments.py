@@ -75,7 +75,7 @@ def test_time_slices_are_weighted_to_the_training_mix(changing):
 
 
 def test_training_sets_grow_from_the_newest_posts():
-    gold, times = np.tile([0, 1], 110), np.arange(220.0)
+    gold, times = np.tile([0, 1], 150), np.arange(300.0)
     texts = np.array(["rain", "bus"])[gold ^ (times < 150)].tolist()
     sizes = Trial(["a", "b"], gold, times >= 200, times).training_sizes(Rocchio(), Rocchio().read(texts))
     assert [each["posts"] for each in sizes] == list(range(20, 201, 20))

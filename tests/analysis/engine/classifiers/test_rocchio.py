@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import normalize
 
 from analysis.engine.classifiers.rocchio import Rocchio
@@ -47,7 +48,7 @@ def test_it_gives_the_labels_that_scikit_learns_tfidf_and_class_means_give():
     cosines = vectoriser.transform(texts[1::2]) @ centroids.T
     rocchio = Rocchio().fit(texts[::2], labels[::2])
     known = cosines.max(axis=1) > 0
-    assert rocchio.weighting_.words.to_list() == vectoriser.get_feature_names_out().tolist()
+    assert sorted(rocchio.weighting_.words) == vectoriser.get_feature_names_out().tolist()
     assert (np.array(rocchio.predict(texts[1::2])) == classes[cosines.argmax(axis=1)])[known].all()
 
 
@@ -56,6 +57,16 @@ def test_a_post_with_no_known_word_gets_the_commonest_label_with_no_confidence()
     found = rocchio.prediction(["unheard", "", "rain"])
     assert found.places.tolist() == [1, 1, 0]
     assert found.confidence.tolist() == [0, 0, 1]
+
+
+def test_a_gap_in_a_column_of_labels_is_no_label():
+    assert Rocchio("V0").fit(["rain", "what", "bus"], [1.0, float("nan"), 2.0]).classes_ == ["1", "2"]
+
+
+def test_scikit_learn_can_search_its_settings():
+    texts, labels = [f"{word}{'!' * n}" for n in range(12) for word in ("rain", "bus")], ["a", "b"] * 12
+    search = GridSearchCV(Rocchio(), {"vocabulary": ["V0", "V2"]}, cv=2).fit(texts, labels)
+    assert (search.best_params_, search.best_score_) == ({"vocabulary": "V2"}, 1)
 
 
 @pytest.mark.parametrize(
