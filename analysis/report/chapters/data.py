@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +19,20 @@ def posts(contents: Contents) -> dict[str, Any]:
         "profile": version.profile,
         "span": timeline and [datetime.fromisoformat(timeline[end]) for end in ("first", "last")],
         "imports": contents.dataset.uploads.filter(job__state=State.DONE).order_by("pk"),
+        "erased": _erased(contents),
         "exhibits": detached(posts_over_time(version)),
         "lists": detached(*(each for each in top_lists(version) if each.slug in IMPERSONAL)),
     }
+
+
+def _erased(contents: Contents) -> list[tuple[str, int]]:
+    """The results in the report that have lost posts to an erasure, and how many."""
+    shown = {
+        *contents.rounds, *contents.gold_sets, *contents.experiments, *contents.runs,
+        *contents.classifiers, *contents.model_labels, *contents.stories, *contents.studies,
+    }  # fmt: skip
+    lost: Counter[str] = Counter()
+    for mark in contents.dataset.marks.filter(posts__gt=0):
+        if mark.result in shown:
+            lost[str(mark.result)] += mark.posts
+    return list(lost.items())

@@ -16,6 +16,7 @@ from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import scores_of
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import Topics
+from annotation.exhibits.chart import Chart
 from annotation.gold.models import GoldSet
 
 AGAINST_K = "nmi"
@@ -60,7 +61,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     figures = []
     if shown:
         timeline = Timeline(topics)
-        figures = [topic_map(topics), *((timeline.shares(), timeline.volume()) if timeline.dated else ())]
+        figures = [_map(topics), *((timeline.shares(), timeline.volume()) if timeline.dated else ())]
     return {
         "run": fitted,
         "topics": [
@@ -83,6 +84,13 @@ def methods_used(contents: Contents) -> list[Method]:
     used = {each.method for each in contents.runs}
     used.update(*(each.runs.done().values_list("method", flat=True) for each in contents.experiments))
     return [method for name, method in METHODS.items() if name in used]
+
+
+def _map(topics: Topics) -> Chart:
+    chart = topic_map(topics)
+    # Its names were spaced for the site's width, and paper is narrower.
+    chart.figure.update_traces(textfont_size=0.8 * chart.figure.data[0].textfont.size)
+    return chart
 
 
 def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:

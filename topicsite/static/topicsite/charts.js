@@ -43,15 +43,12 @@ function linkOf({ points }) {
 }
 
 async function draw(chart) {
-  const isNew = !chart.dataset.state;
   chart.dataset.state = "drawing";
   if (!window.Plotly) await loadPlotly(chart.dataset.plotly);
-  await Plotly.react(chart, { ...themed(chart, pageColours()), config: CONFIG });
-  if (isNew) {
-    chart.on("plotly_click", (event) => linkOf(event) && location.assign(linkOf(event)));
-    chart.on("plotly_hover", (event) => chart.classList.toggle("linked", Boolean(linkOf(event))));
-    chart.on("plotly_unhover", () => chart.classList.remove("linked"));
-  }
+  await Plotly.newPlot(chart, { ...themed(chart, pageColours()), config: CONFIG });
+  chart.on("plotly_click", (event) => linkOf(event) && location.assign(linkOf(event)));
+  chart.on("plotly_hover", (event) => chart.classList.toggle("linked", Boolean(linkOf(event))));
+  chart.on("plotly_unhover", () => chart.classList.remove("linked"));
   chart.dataset.state = "drawn";
 }
 
