@@ -68,9 +68,8 @@ def show(what: str, sizes: list[int], by_size: list[Times], most: int) -> list[f
     print(f"\n| {what}, ms | {' | '.join(f'{size:,}' for size in sizes)} | Growth |")
     print("|---" * (len(sizes) + 2) + "|")
     for name in sorted(names, key=growth.__getitem__, reverse=True)[:most]:
-        print(
-            f"| {name} | {' | '.join(f'{1000 * times[name]:,.0f}' for times in by_size)} | {growth[name]:.1f} |"
-        )
+        cells = " | ".join(f"{1000 * times[name]:,.0f}" for times in by_size)
+        print(f"| {name} | {cells} | {growth[name]:.1f} |")
     return sorted(growth.values())
 
 
@@ -83,7 +82,7 @@ def main() -> None:
     growth = show("Page", sizes, pages, LISTED)
     within = sum(each <= MOST_SLOWDOWN for each in growth)
     print(
-        f"\n{within} of {len(growth)} kinds of page grow {MOST_SLOWDOWN} times or less; median {median(growth):.1f}."
+        f"\n{within} of {len(growth)} pages grow {MOST_SLOWDOWN} times or less; median {median(growth):.1f}."
     )
     show("Export or command", sizes, bulk, len(bulk[0]))
 

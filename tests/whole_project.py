@@ -67,7 +67,7 @@ class WholeProject:
     def _derive(self, k):
         owner, dataset = self.owner, self.dataset
         self.run = self._job(dataset + "runs/new/", method="fusion", encoder="static", k=k, gold=1)
-        owner.post(self.run + "topics/0/edit/", {"action": "name", "name": f"First {self.name}"})
+        assert "First" in owner.post(self.run + "organise/", {"name_0": f"First {self.name}"}).text
         form = {
             "name": f"Trial {self.name}",
             "method": ["nmijf", "kmeans"],

@@ -105,8 +105,12 @@ def count_heatmap(
         xgap=2 if is_small else 1,
         ygap=2 if is_small else 1,
     )
+    # Slanted the other way, the last names would run off the edge and be hidden.
+    slant = -35 if sum(map(len, column_names)) > 36 else 0
     layout = {
-        "xaxis": named_axis(plain(column_title), column_names, range=[-0.5, len(column_names) - 0.5]),
+        "xaxis": named_axis(
+            plain(column_title), column_names, range=[-0.5, len(column_names) - 0.5], tickangle=slant
+        ),
         "yaxis": named_axis(plain(row_title), row_names, range=[len(row_names) - 0.5, -0.5]),
         "height": 130 + len(row_names) * (34 if len(row_names) <= 16 else 17),
     }
