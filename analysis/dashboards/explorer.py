@@ -97,14 +97,15 @@ class Timeline:
 
     def __init__(self, topics: Topics, width: str = "") -> None:
         self.topics, self.run = topics, topics.run
-        self.span, self.dated = _span(self.run, self.run.file)
+        stored = self.run.file, self.run.version.posts_file
+        self.span, self.dated = _span(self.run, stored)
         if not self.dated:
             return
         names = list(WIDTHS)
         finest, coarsest = (names.index(width_for(self.span, bins)) for bins in (MOST_BINS, 2))
         self.widths = {name: WIDTHS[name][0] for name in names[finest : coarsest + 1]}
         self.width = width if width in self.widths else width_for(self.span, USUAL_BINS)
-        counts = _counts(self.run, self.run.file, self.width)
+        counts = _counts(self.run, stored, self.width)
         merged = counts.with_columns(topic=topics.head_of[counts["topic"].to_numpy()])
         start, end = pl.col("start"), pl.col("end")
         covered = pl.min_horizontal(end, self.span[1]) - pl.max_horizontal(start, self.span[0])
@@ -219,11 +220,11 @@ def _dated(run: Run) -> pl.DataFrame:
 
 
 @lru_cache(maxsize=64)
-def _span(run: Run, _file: str) -> tuple[pl.Series, int]:
+def _span(run: Run, _files: tuple[str, str]) -> tuple[pl.Series, int]:
     times = _dated(run)["created_at"]
     return pl.Series([times.min(), times.max()]), len(times)
 
 
 @lru_cache(maxsize=64)
-def _counts(run: Run, _file: str, width: str) -> pl.DataFrame:
+def _counts(run: Run, _files: tuple[str, str], width: str) -> pl.DataFrame:
     return _dated(run).group_by(*binned(width), "topic").len()

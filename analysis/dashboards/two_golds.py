@@ -31,7 +31,9 @@ class TwoGolds:
         self.shared = len(_shared(first, second, first.file, second.file))
         self.rows = []
         for entry in entries:
-            scores = [_scores(run, first, second, measure, run.file) for run in entry.runs]
+            scores = [
+                _scores(run, first, second, measure, run.file, first.file, second.file) for run in entry.runs
+            ]
             if all(scores):
                 posts, other_posts, values, others = zip(*scores, strict=True)
                 self.rows.append(Row(entry, (posts[0], other_posts[0]), (fmean(values), fmean(others))))
@@ -105,7 +107,7 @@ def _shared(first: GoldSet, second: GoldSet, *_files: str) -> pl.DataFrame:
 
 
 @lru_cache(maxsize=4096)
-def _scores(run: Run, first: GoldSet, second: GoldSet, measure: str, _file: str) -> tuple[float, ...]:
+def _scores(run: Run, first: GoldSet, second: GoldSet, measure: str, *_files: str) -> tuple[float, ...]:
     """The posts scored under each set and the two values, or nothing if it has no post of one of them."""
     shared = _shared(first, second, first.file, second.file)
     tables = [count_table(run, gold, shared if len(shared) else None) for gold in (first, second)]

@@ -1,5 +1,6 @@
 """A dataset's posts as the engine takes them, kept between the jobs of one process."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -60,7 +61,8 @@ def keywords_of(version: Version, filter: Mapping[str, str]) -> dict[str, float]
 
 def groups_of(version: Version) -> pl.DataFrame:
     """Each post's `key` and `group`. A thread, its retweets and their copies are one group."""
-    cache, name = StoredArrays(version.dataset), f"groups-{version.posts_file.split('/')[-2]}"
+    cache = StoredArrays(version.dataset)
+    name = f"groups-{hashlib.sha256(version.posts_file.encode()).hexdigest()}"
     pairs = cache.get(name)
     if pairs is None:
         pairs = np.stack([version.frame["key"].to_numpy(), corpus_of(version).groups()])

@@ -6,7 +6,7 @@ from django import forms
 from analysis.engine.registry import ALPHA, DECAY
 from analysis.engine.settings import SEED, K
 from analysis.runs.experiments import MOST_RUNS, Plan
-from analysis.runs.forms.fields import SeveralField, typed
+from analysis.runs.forms.fields import SeveralField, methods_with, typed
 from analysis.runs.forms.launch import LaunchForm
 from analysis.runs.models import OFFERED
 from analysis.runs.windows import Window, by_calendar, by_count
@@ -67,6 +67,8 @@ class ExperimentForm(LaunchForm):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.fields["seed"].label = "First seed"
+        if not self.times.count():
+            self.fields["method"].initial = [each.name for each in OFFERED if each.inputs != ("time",)]
         if isinstance(self.initial.get("method"), str):
             self.initial["method"] = self.initial["method"].split(",")
         asked = str(self.get_initial_for_field(self.fields["gold"], "gold"))
@@ -89,6 +91,15 @@ class ExperimentForm(LaunchForm):
             ablation=data["ablation"],
             windows=self._windows(),
         )
+
+    def clean(self) -> None:
+        out_of_sight = [each.name for each in SWEPT if not set(methods_with(each.name)) & set(self.methods)]
+        if self.cleaned_data.get("windows") != COUNT:
+            out_of_sight.append("window_size")
+        for name in out_of_sight:
+            self.errors.pop(name, None)
+            self.cleaned_data[name] = []
+        super().clean()
 
     def check(self) -> None:
         plan = self.plan

@@ -4,10 +4,11 @@ import polars as pl
 import pytest
 from django.urls import reverse
 
+from analysis.engine.registry import METHODS
 from analysis.runs.models import Experiment, Run
 from analysis.runs.windows import by_calendar, by_count
 from tests.analysis.runs.launched import finished_experiment, submit_experiment
-from tests.building import work_off
+from tests.building import import_rows, work_off
 from topicsite import files
 from topicsite.jobs import lifecycle, work
 
@@ -56,6 +57,16 @@ def test_an_ablation_turns_off_one_kind_of_evidence_at_a_time(owner, dataset):
 def test_an_impossible_plan_gets_a_message_on_the_form(owner, dataset, fields, message):
     assert message in submit_experiment(owner, dataset, **fields).text
     assert not Experiment.objects.exists()
+
+
+def test_faults_in_fields_that_are_out_of_sight_do_not_stop_the_form(owner, dataset):
+    assert submit_experiment(owner, dataset, method=["nmf"], alpha="x", window_size=1).status_code == 302
+
+
+def test_time_alone_is_not_preselected_for_posts_with_no_times(owner, project):
+    undated = import_rows(project, [{"text": "hello"}])
+    ticked = owner.get(reverse("experiment_new", args=[undated.pk])).context["form"]["method"].value()
+    assert set(METHODS) - set(ticked) == {"time-only"}
 
 
 def test_the_runs_cancel_and_resume_together_and_finished_ones_stay(owner, dataset):

@@ -121,3 +121,14 @@ def test_posts_are_assigned_only_from_datasets_of_the_same_project(owner, projec
     assert work_off() == []
     act(owner, run, "assign", target=ours.pk, encoder="static")
     assert work_off()[0].run.dataset == ours
+
+
+def test_topics_that_got_no_new_post_still_have_their_pages(owner, project, dataset):
+    run = finished_run(owner, dataset)
+    dated = import_rows(project, [row | {"created_at": "2024-06-01T10:00:00Z"} for row in PLANETS])
+    act(owner, run, "assign", target=dated.pk, encoder="static")
+    assigned = work_off()[0].run
+    empty = next(topic for topic in Topics(assigned) if not topic.size)
+    assert posts_behind(owner, empty.get_absolute_url()) == 0
+    shares = owner.get(reverse("run_explore", args=[dated.pk, assigned.pk])).context["over_time"][0]
+    assert empty.number not in shares.data["topic"]
