@@ -53,7 +53,7 @@ def aggregate(answers: Any, method: str = "majority") -> dict[Any, Any]:
     if method not in AGGREGATORS:
         raise InputError(f"There is no method {method!r}. Choose {' or '.join(AGGREGATORS)}.")
     votes = _votes(answers)
-    settled = AGGREGATORS[method](votes)  # type: ignore[operator]
+    settled = AGGREGATORS[method](votes)
     return {item: votes.labels[place] for item, place in zip(votes.items, settled.label, strict=True)}
 
 

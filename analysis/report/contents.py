@@ -48,7 +48,8 @@ class Contents:
         runs = work.pop("runs")
         named = runs.filter(topics__name__gt="").distinct()
         chosen = list(named) or list(runs.reverse()[:1])
-        return cls(dataset, chosen, *(list(each) for each in work.values()))
+        rest: dict[str, Any] = {name: list(each) for name, each in work.items()}
+        return cls(dataset, chosen, **rest)
 
     @cached_property
     def rounds(self) -> list[Round]:
