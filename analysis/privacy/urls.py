@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from analysis.privacy import views
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/erase/", views.erase, name="erase"),
+    path("projects/<int:project_id>/erasures/<int:erasure_id>/", views.receipt, name="erasure"),
+]

@@ -22,6 +22,11 @@ class MappingForm(forms.Form):
     """How to read an upload. Its fields follow what the preview found."""
 
     name = forms.CharField(label="Dataset name", max_length=120)
+    pseudonymise = forms.BooleanField(
+        label="Pseudonymise authors and mentions",
+        required=False,
+        help_text="For good, and in later imports too. Further columns and the uploaded files are not kept.",
+    )
     sheet = forms.ChoiceField(required=False)
     day_first = forms.ChoiceField(
         label="Order of dates",
@@ -37,7 +42,7 @@ class MappingForm(forms.Form):
     def __init__(self, data: Any, preview: Preview, is_new_dataset: bool) -> None:
         super().__init__(data)
         if not is_new_dataset:
-            del self.fields["name"]
+            del self.fields["name"], self.fields["pseudonymise"]
         self.fields["sheet"].choices = [(sheet, sheet) for sheet in preview.sheets]  # type: ignore[attr-defined]
         if len(preview.sheets) < 2:
             del self.fields["sheet"]

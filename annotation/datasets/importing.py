@@ -3,18 +3,17 @@
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import islice
 
 import polars as pl
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation.datasets import storing
+from annotation.datasets import storing, versioning
 from annotation.datasets.models import Dataset, Post, Upload, Version
-from annotation.datasets.profile import profile_of
-from annotation.datasets.search import build_index
-from annotation.datasets.snapshot import read_snapshot
+from annotation.datasets.screening import Screen
 from annotation.formats import ReadOptions, Report, read_posts, record
-from annotation.formats.retweets import match_retweets
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from topicsite import bulk, files
@@ -41,7 +40,12 @@ def perform(work: Work) -> None:
     report = Report()
     options = ReadOptions(**upload.options)
     posts = read_posts(upload.paths(), options, report, part(work.progress, 0, 0.7), context=True)
-    tally = _store(work, dataset, posts)
+    screen = Screen(dataset)
+    tally = _store(work, dataset, screen.passed(posts) if screen.is_needed else posts)
+    if screen.is_needed:
+        screen.redact(report)
+    if screen.kept_out and not (tally.added or dataset.version):
+        raise InputError("Every post in it, or its author, has been erased from this project.")
     version = _next_version(work, dataset, tally) if tally.added else None
     if report.rejected:
         rejected = pl.DataFrame([asdict(row) for row in report.rejected])
@@ -64,6 +68,8 @@ def perform(work: Work) -> None:
         else:
             storing.delete_after(dataset.pk, dataset.version)
         upload.save(update_fields=["report", "rejected_file"])
+        for name in upload.files if screen.is_needed else ():
+            transaction.on_commit(partial(files.delete, name))
 
 
 def clean_up(job: Job) -> None:
@@ -122,31 +128,12 @@ def _store(work: Work, dataset: Dataset, posts: Iterable[record.Post]) -> Tally:
 
 
 def _next_version(work: Work, dataset: Dataset, tally: Tally) -> Version:
-    number = dataset.version + 1
+    version = Version(dataset=dataset, number=dataset.version + 1, extra_columns=list(tally.extra_columns))
     work.progress("Putting the posts in order", 0.7)
-    posts = read_snapshot(dataset.pk, number)
-    if number > 1:
-        posts = _with_retweets_linked(posts)
+    posts = versioning.posts_of(version)
     work.progress("Building the search index", 0.8)
-    folder = f"{dataset.folder}/versions/{number}"
-    return Version(
-        dataset=dataset,
-        number=number,
-        post_count=len(posts),
-        extra_columns=list(tally.extra_columns),
-        profile=profile_of(posts),
-        posts_file=files.save_frame(folder, posts),
-        index_file=files.save_frame(folder, build_index(posts)),
-    )
-
-
-def _with_retweets_linked(posts: pl.DataFrame) -> pl.DataFrame:
-    """A reader links `RT @name:` within its own files; the original may have come in another import."""
-    columns = ("id", "author", "text", "created_at")
-    loose = posts.filter(pl.col("retweet_of") == "", pl.col("text").str.starts_with("RT @"))
-    links: dict[str, str] = match_retweets(loose.select(columns).rows(), posts.select(columns).iter_rows())
-    linked = pl.col("id").replace_strict(links, default=pl.col("retweet_of"), return_dtype=pl.String)
-    return posts.with_columns(retweet_of=linked) if links else posts
+    versioning.store(version, posts)
+    return version
 
 
 def _freeze_labels(version: Version, upload: Upload) -> str:

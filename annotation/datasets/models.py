@@ -1,3 +1,4 @@
+import secrets
 from pathlib import Path, PurePosixPath
 
 import orjson
@@ -21,6 +22,8 @@ class Dataset(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
     name = models.CharField(max_length=120)
     is_synthetic = models.BooleanField(default=False)
+    is_pseudonymised = models.BooleanField(default=False)
+    erased_from_at = models.DateTimeField(null=True)
     version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
@@ -44,7 +47,7 @@ class Dataset(models.Model):
 
 
 class Version(models.Model):
-    """The dataset as one import left it. It never changes."""
+    """The dataset as one import left it. Only an erasure changes it."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
@@ -99,6 +102,27 @@ class Post(models.Model):
     def columns(self) -> dict[str, str]:
         """The source's further columns."""
         return orjson.loads(self.extra) if self.extra else {}
+
+
+def new_secret() -> str:
+    return secrets.token_hex(32)
+
+
+class HashKey(models.Model):
+    """The key of a project's pseudonyms and tombstones. No page or export shows it."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    secret = models.CharField(max_length=64, default=new_secret)
+
+
+class Tombstone(models.Model):
+    """A keyed hash of something erased, by which later imports know it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_tombstone_a_digest")]
 
 
 class Upload(models.Model):

@@ -27,8 +27,9 @@ Mask = NDArray[np.bool_]
 
 def build_index(posts: pl.DataFrame) -> pl.DataFrame:
     """Each token, in order, with the rows that hold it."""
+    numbered = posts.with_row_index("row")
     with ThreadPoolExecutor(THREADS) as pool:
-        parts = list(pool.map(_index_of_batch, posts.with_row_index("row").iter_slices(BATCH)))
+        parts = list(pool.map(_index_of_batch, list(numbered.iter_slices(BATCH)) or [numbered]))
     return pl.concat(parts).group_by("token").agg(pl.col("row").explode()).sort("token")
 
 

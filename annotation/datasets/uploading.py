@@ -52,7 +52,9 @@ def local_copy(file: File) -> Iterator[Path]:
 
 
 @transaction.atomic
-def start_import(upload: Upload, name: str, options: ReadOptions, is_synthetic: bool = False) -> None:
+def start_import(
+    upload: Upload, name: str, options: ReadOptions, is_synthetic: bool = False, pseudonymise: bool = False
+) -> None:
     """Queue the import, or queue it again with other options after it has stopped."""
     upload = Upload.objects.select_for_update().get(pk=upload.pk)
     earlier = upload.job
@@ -61,7 +63,7 @@ def start_import(upload: Upload, name: str, options: ReadOptions, is_synthetic: 
     if upload.dataset is None:
         upload.dataset = Dataset(project=upload.project, is_synthetic=is_synthetic)
     if not upload.dataset.version:
-        upload.dataset.name = name
+        upload.dataset.name, upload.dataset.is_pseudonymised = name, pseudonymise
         upload.dataset.save()
     upload.options = asdict(options)
     title = f"Import {upload.title}"

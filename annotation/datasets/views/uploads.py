@@ -13,6 +13,7 @@ from annotation.datasets import uploading
 from annotation.datasets.access import dataset_view
 from annotation.datasets.forms import MappingForm, UploadForm, form_data, read_options
 from annotation.datasets.models import Dataset, Upload
+from annotation.datasets.screening import pseudonymised, pseudonymiser_of
 from annotation.exhibits.downloads import download
 from annotation.formats import Preview, ReadOptions, preview
 from annotation.labelling.blinding import labels_in_project
@@ -72,10 +73,18 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
             found = Preview("")
     name = request.POST.get("name", upload.dataset.name if upload.dataset else upload.title.split(".")[0])
     is_new_dataset = upload.dataset is None or not upload.dataset.version
-    form = MappingForm(form_data(options, found, name), found, is_new_dataset)
+    pseudonymise = bool(upload.dataset and upload.dataset.is_pseudonymised)
+    if request.POST and is_new_dataset:
+        pseudonymise = bool(request.POST.get("pseudonymise"))
+    form = MappingForm(
+        form_data(options, found, name) | {"pseudonymise": pseudonymise}, found, is_new_dataset
+    )
+    if pseudonymise:
+        people = pseudonymiser_of(project.pk)
+        found.posts = [pseudonymised(post, people) for post in found.posts]
     context = {"form": form, "preview": found, "problem": found.problem, **context}
     if "start" in request.POST and form.is_valid() and not (context["problem"] or found.questions):
-        uploading.start_import(upload, form.cleaned_data.get("name", ""), options)
+        uploading.start_import(upload, form.cleaned_data.get("name", ""), options, pseudonymise=pseudonymise)
         return redirect(upload)
     return render(request, "datasets/preview.html", context)
 

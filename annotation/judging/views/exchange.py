@@ -54,7 +54,12 @@ def batch_page(request: Request, dataset: Dataset, study_id: int, batch_id: int)
     action = request.POST.get("action")
     if action == "take back":
         importing.take_back(batch)
-        return redirect(request.path)
+        if batch.file:
+            return redirect(request.path)
+        messages.info(
+            request, "The answers are taken back. The file is no longer stored: upload it again to import it."
+        )
+        action = "discard"
     if action == "discard":
         importing.discard(batch)
     if action == "discard" or batch.imported_at:

@@ -1,0 +1,99 @@
+"""Making, downloading and importing bundles."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from analysis.bundle import arriving
+from analysis.bundle.models import Form
+from analysis.bundle.writing import start_bundle
+from annotation.datasets.access import refuse_if_blind
+from topicsite import files
+from topicsite.errors import InputError
+from topicsite.jobs.models import State
+from topicsite.projects.access import Request, project_view, signed_in
+from topicsite.projects.models import Project
+
+
+class BundleForm(forms.Form):
+    form = forms.TypedChoiceField(choices=Form.choices, coerce=Form)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label="A bundle (.zip)")
+    most_bytes = settings.MAX_UPLOAD_BYTES
+
+
+def _refusal(request: Request, project: Project) -> HttpResponseBase | None:
+    """A bundle has the labels of every dataset."""
+    refusals = (refuse_if_blind(request, dataset) for dataset in project.datasets.ready())
+    return next(filter(None, refusals), None)
+
+
+@project_view()
+def bundles(request: Request, project: Project) -> HttpResponseBase:
+    if refusal := _refusal(request, project):
+        return refusal
+    form = BundleForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        start_bundle(project, request.user, form.cleaned_data["form"], request.path)
+        return redirect(request.path)
+    shown = project.bundles.exclude(file="", job__state=State.DONE).select_related("job")
+    context = {"form": form, "bundles": shown, "has_data": project.datasets.ready().exists()}
+    return render(request, "bundle/list.html", context)
+
+
+@project_view()
+def download(request: Request, project: Project, bundle_id: int) -> HttpResponseBase:
+    bundle = get_object_or_404(project.bundles.exclude(file=""), pk=bundle_id)
+    if refusal := _refusal(request, project):
+        return refusal
+    project.bundles.filter(pk=bundle.pk).update(downloaded_at=timezone.now())
+    return FileResponse(
+        files.local_path(bundle.file).open("rb"), as_attachment=True, filename=bundle.file_name
+    )
+
+
+@project_view()
+@require_POST
+def delete(request: Request, project: Project, bundle_id: int) -> HttpResponse:
+    bundle = get_object_or_404(project.bundles, pk=bundle_id)
+    if bundle.job.has_stopped:
+        bundle.delete()
+    elif bundle.file:
+        project.bundles.filter(pk=bundle.pk).update(file="")
+        files.delete(bundle.file)
+    return redirect("bundle", project.pk)
+
+
+@signed_in
+def upload(request: Request) -> HttpResponse:
+    if key := request.GET.get("arrival"):
+        return _progress(request, key)
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid():
+        try:
+            url = arriving.receive(request.user, form.cleaned_data["file"]).get_absolute_url()
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    return render(request, "bundle/import.html", {"form": form})
+
+
+def _progress(request: Request, key: str) -> HttpResponse:
+    if not (key.isdecimal() and len(key) < 19):
+        raise Http404
+    arrival = get_object_or_404(request.user.arrivals.select_related("job", "project"), pk=key)
+    if not arrival.job.is_done:
+        return render(request, "bundle/arrival.html", {"job": arrival.job})
+    if arrival.project is None:
+        raise Http404
+    messages.success(request, "The bundle is imported. You are the project's only member.")
+    url = arrival.project.get_absolute_url()
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)

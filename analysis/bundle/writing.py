@@ -1,0 +1,191 @@
+"""The job that writes a project as a bundle."""
+
+import hashlib
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib import metadata
+from typing import IO, Any
+
+import orjson
+import polars as pl
+from django.db import transaction
+from django.db.models import Model
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from analysis.bundle.archive import Writer, created
+from analysis.bundle.format import FORMAT, TABLES, Table
+from analysis.bundle.models import Bundle, Form
+from analysis.bundle.redacting import Redactor
+from analysis.privacy.holds import GONE, Arrays, Frame, Holds, Row, walk
+from analysis.privacy.inventory import INVENTORY, rows_of
+from analysis.privacy.models import Mark
+from analysis.privacy.people import pseudonyms
+from analysis.runs.scoring import scores_of
+from annotation.datasets import storing
+from annotation.datasets.models import Post
+from annotation.judging.models import Judge
+from annotation.labelling.models import Rater, Verdict
+from topicsite import files
+from topicsite.jobs.lifecycle import submit
+from topicsite.jobs.work import Work
+from topicsite.progress import Progress, silent
+from topicsite.projects.models import Project, User
+
+BATCH = 5000
+JOB_COLUMNS = ("state", "started_at", "finished_at")
+IDS_ONLY_POST = ("id", "dataset", "version", "source_id", "is_context", "label")
+
+
+@transaction.atomic
+def start_bundle(project: Project, user: User, form: Form, url: str) -> Bundle:
+    job = submit("bundle", project, user, f"Make a replication bundle ({form.label.lower()})", url)
+    return project.bundles.create(job=job, form=form)
+
+
+def perform(work: Work) -> None:
+    bundle = Bundle.objects.select_related("project").get(job=work.job)
+    with tempfile.TemporaryFile() as draft:
+        write(bundle.project, Form(bundle.form), draft, work.progress)
+        bundle.size = draft.tell()
+        draft.seek(0)
+        bundle.sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
+        bundle.file = files.save(f"{bundle.project.folder}/bundles", "bundle.zip", draft)
+    try:
+        with work.finishing():
+            bundle.save(update_fields=["file", "size", "sha256"])
+    except BaseException:
+        files.delete(bundle.file)
+        raise
+
+
+def write(project: Project, form: Form, stream: IO[bytes], progress: Progress = silent) -> None:
+    for dataset in project.datasets.ready():
+        for gold in dataset.gold_sets.all():
+            progress("Scoring every run", 0.02)
+            scores_of(dataset.runs.done(), gold)
+    progress("Reading the posts", 0.05)
+    facts = {"form": form.value, "made_at": timezone.now(), "topicsite": metadata.version("topicsite")}
+    readme = render_to_string("bundle/readme.txt", {**facts, "format": FORMAT, "tables": TABLES})
+    with created(stream) as archive:
+        archive.add("README.txt", [readme.encode()])
+        export = Export(project, form, archive)
+        for place, table in enumerate(TABLES):
+            progress(f"Writing the {table.name.replace('_', ' ')}", 0.1 + 0.9 * place / len(TABLES))
+            export.add(table)
+        archive.finish(**facts, rows={table.name: len(export.written[table.model]) for table in TABLES})
+
+
+class Export:
+    """People go on working meanwhile, so a row is written only if the rows that it needs have been."""
+
+    def __init__(self, project: Project, form: Form, archive: Writer) -> None:
+        self.project, self.form, self.archive = project, form, archive
+        self.people = pseudonyms(project)
+        self.redactor = Redactor(project, form, self.people)
+        self.written: dict[Any, set[int]] = defaultdict(set)
+        self._files: list[tuple[str, str, Frame | Arrays]] = []
+
+    def add(self, table: Table) -> None:
+        self.archive.add(table.path, self._lines(table))
+        for name, stored, shape in self._files:
+            if isinstance(shape, Frame):
+                self.archive.add(name, self._frame_lines(files.load_frame(stored), shape))
+            else:
+                arrays = files.load_arrays(stored)
+                kept = arrays if self.form == Form.FULL else shape.shared
+                self.archive.add_arrays(name, {each: arrays[each] for each in kept if each in arrays})
+        self._files.clear()
+
+    def _lines(self, table: Table) -> Iterator[bytes]:
+        columns, model = table.columns, table.model
+        names = [*columns, *(f"job__{name}" for name in JOB_COLUMNS if table.job)]
+        keys = list(rows_of(model, self.project).filter(**table.only).values_list("pk", flat=True))
+        references = {
+            name: field
+            for name in columns
+            if (field := model._meta.get_field(name)).is_relation and name not in ("job", "decided_by")
+        }
+        for start in range(0, len(keys), BATCH):
+            lines = []
+            for row in (
+                model._default_manager.filter(pk__in=keys[start : start + BATCH])
+                .order_by("pk")
+                .values(*names)
+            ):
+                if self._resolve(model, row, references):
+                    self.written[model].add(row["id"])
+                    shared = self._post(row) if model is Post else self._row(table, columns, row)
+                    lines.append(orjson.dumps(shared, option=orjson.OPT_APPEND_NEWLINE))
+            yield b"".join(lines)
+
+    def _resolve(self, model: type[Model], row: dict[str, Any], references: dict[str, Any]) -> bool:
+        for name, field in references.items():
+            if row[name] is not None and row[name] not in self.written[field.related_model]:
+                if not field.null or name == INVENTORY[model].owner or model is Mark:
+                    return False
+                row[name] = None
+        return True
+
+    def _post(self, row: dict[str, Any]) -> dict[str, Any]:
+        post = asdict(self.redactor.post(storing.as_record(row)))
+        post |= {
+            "source_id": post["id"],
+            "id": row["id"],
+            "dataset": row["dataset"],
+            "version": row["version"],
+        }
+        return {name: post[name] for name in (IDS_ONLY_POST if self.form == Form.IDS else row)}
+
+    def _row(self, table: Table, columns: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
+        shared: dict[str, Any] = {}
+        for name, shape in columns.items():
+            value = row[name]
+            if name == "job":
+                value = value and {each: row[f"job__{each}"] for each in JOB_COLUMNS}
+            elif shape is Holds.PERSON:
+                value = self._person(table.model, row)
+            elif isinstance(shape, Frame | Arrays):
+                value = self._file(f"files/{table.name}/{row['id']}-{name}", value, shape)
+            else:
+                value = walk(value, shape, self._visit)
+                if isinstance(value, str):  # A pseudonym may be longer than the name.
+                    value = value[: table.model._meta.get_field(name).max_length]  # type: ignore[union-attr]
+            if value is not GONE:
+                shared[name] = value
+        return shared
+
+    def _visit(self, holds: Any, value: Any) -> Any:
+        if holds is Holds.KEY or isinstance(holds, Row):
+            return value if value in self.written[getattr(holds, "model", Post)] else GONE
+        return self.redactor.value(holds, value)
+
+    def _person(self, model: type[Model], row: dict[str, Any]) -> str | None:
+        if model is Verdict:
+            return self.people.adjudicators.get(row["decided_by"])
+        if row["id"] not in {Rater: self.people.raters, Judge: self.people.judges}[model]:  # type: ignore[index]
+            self.people = pseudonyms(self.project)  # They have joined since.
+        return (self.people.raters if model is Rater else self.people.judges)[row["id"]]
+
+    def _file(self, stem: str, stored: str, shape: Frame | Arrays) -> str | None:
+        is_shared = shape.shared if isinstance(shape, Arrays) else Holds.FULL_ONLY not in shape.holds.values()
+        if not stored or not (is_shared or self.form == Form.FULL):
+            return None
+        name = stem + (".npz" if isinstance(shape, Arrays) else ".jsonl")
+        self._files.append((name, stored, shape))
+        return name
+
+    def _frame_lines(self, frame: pl.DataFrame, shape: Frame) -> Iterator[bytes]:
+        for name in frame.columns:
+            holds = shape.holds[name]
+            if holds is Holds.LABEL:
+                labels = {
+                    label: self.redactor.value(holds, label) for label in frame[name].drop_nulls().unique()
+                }
+                frame = frame.with_columns(pl.col(name).replace(labels))
+            elif holds is Holds.POST and self.form == Form.IDS:
+                frame = frame.drop(name)
+        for rows in frame.iter_slices(50_000):
+            yield rows.write_ndjson().encode()

@@ -1,0 +1,75 @@
+"""Takes erased posts and authors out of everything that was written about them, or made from their words."""
+
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import JSONField
+
+from analysis.privacy.finding import Found
+from analysis.privacy.holds import GONE, Holds, Shape, ShapeError, leaves, walk, with_strings
+from analysis.privacy.inventory import INVENTORY, rows_of
+from analysis.privacy.quotes import WORD, Quotes, bare_words, words_of
+from annotation.datasets.tombstones import CUT
+from topicsite.projects.models import Project
+
+SCRUBBED = {Holds.PROSE, Holds.NOTE, Holds.WORDS, Holds.KEY}
+SHORTEST_NAME = 4
+
+
+class Scrubber:
+    def __init__(self, found: Found) -> None:
+        self.found = found
+        self._quotes = Quotes(found.own_texts)
+        self._staying = bare_words(found.other_texts)
+        gone = [*found.names, *(post.text for post in found.erased.values())]
+        self._gone = " ".join({word for text in gone for word in words_of(text)})
+        # A handle that others use as a word, such as "weather", is cut only where it has its @.
+        self._names = {name for name in found.names - self._staying if len(name) >= SHORTEST_NAME}
+        self.prose = lru_cache(maxsize=10_000)(self._prose)
+
+    def scrub(self, project: Project) -> int:
+        """Every field that the inventory says could hold a trace. Gives the number of values changed."""
+        changed = 0
+        for model, entry in INVENTORY.items():
+            for name, shape in entry.shapes.items():
+                if not leaves(shape) & SCRUBBED:
+                    continue
+                field, rows = model._meta.get_field(name), rows_of(model, project)
+                filled = rows if isinstance(field, JSONField) else rows.exclude(**{name: ""})
+                for key, value in list(filled.values_list("pk", name)):
+                    if (scrubbed := self._scrubbed(value, shape)) != value:
+                        fitting = scrubbed[: field.max_length] if field.max_length else scrubbed  # type: ignore[union-attr]
+                        changed += model._default_manager.filter(pk=key).update(**{name: fitting})
+        return changed
+
+    def _scrubbed(self, value: Any, shape: Shape) -> Any:
+        try:
+            return walk(value, shape, self._visit)
+        except ShapeError:  # No odd value may stop an erasure.
+            return with_strings(value, self.prose)
+
+    def _visit(self, holds: Any, value: Any) -> Any:
+        if holds is Holds.KEY:
+            return GONE if value in self.found.erased else value
+        if holds is Holds.WORDS:
+            return self._words(value)
+        return self.prose(value) if holds in SCRUBBED else value
+
+    def _prose(self, text: str) -> str:
+        text = self.found.tombstones.text(self._quotes.cut(text, CUT), self.found.names)
+        return WORD.sub(lambda word: CUT if word[0].casefold() in self._names else word[0], text)
+
+    def _words(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return WORD.sub(lambda word: CUT if self._is_gone(word[0]) else word[0], self.prose(value))
+        if isinstance(value, dict):
+            return {term: each for term, each in value.items() if not self._is_gone(term)}
+        return [each for each in value if not self._is_gone(each if isinstance(each, str) else each[0])]
+
+    def _is_gone(self, term: str) -> bool:
+        """A term may be a part of a word, as those of a hashtag are."""
+        if term.startswith("@"):
+            return bool(self.found.tombstones.name(term))
+        return any(
+            word not in self._staying and word in self._gone for word in words_of(term) if word != "erased"
+        )

@@ -1,0 +1,1 @@
+from tests.marked_project import _built, marked  # noqa: F401

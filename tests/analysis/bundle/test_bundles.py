@@ -1,0 +1,166 @@
+"""The three forms, and a full one imported again."""
+
+import json
+import re
+
+import pytest
+
+from analysis.bundle.format import TABLES
+from analysis.bundle.rerunning import rerun
+from analysis.privacy.inventory import rows_of
+from analysis.privacy.quotes import Quotes
+from analysis.runs.models import Run, Score
+from annotation.datasets.models import HashKey, Post
+from annotation.judging.scoring import Results
+from tests.building import work_off
+from tests.live_labelling import start_round
+from tests.marked_project import (
+    POST_ID,
+    TEAM,
+    THEIRS,
+    bundle_of,
+    holding,
+    members_of,
+    pages_of,
+)
+from topicsite.projects.models import Project
+
+HANDLES = rb"zqauthor|sample_user_|bystander_"
+
+
+def table(members, name):
+    return [json.loads(line) for line in members[f"tables/{name}.jsonl"].splitlines()]
+
+
+def imported(marked, bundle):
+    page = marked.owner.post("/bundles/import/", files={"file": ("b.zip", bundle)}).url
+    assert [job.error for job in work_off() if not job.is_done] == []
+    project = Project.objects.latest("pk")
+    assert marked.owner.get(page).url == project.get_absolute_url()
+    return project
+
+
+def test_an_ids_only_bundle_holds_no_text_and_no_handle(marked):
+    members = members_of(bundle_of(marked.data.project, "ids-only"))
+    assert (
+        holding(re.compile(rb"(?i)zq(alpha|beta|gamma|ferry|delta|link|page|place)|" + HANDLES), members)
+        == {}
+    )
+    quotes = Quotes(Post.objects.values_list("text", flat=True))
+    texts = {name: content.decode() for name, content in members.items() if not name.endswith(".npz")}
+    assert [
+        name for name, text in texts.items() if "answer" not in name and quotes.cut(text, "") != text
+    ] == []
+
+
+def test_an_ids_only_bundle_keeps_ids_labels_and_what_quotes_nothing(marked):
+    members = members_of(bundle_of(marked.data.project, "ids-only"))
+    ids = {post["id"]: post["source_id"] for post in table(members, "posts")}
+    labels = map(json.loads, members[table(members, "gold_sets")[0]["file"]].splitlines())
+    expected = dict(Post.objects.values_list("source_id", "label"))
+    assert {ids[row["key"]]: row["label"] for row in labels} == expected
+    guidelines = table(members, "codebook_versions")[0]["content"]["guidelines"]
+    assert re.fullmatch(
+        r"Like “\[quotation left out]” by @user_\w+, as Coder \d and Judge 1 said", guidelines
+    )
+
+
+def test_a_pseudonymised_bundle_holds_the_text_but_no_id_or_handle(marked):
+    members = members_of(bundle_of(marked.data.project, "pseudonymised"))
+    ids = "|".join(Post.objects.values_list("source_id", flat=True)).encode()
+    assert holding(re.compile(rb"(?i)zqplace|" + HANDLES + b"|" + ids), members) == {}
+    assert b"zqalpha" in members["tables/posts.jsonl"]
+    assert b"can still be searched for" in members["README.txt"]
+    posts = table(members, "posts")
+    known = {post["source_id"] for post in posts}
+    assert sum(post["reply_to"] in known for post in posts) == Post.objects.exclude(reply_to="").count()
+
+
+@pytest.mark.parametrize("form", ["full", "pseudonymised", "ids-only"])
+def test_no_form_names_the_team_or_holds_a_secret(marked, form):
+    study = marked.data.studies.get()
+    secrets = [study.token, HashKey.objects.get().secret, *study.judges.values_list("code", flat=True)]
+    members = members_of(bundle_of(marked.data.project, form))
+    assert holding(TEAM, members) == holding(re.compile("|".join(secrets).encode()), members) == {}
+
+
+def test_a_full_bundle_restores_every_row_and_result(marked):
+    project = marked.data.project
+    first = bundle_of(project, "full")
+    copy = imported(marked, first)
+    before, after = members_of(first), members_of(bundle_of(copy, "full"))
+    assert holding(THEIRS, before)
+    for each in TABLES:
+        references = {field.name for field in each.model._meta.fields if field.is_relation}
+        apart = {
+            "id",
+            "file",
+            "posts_file",
+            "model_file",
+            "shares_file",
+            "parts",
+            "origin",
+            "source",
+            *references,
+        }
+        apart |= {"created_at"} if each.name == "project" else set()
+        old, new = (
+            [
+                {name: value for name, value in row.items() if name not in apart}
+                for row in table(members, each.name)
+            ]
+            for members in (before, after)
+        )
+        assert old == new, each.name
+    old, new = marked.data, copy.datasets.get()
+    assert old.current.frame.drop("key").equals(new.current.frame.drop("key"))
+    assert Results(old.studies.get()).rankings == Results(new.studies.get()).rankings
+    for one, other in zip(old.gold_sets.all(), new.gold_sets.all(), strict=True):
+        assert one.frame.schema == other.frame.schema
+        assert (
+            one.frame.join(old.current.frame, on="key")["id", "label"]
+            .sort("id")
+            .equals(other.frame.join(new.current.frame, on="key")["id", "label"].sort("id"))
+        )
+
+
+def test_every_page_of_an_imported_project_opens(marked):
+    copy = imported(marked, bundle_of(marked.data.project, "pseudonymised"))
+    assert len(pages_of(marked.owner, [copy.get_absolute_url()])) > 50
+
+
+def test_a_rerun_matches_and_names_the_score_that_does_not(marked):
+    copy = imported(marked, bundle_of(marked.data.project, "full"))
+    score = rows_of(Score, copy).filter(gold__number=1).first()
+    score.values["nmi"] -= 0.01
+    score.save()
+    outcomes = list(rerun(copy))
+    assert len(outcomes) == rows_of(Run, copy).count() + 1
+    (odd,) = [each for each in outcomes if each.verdict != "match"]
+    assert (odd.made, odd.verdict) == (score.run, "differ")
+    assert odd.detail.startswith("NMI on gold 1 was")
+
+
+def test_what_is_in_the_bin_stays_out(marked):
+    marked.data.rounds.update(deleted_at="2030-01-01T00:00Z")
+    members = members_of(bundle_of(marked.data.project, "full"))
+    assert table(members, "rounds") == table(members, "answers") == []
+
+
+def test_a_member_with_posts_left_to_label_can_neither_make_nor_download_one(marked):
+    page = marked.project + "bundles/"
+    marked.owner.post(page, {"form": "ids-only"})
+    download = re.search(r'href="([^"]+/download/)', marked.owner.finished(page))[1]
+    assert "manifest.json" in members_of(marked.owner.get(download).content)
+    start_round(marked.owner, marked.dataset)
+    assert (
+        marked.owner.post(page, {"form": "full"}).status_code == marked.owner.get(download).status_code == 403
+    )
+    assert marked.data.project.bundles.count() == 1
+
+
+def test_an_erased_projects_bundle_carries_its_marks(marked):
+    marked.owner.post(marked.dataset + "erase/", {"source_id": f"{POST_ID}000"})
+    work_off()
+    copy = imported(marked, bundle_of(marked.data.project, "full"))
+    assert "Changed by an erasure" in marked.owner.get(rows_of(Run, copy).first().get_absolute_url()).text

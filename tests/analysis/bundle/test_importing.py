@@ -1,0 +1,147 @@
+"""Bundles from elsewhere: format-1.zip, which is synthetic and must never be made again, and damaged ones."""
+
+import hashlib
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from analysis.bundle import format
+from analysis.bundle.models import Arrival
+from analysis.privacy.inventory import rows_of
+from analysis.runs.launching import launch_run
+from analysis.runs.models import Run
+from analysis.runs.scoring import scores_of
+from tests.building import work_off
+from tests.marked_project import bundle_of, members_of
+from topicsite.projects.models import Project, User
+
+FORMAT_1 = Path(__file__).with_name("format-1.zip").read_bytes()
+
+
+def packed(members, rehash=True, folder=""):
+    manifest = json.loads(members["manifest.json"])
+    if rehash:
+        manifest["sha256"] = {name: hashlib.sha256(members[name]).hexdigest() for name in manifest["sha256"]}
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
+            archive.writestr(folder + name, content)
+    return stream.getvalue()
+
+
+def edited(table, bundle=FORMAT_1, **changes):
+    """The bundle with the first row of a table, or its manifest, changed."""
+    members = members_of(bundle)
+    name = table if table in members else f"tables/{table}.jsonl"
+    first, *rest = [members[name]] if table in members else members[name].splitlines(keepends=True)
+    members[name] = json.dumps(json.loads(first) | changes).encode() + b"\n" + b"".join(rest)
+    return packed(members)
+
+
+def send(client, bundle):
+    """The page that the upload ends on."""
+    response = client.post(reverse("bundle_import"), {"file": SimpleUploadedFile("b.zip", bundle)})
+    work_off()
+    return client.get(response.url, follow=True).text if response.status_code == 302 else response.text
+
+
+def test_format_1_is_read_whole_and_its_scores_follow_from_its_files(outsider):
+    assert "The bundle is imported" in send(outsider, FORMAT_1)
+    project = outsider.user.memberships.get().project
+    counts = json.loads(members_of(FORMAT_1)["manifest.json"])["rows"]
+    assert {
+        table.name: rows_of(table.model, project).count() for table in format.TABLES
+    }.items() >= counts.items()
+    run = rows_of(Run, project).first()
+    stored = run.scores.get(gold__number=1)
+    run.scores.all().delete()
+    assert scores_of([run], stored.gold)[run.pk].values == pytest.approx(stored.values)
+    assert User.objects.count() == 2
+    assert not project.raters.exclude(user=None).exists()
+
+
+def test_one_that_was_unpacked_and_packed_again_in_its_folder_is_read(outsider):
+    assert "The bundle is imported" in send(outsider, packed(members_of(FORMAT_1), folder="study/"))
+
+
+def with_arrays(**arrays):
+    members, stream = members_of(FORMAT_1), io.BytesIO()
+    np.savez(stream, **arrays)
+    return packed(
+        members | {next(name for name in members if name.startswith("files/runs/")): stream.getvalue()}
+    )
+
+
+REFUSED = {
+    "no Topicsite bundle": lambda: b"id,text\n1,a\n",
+    "cut short": lambda: FORMAT_1[:-100],
+    "Upgrade": lambda: edited("manifest.json", format=format.FORMAT + 1),
+    "has no text to import": lambda: edited("manifest.json", form="ids-only"),
+    "times its packed size": lambda: packed(members_of(FORMAT_1) | {"zeros": bytes(60_000_000)}),
+    "its hash differs": lambda: packed(members_of(FORMAT_1) | {"tables/scores.jsonl": b""}, rehash=False),
+    "is no JSON object": lambda: packed(members_of(FORMAT_1) | {"tables/coders.jsonl": b"[1]\n"}),
+    "free of NUL": lambda: edited("project", name="a\0"),
+    "no column &#x27;user&#x27;": lambda: edited("coders", user=1),
+    "no column &#x27;posts_file&#x27;": lambda: edited("versions", posts_file="projects/1/table.arrow"),
+    "has no project 999": lambda: edited("datasets", project=999),
+    "has no post 99999": lambda: edited("round_items", post=99999),
+    "does not list": lambda: edited("gold_sets", file="../../projects/1/table.arrow"),
+    "text is too long": lambda: edited("posts", text="ab" * 600_000),
+    "allow_pickle": lambda: with_arrays(key=np.array([{}])),
+    "has no post 99998": lambda: with_arrays(key=np.array([99998])),
+    "valid URL": lambda: edited("studies", completion_url="javascript:alert(1)"),
+    "merges into a later one": lambda: edited("topics", merged_into=0),
+    "has no method": lambda: edited("runs", method="os.system"),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_bad_bundle_is_refused_by_its_cause_and_leaves_nothing(
+    outsider, settings, django_capture_on_commit_callbacks, cause
+):
+    with django_capture_on_commit_callbacks(execute=True):
+        assert cause in send(outsider, REFUSED[cause]())
+    assert [project.name for project in Project.objects.all()] == ["Study"]
+    assert [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()] == []
+
+
+def test_a_bundle_cannot_start_a_job_or_allow_a_download(outsider):
+    settings = json.loads(members_of(FORMAT_1)["tables/runs.jsonl"].splitlines()[0])["settings"]
+    job = {"state": "queued", "kind": "purge", "started_at": None, "finished_at": None}
+    send(outsider, edited("runs", job=job, file=None, settings=settings | {"download": True}))
+    run = Run.objects.earliest("pk")
+    assert (run.job.kind, run.job.state, run.settings["download"]) == ("run", "cancelled", False)
+
+
+def test_only_its_sender_sees_how_an_import_went(outsider, owner):
+    send(outsider, edited("datasets", project=999))
+    assert owner.get(Arrival.objects.get().get_absolute_url()).status_code == 404
+
+
+@pytest.mark.slow
+def test_the_command_reruns_with_no_site_and_fails_on_a_score_that_differs(
+    dataset, owner, tmp_path, monkeypatch
+):
+    for seed in range(2):
+        launch_run(dataset.current, owner.user, "nmf", {"k": 4, "seed": seed})
+    work_off()
+    (tmp_path / "b.zip").write_bytes(
+        edited("scores", bundle_of(dataset.project, "full"), values={"nmi": 0.125})
+    )
+    monkeypatch.setenv("TOPICSITE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("DATABASE_URL", f"sqlite:///{tmp_path}/real.sqlite3")
+    done = subprocess.run(
+        [sys.executable, "-m", "topicsite", "rerun", tmp_path / "b.zip"], capture_output=True, text=True
+    )
+    assert sorted(line.split()[0] for line in done.stdout.splitlines()) == ["differ", "match"], done.stderr
+    assert "NMI on gold 1 was 0.1250" in done.stdout
+    assert done.returncode == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["b.zip"]
