@@ -18,6 +18,8 @@ def perform(work: Work) -> None:
     applied = ModelLabels.objects.select_related("version__dataset", "dataset").get(job=work.job)
     if (level := applied.level) is None:
         raise InputError("The classifier has been deleted.")
+    if not level.model_file:
+        raise InputError("This classifier's model is not stored. Train it again.")
     classifier, labels = level.classifier, level.gold.labels
     require_memory(applied.version.post_count, classifier.settings | {"k": len(labels)})
     learned_from = classifier.version.frame.join(level.frame, on="key", how="semi").select(TEXT).to_series()

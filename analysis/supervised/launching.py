@@ -48,7 +48,7 @@ def launch_labelling(level: Level, dataset: Dataset, user: User | None) -> Model
 @transaction.atomic
 def delete(made: Classifier | ModelLabels | LinkedPages) -> None:
     """Remove it with its job and files. A worker that is busy with it stops when its job is gone."""
-    folder, jobs = made.folder, Job.objects.filter(pk__in=[made.job_id])
+    folder, jobs = made.folder, Job.objects.filter(pk=made.job_id) if made.job_id else Job.objects.none()
     lifecycle.cancel(jobs)
     made.delete()
     jobs.delete()

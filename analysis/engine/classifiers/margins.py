@@ -1,5 +1,8 @@
 """The core of `linear`: a support vector machine on a sparse and a dense block, and its calibration."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
@@ -8,7 +11,8 @@ Floats = NDArray[np.float32]
 
 COST = 0.15
 """The usual C, for two blocks whose rows each have length 1."""
-_MOST_ITERATIONS = 200
+_MOST_STEPS, _LINE_STEPS = 30, 3
+_TOLERANCE, _ROUGHLY, _TINY = 0.005, 0.1, 1e-20
 
 
 def margins(tfidf: sparse.csr_array, vectors: Floats, weights: Floats) -> Floats:
@@ -22,24 +26,56 @@ def fit_margins(
 ) -> Floats:
     """Minimise ½‖W‖² + C Σ worth × max(0, 1 - sign × margin)², each class against the rest.
 
-    This is `LinearSVC`'s objective. That class would copy the embeddings into a sparse matrix of four
-    times their size.
+    This is `LinearSVC`'s objective and its truncated Newton method, for all classes at once. That class
+    would copy the embeddings into a sparse matrix of four times their size.
     """
     signs = np.where(places[:, None] == np.arange(classes), np.float32(1), np.float32(-1))
-    costs = (COST * worth)[:, None].astype(np.float32)
+    costs = (2 * COST * worth)[:, None].astype(np.float32)
 
-    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        short = np.maximum(
-            1 - signs * margins(tfidf, vectors, flat.reshape(-1, classes).astype(np.float32)), 0
-        )
-        pull = -2 * costs * signs * short
-        slope = np.concatenate([tfidf.T @ pull, vectors.T @ pull, pull.sum(axis=0, keepdims=True)])
-        return flat @ flat / 2 + (costs * short**2).sum(dtype=np.float64), flat + slope.ravel()
+    def gathered(by_post: Floats) -> Floats:
+        return np.concatenate([tfidf.T @ by_post, vectors.T @ by_post, by_post.sum(axis=0, keepdims=True)])
 
-    start = np.zeros((tfidf.shape[1] + vectors.shape[1] + 1) * classes)
-    options = {"maxiter": _MOST_ITERATIONS, "maxcor": 5, "ftol": 1e-5}
-    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
-    return found.x.reshape(-1, classes).astype(np.float32)
+    def curved(direction: Floats, inside: Floats) -> Floats:
+        return direction + gathered(inside * margins(tfidf, vectors, direction))
+
+    weights = np.zeros((tfidf.shape[1] + vectors.shape[1] + 1, classes), np.float32)
+    gaps = signs.copy()
+    for _ in range(_MOST_STEPS):
+        inside = costs * (signs * gaps > 0)
+        downhill = gathered(inside * gaps) - weights
+        # The objective's curvature is at least 1, so the slope bounds the distance to the best weights.
+        if (_dots(downhill, downhill) <= _TOLERANCE**2 * _dots(weights, weights)).all():
+            break
+        step = _solved(partial(curved, inside=inside), downhill)
+        moves, length = margins(tfidf, vectors, step), np.ones(classes, np.float32)
+        along, squared = _dots(weights, step), _dots(step, step)
+        for _ in range(_LINE_STEPS):
+            left = gaps - length * moves
+            pull = costs * (signs * left > 0) * moves
+            length -= (along + length * squared - _dots(pull, left)) / (squared + _dots(pull, moves) + _TINY)
+        weights += length * step
+        gaps -= length * moves
+    return weights
+
+
+def _solved(times: Callable[[Floats], Floats], target: Floats) -> Floats:
+    """Roughly the x with `times(x) = target`, by conjugate gradients in each column."""
+    found, residual, direction = np.zeros_like(target), target.copy(), target
+    size = first = _dots(residual, residual)
+    for _ in range(_MOST_STEPS):
+        image = times(direction)
+        length = size / (_dots(direction, image) + _TINY)
+        found += length * direction
+        residual -= length * image
+        size, before = _dots(residual, residual), size
+        if size.sum() <= _ROUGHLY**2 * first.sum():
+            break
+        direction = np.add(residual, size / (before + _TINY) * direction)
+    return found
+
+
+def _dots(first: Floats, second: Floats) -> Floats:
+    return np.einsum("ij,ij->j", first, second)
 
 
 def fit_sharpness(held_out: Floats, places: NDArray[np.intp]) -> float:

@@ -53,6 +53,12 @@ def test_it_cannot_be_applied_to_another_projects_dataset(analyst, outsider, cla
     assert apply(analyst, classifier, foreign) is None
 
 
+def test_a_classifier_that_came_without_its_model_says_so(analyst, classifier, dataset):
+    classifier.levels.update(model_file="")
+    with pytest.raises(AssertionError, match="Train it again"):
+        apply(analyst, classifier, dataset)
+
+
 def test_labels_outlast_their_classifier(analyst, classifier, applied):
     analyst.post(reverse("classifier_delete", args=[classifier.dataset_id, classifier.pk]))
     assert "since deleted" in analyst.get(applied.get_absolute_url()).text
