@@ -96,7 +96,7 @@ def main() -> None:
         cache, rows = FolderCache(args.cache or Path(scratch)), {}
         print(f"{heading} Best peer |\n{'|---' * 6}|")
         for name in (*ONE_PERIOD, *(name for name in SIX if name not in ONE_PERIOD)):
-            rows[name] = [*columns(frame(name), args.seeds, cache), BEST_PEER[name]]
+            rows[name] = [*columns(frame(name), args.seeds, cache), np.array(BEST_PEER[name])]
             print_row(name, rows[name])
             if name == ONE_PERIOD[-1]:
                 print_row("**Mean, one period**", np.mean(list(rows.values()), axis=0))

@@ -1,6 +1,7 @@
 """The mean of WordLlama's token vectors, which ship in its wheel."""
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import distribution
 from itertools import chain
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from scipy import sparse
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from topicsite.progress import Progress
 
@@ -17,12 +18,7 @@ _CHUNK = 20_000
 
 def encode(texts: Sequence[str], progress: Progress) -> NDArray[np.float32]:
     """A vector for each text, which depends on that text alone."""
-    # Only the package's data is read: importing it is slow and reconfigures logging.
-    locate = distribution("wordllama").locate_file
-    table = load_file(str(locate("wordllama/weights/l2_supercat_256.safetensors")))["embedding.weight"]
-    table = table.astype(np.float32)
-    tokenizer = Tokenizer.from_file(str(locate("wordllama/tokenizers/l2_supercat_tokenizer_config.json")))
-    compiled = tokenizer.compile()
+    table, compiled = _model()
     vectors = np.empty((len(texts), table.shape[1]), np.float32)
     for start in range(0, len(texts), _CHUNK):
         progress("Embedding posts", start / len(texts))
@@ -33,3 +29,12 @@ def encode(texts: Sequence[str], progress: Progress) -> NDArray[np.float32]:
         counts = sparse.csr_array((np.ones(len(ids), np.float32), ids, ends), (len(chunk), len(table)))
         vectors[start : start + _CHUNK] = counts @ table
     return vectors
+
+
+@cache
+def _model() -> tuple[NDArray[np.float32], CompiledTokenizer]:
+    # Only the package's data is read: importing it is slow and reconfigures logging.
+    locate = distribution("wordllama").locate_file
+    table = load_file(str(locate("wordllama/weights/l2_supercat_256.safetensors")))["embedding.weight"]
+    tokenizer = Tokenizer.from_file(str(locate("wordllama/tokenizers/l2_supercat_tokenizer_config.json")))
+    return table.astype(np.float32), tokenizer.compile()

@@ -24,7 +24,7 @@ class Content:
     @classmethod
     def of(cls, embeddings: Vectors, counts: sparse.csr_array) -> "Content":
         """Centre the embeddings, in place, so that what every post says counts for nothing."""
-        worded = embeddings.any(axis=1)
+        worded = np.asarray(embeddings.any(axis=1))
         # One more than their number, or a few posts that all say the same would come to nothing.
         centre = embeddings.sum(axis=0, dtype=np.float64) / (worded.sum() + 1)
         np.subtract(embeddings, centre.astype(np.float32), out=embeddings, where=worded[:, None])

@@ -96,7 +96,7 @@ def _cells(
         homes = closest_centres(sample, centres, 1, threads)[:, 0]
         centres = to_unit_length(membership(homes, n_cells).T @ sample)
     closest = closest_centres(vectors, centres, _CELLS_A_POST, threads)
-    worded = vectors.any(axis=1)
+    worded = np.asarray(vectors.any(axis=1))
     asking, offered = asking[worded[asking]], offered[worded[offered]]
     askers = _by_cell(asking, closest[asking, 0], n_cells)
     candidates = _by_cell(np.repeat(offered, _CELLS_A_POST), closest[offered].ravel(), n_cells)

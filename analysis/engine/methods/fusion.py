@@ -64,7 +64,7 @@ class Fusion(TopicModel):
             )
         progress("Finding topics", 0.8)
         tree = grow_tree(fused, self.k, rng)
-        post_arrays = {
+        post_arrays: dict[str, np.ndarray] = {
             "post_leaves": tree.leaves[units.of_post],
             "post_vote_leaves": tree.vote_leaves[units.of_post],
             "post_vote_shares": tree.vote_shares[units.of_post],

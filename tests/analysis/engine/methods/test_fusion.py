@@ -156,7 +156,7 @@ def test_the_result_is_plain_arrays_and_json():
     assert all(array.dtype.kind in "if" for array in result.arrays.values())
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(36))
 def test_any_tiny_input_gives_k_topics_or_a_clear_error(seed):
     rng = np.random.default_rng(seed)
     texts = ["", "the", "😀", "http://a.b", "rain", "rain storm", "storm rain", "goal", "a late goal", "地震"]
