@@ -23,7 +23,7 @@ class Candidates:
     """
 
     def __init__(self, corpus: Corpus) -> None:
-        features = features_of(corpus, keep_common=True)
+        features = features_of(corpus, keep_common=True, quick=True)
         self.vectors = features.tfidf
         self.terms = features.counts.sign()
         self.sizes = np.diff(self.terms.indptr)
