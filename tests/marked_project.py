@@ -86,6 +86,7 @@ def build():
     owner.post(whole.run + "recut/", {"k": 3})
     owner.post(whole.project + "uploads/", files={"file": ("again.jsonl", marked_file())})
     work_off()
+    owner.get(whole.run)  # scores it
     keep(dataset.splits.get(), {0: "A part", 1: "Another"})
     _plant(dataset)
     return whole

@@ -105,7 +105,10 @@ def _versions_without(found: Found) -> list[Version]:
             {name: posts.schema[name] for name in ("key", *columns)},
             orient="row",
         )
-        versioning.store(version, posts.filter(~found.is_erased(posts["key"])).update(cleaned, on="key"))
+        left = posts.filter(~found.is_erased(posts["key"])).update(cleaned, on="key")
+        # A filtered frame still has the dropped strings in its buffers. Arrow's old layout shares none.
+        packed = left.write_ipc(None, compat_level=pl.CompatLevel.oldest())
+        versioning.store(version, pl.read_ipc(packed.getvalue()))
     return versions
 
 

@@ -168,7 +168,7 @@ INVENTORY: dict[type[Model], Entry] = {
         results={"terms": [WORDS], "vocabularies": [{"name": CODE, ...: PLAIN}], ...: PLAIN},
         posts_file=Frame(
             key=_KEY, gold=(PLAIN, pl.Int32), is_test=(PLAIN, pl.Boolean), predicted=(PLAIN, pl.Int64),
-            confidence=(PLAIN, pl.Float64), slice=(PLAIN, pl.Int64),
+            confidence=(PLAIN, pl.Float32), slice=(PLAIN, pl.Int64),
         ),
     ),
     supervised.ModelLabels: Entry(
@@ -176,7 +176,7 @@ INVENTORY: dict[type[Model], Entry] = {
         shares_file=Arrays(("shares",)),
         posts_file=Frame(
             key=_KEY, created_at=(POST, pl.Datetime("us", "UTC")), text=(PLAIN, pl.UInt32),
-            trained=(PLAIN, pl.Boolean), place=(PLAIN, pl.Int32), confidence=(PLAIN, pl.Float64),
+            trained=(PLAIN, pl.Boolean), place=(PLAIN, pl.Int32), confidence=(PLAIN, pl.Float32),
         ),
     ),
     Erasure: Entry(

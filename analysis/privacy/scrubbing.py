@@ -24,7 +24,9 @@ class Scrubber:
         gone = [*found.names, *(post.text for post in found.erased.values())]
         self._gone = " ".join({word for text in gone for word in words_of(text)})
         # A handle that others use as a word, such as "weather", is cut only where it has its @.
-        self._names = {name for name in found.names - self._staying if len(name) >= SHORTEST_NAME}
+        self._names = {
+            name for name in found.names - self._staying if len(name) >= SHORTEST_NAME and not name.isdigit()
+        }
         self.prose = lru_cache(maxsize=10_000)(self._prose)
 
     def scrub(self, project: Project) -> int:

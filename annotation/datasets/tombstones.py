@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from annotation.datasets.models import Tombstone
 from annotation.formats.record import Post
 from annotation.formats.retweets import comparable, is_cut
-from annotation.text.entities import split_retweet
+from annotation.text.entities import hashtags, mentions, split_retweet, urls
 from annotation.text.pseudonyms import TELLING_ID_LENGTH, Pseudonymiser, Rewriter, bare
 
 ERASED = "erased"
@@ -35,8 +35,7 @@ class Tombstones(Rewriter):
         signs = [("id", str(dataset_id), source_id)]
         if len(post.id) >= TELLING_ID_LENGTH:
             signs.append(("id", "", source_id))
-        if author:
-            signs.append(("post", author, source_id))
+            signs += [("post", author, source_id)] if author else []
         # The text of a retweet is someone else's, and may have other retweets that stay.
         if (text := self._plain(post.text)) and not is_retweet(post):
             words = comparable(text) or text
@@ -63,10 +62,9 @@ class Tombstones(Rewriter):
         for inline in _INLINE_RETWEET.finditer(text):
             if self._repeats("R" + text[inline.start() + 1 :]):
                 text = text[: inline.start()] + CUT
+                post.mentions, post.hashtags, post.urls = mentions(text), hashtags(text), urls(text)
                 break
         post.text = self.text(text, post.mentions)
-        if CUT in post.text:
-            post.hashtags = tuple(tag for tag in post.hashtags if tag in post.text.casefold())
         post.mentions = tuple(name for name in post.mentions if not self.name(name))
         post.urls = tuple(url for url in post.urls if not self.link(url))
         post.reply_to = self._parent(dataset_id, post.reply_to)
@@ -77,10 +75,14 @@ class Tombstones(Rewriter):
         return ERASED if self._has("author", self.people.name(handle)) else None
 
     def link(self, url: str) -> str | None:
-        return CUT if any(map(self.word, re.split("[/?#=&]", url.partition("//")[2] or url)[1:])) else None
+        """An author called "news" does not take every /news/ with them."""
+        parts = re.split("[/?#=&]", url.partition("//")[2] or url)[1:]
+        is_personal = self.people.link(url) is not None
+        return CUT if any(self.word(part) for part in parts if is_personal or not part.isalpha()) else None
 
     def word(self, word: str) -> str | None:
-        return CUT if self.name(word) or self._is_id("", word) else None
+        is_a_count = word.isdigit() and len(word) < TELLING_ID_LENGTH
+        return CUT if not is_a_count and (self.name(word) or self._is_id("", word)) else None
 
     def _repeats(self, text: str) -> bool:
         if not (parts := split_retweet(text)):

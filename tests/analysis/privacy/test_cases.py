@@ -30,9 +30,17 @@ def rows(*posts):
 
 def test_the_same_post_goes_from_the_projects_other_datasets_but_not_another_with_its_number(project, owner):
     first = import_rows(project, rows((1, "ann", LONG), (2, "bo", "Rain")))
-    second = import_rows(project, rows((1, "cy", "Snow"), (9, "ann", LONG), (3, "di", LONG)))
+    second = import_rows(project, rows((1, "ann", "Snow"), (9, "ann", LONG), (3, "di", LONG)))
     erase(owner, first, source_id="1")
     assert (texts(first), texts(second)) == (["Rain"], ["Snow", LONG])
+
+
+@pytest.mark.parametrize("author", ["news", "2024"])
+def test_a_handle_that_is_also_a_word_or_a_number_goes_only_where_it_is_a_handle(project, owner, author):
+    plain = f"The {author} is at https://example.org/{author}/today"
+    dataset = import_rows(project, rows((1, author, LONG), (2, "bo", f"@{author} {plain}")))
+    erase(owner, dataset, author=author)
+    assert texts(dataset) == [f"@erased {plain}"]
 
 
 def test_another_project_is_left_alone(project, owner):
