@@ -92,7 +92,7 @@ class Reader:
             if self._root + name not in self._zip.NameToInfo:
                 raise InputError(f"The bundle lacks {name[:100]}.")
             with self._zip.open(self._root + name) as member:
-                if hashlib.file_digest(member, "sha256").hexdigest() != expected:  # type: ignore[arg-type]
+                if hashlib.file_digest(member, "sha256").hexdigest() != expected:  # type: ignore[call-overload]
                     raise InputError(f"{name[:100]} has changed since the bundle was made: its hash differs.")
 
     def rows(self, name: str) -> Iterator[dict[str, Any]]:

@@ -19,7 +19,7 @@ from topicsite.projects.models import Project, Role, User
 
 def receive(user: User, file: File) -> Arrival:
     """Refuses at once what is no bundle, or is past a limit."""
-    stored = files.save("bundles", "bundle.zip", file)  # type: ignore[arg-type]
+    stored = files.save("bundles", "bundle.zip", file)
     try:
         with opened(files.local_path(stored)), transaction.atomic():
             return user.arrivals.create(

@@ -165,7 +165,7 @@ class Export:
     def _person(self, model: type[Model], row: dict[str, Any]) -> str | None:
         if model is Verdict:
             return self.people.adjudicators.get(row["decided_by"])
-        if row["id"] not in {Rater: self.people.raters, Judge: self.people.judges}[model]:  # type: ignore[index]
+        if row["id"] not in {Rater: self.people.raters, Judge: self.people.judges}[model]:
             self.people = pseudonyms(self.project)  # They have joined since.
         return (self.people.raters if model is Rater else self.people.judges)[row["id"]]
 

@@ -58,7 +58,7 @@ def find(erasure: Erasure, datasets: list[Dataset], progress: Progress) -> Found
         # First what was asked for, since its retweets may stand anywhere, before it too.
         authors = dataset.posts.values_list("author", flat=True).distinct() if found.names else ()
         spellings = [author for author in authors if bare(author) in found.names]
-        asked = dataset.posts.filter(author__in=spellings) | dataset.posts.filter(pk=erasure.post_key)
+        asked = dataset.posts.filter(author__in=spellings) | dataset.posts.filter(pk=erasure.post_key or 0)
         for key, post in storing.as_records(asked):
             found.erase(dataset.pk, key, post)
 

@@ -42,7 +42,7 @@ class Entry:
 _KEY = KEY, pl.Int64
 _FILTER = {"q": PROSE, **dict.fromkeys(("kind", "lang", "since", "before"), CODE)}
 _CHOICES = [each.name for method in METHODS.values() for each in method.settings if each.choices]
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     **dict.fromkeys((*_CHOICES, "vocabulary"), CODE),
     "exclude": [PROSE],
     "encoder": ENCODER,

@@ -43,7 +43,8 @@ class Quotes:
         spans = [(at, at + n) for at in range(len(words)) for n in range(1, min(RUN, len(words) - at) + 1)]
         runs = np.array([hash(words[start:end]) for start, end in spans])
         is_quoted = self._runs.take(self._runs.searchsorted(runs), mode="clip") == runs
-        kept, done = [], 0
+        kept: list[str] = []
+        done = 0
         for place in np.flatnonzero(is_quoted):
             start, end = found[spans[place][0]].start(), found[spans[place][1] - 1].end()
             if start > done or not kept:

@@ -101,8 +101,10 @@ class Results:
         if not (self.found.touches(keys) or self.erasure.marks.filter(run__derived=run).exists()):
             return
         stays = ~self.found.is_erased(keys).to_numpy()
-        for result in filter(None, (run, run.experiment)):
-            self._mark(result, int((~stays).sum()))
+        lost = int((~stays).sum())
+        self._mark(run, lost)
+        if run.experiment:
+            self._mark(run.experiment, lost)
         if not stays.any():
             delete_runs(Run.objects.filter(pk=run.pk))
             self.deleted += 1
