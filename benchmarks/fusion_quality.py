@@ -56,7 +56,7 @@ def columns(table: pl.DataFrame, seeds: int, cache: FolderCache) -> list[np.ndar
 def k_means(table: pl.DataFrame, cache: FolderCache) -> np.ndarray:
     """A baseline for the corpora that no peer was run on: k-means of the same embeddings."""
     labels = table["label"].to_list()
-    vectors = embed_gists(table["text"].to_list(), "sentence", cache=cache)
+    vectors = embed_gists(table["text"].fill_null("").to_list(), "sentence", cache=cache)
     found = score(labels, KMeans(true_k(labels), n_init=3, random_state=0).fit_predict(vectors))
     return np.array([found["nmi"], found["ari"]])
 

@@ -39,6 +39,7 @@ class Fusion(TopicModel):
     """
 
     method = "fusion"
+    quick_stems = True
 
     k: int | None = settings.OPTIONAL_K.default  # type: ignore[assignment]
     encoder: str = settings.ENCODER.default
@@ -77,7 +78,12 @@ class Fusion(TopicModel):
             "trust": fused.trust,
             "distinct_posts": len(units),
             "encoder": self.encoder if self.use_content else None,
-            "term_settings": {"language": self.language, "exclude": exclude, "keep_common": self.keep_common},
+            "term_settings": {
+                "language": self.language,
+                "exclude": exclude,
+                "keep_common": self.keep_common,
+                "quick": self.quick_stems,
+            },
         }
         return Draft(
             *cut(arrays | post_arrays, tree.k), details=details, arrays=arrays, post_arrays=post_arrays
