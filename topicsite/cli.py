@@ -18,6 +18,7 @@ VERBS = {
     "convert": ("annotation.commands.convert", "turn files of posts into one clean table"),
     "derive": ("analysis.commands.derive", "find the topics of a file of posts"),
     "classify": ("analysis.commands.classify", "learn labels from one file and predict them for another"),
+    "rerun": ("analysis.bundle.command", "fit a bundle's runs again and compare their scores"),
     "agreement": ("annotation.commands.agreement", "measure how well coders agree"),
     "aggregate": ("annotation.commands.aggregate", "settle each item's label from several votes"),
     "score-ranking": ("annotation.commands.score_ranking", "score a TREC run file by P@k and NDCG"),
