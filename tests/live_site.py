@@ -22,7 +22,7 @@ def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Still not true after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(0.15)
     return result
 
 

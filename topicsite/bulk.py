@@ -1,12 +1,14 @@
 """Many rows at once. Through model instances, a large insert takes several times as long."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model
 
 Row = tuple[Any, ...]
+SQLITE_PARAMETERS = 32766
 
 
 def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> None:
@@ -19,4 +21,11 @@ def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> N
 
             execute_values(cursor.cursor, statement + "%s", rows, page_size=1000)
         else:
-            cursor.executemany(statement + f"({', '.join(['%s'] * len(columns))})", rows)
+            # Many rows a statement, which SQLite then runs without the GIL.
+            most, row = SQLITE_PARAMETERS // len(columns), f"({', '.join('?' * len(columns))})"
+            for start in range(0, len(rows), most):
+                some = rows[start : start + most]
+                with connection.wrap_database_errors:
+                    connection.connection.execute(
+                        statement + ", ".join([row] * len(some)), list(chain(*some))
+                    )

@@ -10,7 +10,7 @@ import polars as pl
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation.datasets import storing, versioning
+from annotation.datasets import snapshot, storing, versioning
 from annotation.datasets.models import Dataset, Post, Upload, Version
 from annotation.datasets.screening import Screen
 from annotation.formats import ReadOptions, Report, read_posts, record
@@ -30,7 +30,7 @@ REJECTED_SHOWN = 50
 class Tally:
     added: int = 0
     skipped: int = 0
-    labelled: int = 0
+    frames: list[pl.DataFrame] = field(default_factory=list)
     extra_columns: dict[str, str] = field(default_factory=dict)
 
 
@@ -46,7 +46,8 @@ def perform(work: Work) -> None:
         screen.redact(report)
     if screen.kept_out and not (tally.added or dataset.version):
         raise InputError("Every post in it, or its author, has been erased from this project.")
-    version = _next_version(work, dataset, tally) if tally.added else None
+    has_labels = any((frame["label"] != "").any() for frame in tally.frames)
+    version, labels = _next_version(work, dataset, tally) if tally.added else (None, None)
     if report.rejected:
         rejected = pl.DataFrame([asdict(row) for row in report.rejected])
         upload.rejected_file = files.save_frame(f"{dataset.folder}/rejected", rejected)
@@ -63,8 +64,8 @@ def perform(work: Work) -> None:
         if version:
             version.save()
             Dataset.objects.filter(pk=dataset.pk).update(version=version.number)
-            if tally.labelled:
-                upload.report["notes"].append(_freeze_labels(version, upload))
+            if has_labels and labels is not None:
+                upload.report["notes"].append(_freeze_labels(version, labels, upload))
         else:
             storing.delete_after(dataset.pk, dataset.version)
         upload.save(update_fields=["report", "rejected_file"])
@@ -119,25 +120,26 @@ def _store(work: Work, dataset: Dataset, posts: Iterable[record.Post]) -> Tally:
             rows.append(storing.as_row(dataset.pk, dataset.version + 1, post))
             if not post.is_context:
                 tally.added += 1
-                tally.labelled += post.label != ""
                 tally.extra_columns.update(post.extra)
         # Short transactions let coders save in between.
         with work.writing():
             bulk.insert(Post, storing.COLUMNS, rows)
+        tally.frames.append(snapshot.framed(rows))
     return tally
 
 
-def _next_version(work: Work, dataset: Dataset, tally: Tally) -> Version:
+def _next_version(work: Work, dataset: Dataset, tally: Tally) -> tuple[Version, pl.DataFrame]:
+    """The version, not saved yet, and its imported labels."""
     version = Version(dataset=dataset, number=dataset.version + 1, extra_columns=list(tally.extra_columns))
     work.progress("Putting the posts in order", 0.7)
-    posts = versioning.posts_of(version)
+    posts = versioning.posts_of(version, tally.frames)
+    tally.frames.clear()
     work.progress("Building the search index", 0.8)
     versioning.store(version, posts)
-    return version
+    return version, posts.select("key", "label").filter(pl.col("label") != "")
 
 
-def _freeze_labels(version: Version, upload: Upload) -> str:
-    labels = version.frame.filter(pl.col("label") != "").select("key", "label")
+def _freeze_labels(version: Version, labels: pl.DataFrame, upload: Upload) -> str:
     try:
         gold = freeze(
             version,

@@ -1,11 +1,13 @@
 """A version's posts as one table in columns, which is what searches, charts and runs read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 from django.db import connection
 
 from annotation.datasets.models import Post
+from annotation.datasets.storing import COLUMNS
+from topicsite.bulk import Row
 
 TEXTS = ("id", "author", "text", "reply_to", "retweet_of", "quote_of", "label", "language")
 LISTS = ("mentions", "hashtags", "urls")
@@ -19,26 +21,44 @@ SCHEMA = pl.Schema(
     }
 )
 BATCH = 20_000
+_STORED = {
+    **dict.fromkeys(COLUMNS, pl.String),
+    **dict.fromkeys(("dataset_id", "version"), pl.Int64),
+    **dict.fromkeys(("time_is_from_id", "is_context"), pl.Boolean),
+}
 
 
-def read_snapshot(dataset_id: int, version: int) -> pl.DataFrame:
-    """Oldest first; posts with no time come last, and ties keep the order of import."""
-    frame = pl.concat([pl.DataFrame(schema=SCHEMA), *_batches(dataset_id, version)])
-    return frame.sort("created_at", "key", nulls_last=True)
-
-
-def _batches(dataset_id: int, version: int) -> Iterator[pl.DataFrame]:
-    # Through the ORM, parsing the times row by row would take longer than all the rest.
-    statement = (
-        f"SELECT id, CAST(created_at AS TEXT), source_id, {', '.join(TEXTS[1:] + LISTS)}, time_is_from_id "
-        f"FROM {Post._meta.db_table} WHERE dataset_id = %s AND version <= %s AND NOT is_context"
-    )
-    stored = {**SCHEMA, **dict.fromkeys(("created_at", *LISTS), pl.String())}
+def framed(rows: Sequence[Row]) -> pl.DataFrame:
+    """Stored rows in a snapshot's columns, but for the key."""
     time = pl.col("created_at").str.strip_suffix("+00")
-    with connection.chunked_cursor() as cursor:
-        cursor.execute(statement, [dataset_id, version])
-        while rows := cursor.fetchmany(BATCH):
-            yield pl.DataFrame(rows, schema=stored, orient="row").with_columns(
-                time.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", time_zone="UTC"),
-                pl.col(*LISTS).replace("", None).str.split("\n").fill_null([]),
-            )
+    posts = pl.DataFrame(rows, schema=_STORED, orient="row").with_columns(
+        time.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", time_zone="UTC"),
+        pl.col(*LISTS).replace("", None).str.split("\n").fill_null([]),
+        id="source_id",
+    )
+    return posts.filter(~pl.col("is_context")).select(SCHEMA.names()[1:])
+
+
+def snapshot_of(dataset_id: int, version: int, added: list[pl.DataFrame] | None = None) -> pl.DataFrame:
+    """Oldest first; posts with no time come last, and ties keep the order of import.
+
+    An import passes the `framed` rows that it has just `added`, which spares reading them back.
+    """
+    posts = Post.objects.filter(dataset=dataset_id, version__lte=version, is_context=False).order_by("pk")
+    keys = pl.Series("key", list(posts.values_list("pk", flat=True)), pl.Int64)
+    parts = [framed([]), *_read(dataset_id, version - 1 if added else version), *(added or ())]
+    return pl.concat(parts).insert_column(0, keys).sort("created_at", "key", nulls_last=True)
+
+
+def _read(dataset_id: int, version: int) -> Iterator[pl.DataFrame]:
+    # Through the ORM, parsing the times row by row would take longer than all the rest.
+    instead = {"created_at": "CAST(created_at AS TEXT)", "extra": "''"}
+    statement = (
+        f"SELECT {', '.join(instead.get(name, name) for name in COLUMNS)} FROM {Post._meta.db_table} "
+        "WHERE dataset_id = %s AND version <= %s ORDER BY id"
+    )
+    if version:
+        with connection.chunked_cursor() as cursor:
+            cursor.execute(statement, [dataset_id, version])
+            while rows := cursor.fetchmany(BATCH):
+                yield framed(rows)

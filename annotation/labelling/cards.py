@@ -42,6 +42,7 @@ def cards(seat: Seat, slots: Sequence[Slot]) -> list[dict[str, Any]]:
         {
             "slot": slot.pk,
             "post": post,
+            "answered_at": slot.answered_at.timestamp() if slot.answered_at else 0,
             "is_final": is_final(slot, seat),
             "state": {
                 "status": slot.status,

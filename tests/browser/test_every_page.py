@@ -14,6 +14,10 @@ HOVER = """() => [...document.querySelectorAll('.chart')].flatMap(chart => {
 })"""
 
 
+def is_page(headers):
+    return "html" in headers["Content-Type"] and "Content-Disposition" not in headers
+
+
 @pytest.fixture(scope="module")
 def pages(site_owner):
     whole = WholeProject(site_owner, marked_up_posts(), "<b>posts.jsonl", MARKUP)
@@ -21,7 +25,7 @@ def pages(site_owner):
     shown = {
         route: url for (route, _), (url, response) in reversed(found.items()) if response.status_code == 200
     }
-    return sorted(url for url in shown.values() if "html" in site_owner.get(url).headers["Content-Type"])
+    return sorted(url for url in shown.values() if is_page(site_owner.get(url).headers))
 
 
 def test_markup_stays_text_nothing_overflows_a_phone_and_axe_finds_no_fault(pages, site_owner, new_page):

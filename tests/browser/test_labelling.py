@@ -101,6 +101,7 @@ def test_fast_typing_with_undo_skip_flag_and_going_back_lands_on_the_right_posts
     saved(page)
     page.reload()
     expect(shown(page)).to_contain_text("post 22 ")
+    page.evaluate("() => { const now = Date.now; Date.now = () => now() - 3600e3; }")  # the clock is set back
     page.keyboard.press("ArrowLeft")
     expect(shown(page)).to_contain_text("post 21 ")
     page.keyboard.type("1222")

@@ -14,7 +14,7 @@ from celery import Celery
 
 from tests.live_labelling import LiveDesk, start_round
 from tests.live_site import LiveSite, wait_until
-from tests.processes.lab import ENDLESS, MANY_POSTS, POSTS, QUICK, Lab, is_gone
+from tests.processes.lab import ENDLESS, MANY_POSTS, POSTS, QUICK, Lab
 from topicsite.disk import RESERVE_BYTES
 from topicsite.jobs.lifecycle import TASK
 
@@ -37,9 +37,10 @@ def test_a_message_delivered_three_times_runs_its_job_once(lab):
 
 def test_deleting_a_dataset_stops_its_run_and_leaves_no_file(lab):
     dataset = lab.owner.import_posts(lab.project, POSTS, "doomed.jsonl")
-    (child,) = lab.running(lab.owner.post(dataset + "runs/new/", ENDLESS).url).children()
+    lab.running(lab.owner.post(dataset + "runs/new/", ENDLESS).url)
     lab.owner.post(dataset + "delete/")
-    wait_until(lambda: is_gone(child))
+    assert "/retry/" not in lab.owner.finished(lab.launch(QUICK))
+    assert lab.site.query("SELECT count(*) FROM jobs_job WHERE state = 'cancelled'") == [(1,)]
     assert lab.owner.get(dataset).status_code == 404
     lab.owner.post(re.search(r"/bin/dataset/\d+/", lab.owner.get("/bin/").text)[0], {"purge": ""})
     wait_until(lambda: not lab.site.query("SELECT 1 FROM datasets_dataset WHERE name = 'doomed'"))

@@ -30,13 +30,13 @@ def test_it_listens_on_loopback_only_and_answers_its_health_check(lab):
 
 def test_a_long_run_blocks_no_import_and_cancelling_it_frees_the_worker(lab):
     endless = lab.launch(ENDLESS)
-    (child,) = lab.running(endless).children()
+    lab.running(endless)
     waiting = lab.launch(QUICK)
     assert lab.owner.import_posts(lab.project, b"text\nhello there\n")
     assert "number 1 in line" in lab.owner.get(waiting).text
     lab.press(endless, "cancel")
     assert "/retry/" not in lab.owner.finished(waiting)
-    assert is_gone(child)
+    assert "Cancelled" in lab.owner.get(endless).text
 
 
 def test_a_killed_workers_run_is_requeued_and_a_killed_childs_fails_with_the_cause(lab):

@@ -71,6 +71,7 @@ def page(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
 @dataset_view(Role.CODER, blind_safe=True)
 @require_POST
 def exchange(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
+    seat = _own_seat(request, dataset, round_id)
     try:
         sent = orjson.loads(request.body)
     except orjson.JSONDecodeError:
@@ -78,7 +79,7 @@ def exchange(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
     form = Exchange(sent if isinstance(sent, dict) else {})
     if not form.is_valid():
         return JsonResponse({"error": form.errors}, status=400)
-    asked, seat = form.cleaned_data, _own_seat(request, dataset, round_id)
+    asked = form.cleaned_data
     if asked["seat"] != seat.pk:
         return JsonResponse({"error": "Someone else has signed in in this browser."}, status=401)
 

@@ -25,7 +25,8 @@ export class Deck {
   constructor(url, setup, onChange) {
     Object.assign(this, { url, setup, onChange, outbox: new Outbox(url, setup.seat) });
     // Saves carry the server's time, so that tabs and devices agree on which came last.
-    this.clockOffset = setup.now - Date.now() / 1000;
+    const [{ responseStart }] = performance.getEntriesByType("navigation");
+    this.clockOffset = setup.now - (performance.timeOrigin + responseStart) / 1000;
   }
 
   get card() {
@@ -92,7 +93,8 @@ export class Deck {
     this.counts[card.state.status] -= 1;
     this.counts[state.status] += 1;
     card.state = state;
-    this.#lastStamp = Math.max(this.#lastStamp + 0.001, Date.now() / 1000 + this.clockOffset);
+    // Whatever the clocks say, a change comes after the answer that it changes.
+    this.#lastStamp = Math.max(this.#lastStamp + 0.001, card.answered_at + 0.001, Date.now() / 1000 + this.clockOffset);
     this.outbox.add({ ...state, slot: card.slot, codebook_version: this.setup.codebookVersion, made_at: this.#lastStamp, seconds });
   }
 
