@@ -138,34 +138,37 @@ def under_load(content: bytes) -> None:
         )
 
 
-def label_studio(environment: Path, content: bytes) -> dict[str, dict[str, float]]:
+def label_studio(environment: Path, content: bytes, with_export: bool) -> dict[str, dict[str, float]]:
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         file.write(content)
         file.flush()
         script = corpora.FOLDER.parent / "label_studio_timing.py"
-        command = [sys.executable, script, environment, file.name, "--export-all", "--labels", "100"]
+        command = [sys.executable, script, environment, file.name, "--labels", "100"]
+        command += ["--export-all"] if with_export else []
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)  # type: ignore[arg-type]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--label-studio", type=Path, metavar="VENV")
+    parser.add_argument("--brief", action="store_true", help="skip the peer's export and the load tests")
     args = parser.parse_args()
     usual = table("pheme", 100_000)
     small, middle, large = map(measure, (table("pheme", 5000), usual, table("scale_500k", 500_000)))
-    peer = label_studio(args.label_studio, usual) if args.label_studio else None
+    peer = label_studio(args.label_studio, usual, not args.brief) if args.label_studio else None
     print("| Step, in ms | 5,000 posts | 100,000 | 500,000 | Label Studio, 100,000 | Times faster | Target |")
     print("|---|---|---|---|---|---|---|")
     for name, (step, field, target) in AGAINST_PEER.items():
         ours = " | ".join(f"{1000 * size[name]:,.1f}" for size in (small, middle, large))
-        theirs = peer and peer[step][field] * (1000 if field == "wall_s" else 1)
+        theirs = peer and step in peer and peer[step][field] * (1000 if field == "wall_s" else 1)
         against = f"{theirs:,.0f} | {theirs / (1000 * middle[name]):.1f}" if theirs else "not run |"
         print(f"| {name} | {ours} | {against} | {target} |")
     print(
         "\nPeak memory of an import, MB:",
         ", ".join(f"{size['Peak MB']:.0f}" for size in (small, middle, large)),
     )
-    under_load(usual)
+    if not args.brief:
+        under_load(usual)
 
 
 if __name__ == "__main__":

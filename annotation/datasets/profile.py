@@ -8,6 +8,7 @@ from annotation.datasets.timeline import binned, width_for
 
 TOP = 12
 MOST_BINS = 150
+MOST_LANGUAGES = 25
 LINKS = {"reply": "reply_to", "retweet": "retweet_of", "quote": "quote_of"}
 
 
@@ -25,7 +26,7 @@ def profile_of(posts: pl.DataFrame) -> dict[str, Any]:
         "authors": commonest(authors, TOP),
         "hashtags": commonest(posts["hashtags"].list.unique().explode(), TOP),
         "mentions": commonest(posts["mentions"].list.unique().explode(), TOP),
-        "languages": commonest(posts["language"], 100),
+        "languages": commonest(posts["language"], MOST_LANGUAGES),
         "links": {
             kind: posts.select(count=(pl.col(column) != "").sum(), found=resolves(column).sum()).row(
                 0, named=True

@@ -22,16 +22,18 @@ SCHEMA = pl.Schema(
 )
 BATCH = 20_000
 _STORED = {
-    **dict.fromkeys(COLUMNS, pl.String),
-    **dict.fromkeys(("dataset_id", "version"), pl.Int64),
-    **dict.fromkeys(("time_is_from_id", "is_context"), pl.Boolean),
+    **dict.fromkeys(("source_id", "created_at", *TEXTS[1:], *LISTS), pl.String()),
+    **dict.fromkeys(("time_is_from_id", "is_context"), pl.Boolean()),
 }
 
 
 def framed(rows: Sequence[Row]) -> pl.DataFrame:
     """Stored rows in a snapshot's columns, but for the key."""
     time = pl.col("created_at").str.strip_suffix("+00")
-    posts = pl.DataFrame(rows, schema=_STORED, orient="row").with_columns(
+    columns = dict(zip(COLUMNS, zip(*rows, strict=True), strict=False))
+    posts = pl.DataFrame(
+        pl.Series(name, columns.get(name), kind) for name, kind in _STORED.items()
+    ).with_columns(
         time.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", time_zone="UTC"),
         pl.col(*LISTS).replace("", None).str.split("\n").fill_null([]),
         id="source_id",

@@ -70,4 +70,4 @@ def delete_after(dataset_id: int, version: int) -> None:
 
 def _utc(time: datetime) -> str:
     """The spelling that Django stores in SQLite; PostgreSQL reads it in the connection's zone, UTC."""
-    return time.astimezone(UTC).isoformat(" ")[:-6]
+    return (time if time.tzinfo is UTC else time.astimezone(UTC)).isoformat(" ")[:-6]
