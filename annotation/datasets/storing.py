@@ -48,10 +48,11 @@ def as_records(posts: QuerySet[Post]) -> list[tuple[int, record.Post]]:
 
 
 def as_record(row: Mapping[str, Any]) -> record.Post:
+    lists: dict[str, Any] = {name: tuple(filter(None, row[name].split("\n"))) for name in _LISTS}
     return record.Post(
         id=row["source_id"],
         extra=orjson.loads(row["extra"] or "{}"),
-        **{name: tuple(filter(None, row[name].split("\n"))) for name in _LISTS},
+        **lists,
         **{name: row[name] for name in _AS_THEY_ARE},
     )
 

@@ -32,7 +32,7 @@ class Tombstones(Rewriter):
 
     def add_post(self, dataset_id: int, post: Post) -> None:
         author, source_id = self.people.name(post.author), self.people.post_id(post.id)
-        signs = [("id", str(dataset_id), source_id)]
+        signs: list[tuple[str, ...]] = [("id", str(dataset_id), source_id)]
         if len(post.id) >= TELLING_ID_LENGTH:
             signs.append(("id", "", source_id))
             signs += [("post", author, source_id)] if author else []
