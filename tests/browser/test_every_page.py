@@ -40,6 +40,6 @@ def test_markup_stays_text_nothing_overflows_a_phone_and_axe_finds_no_fault(page
             faults.append(f"{url}: markup")
         if page.evaluate("document.documentElement.scrollWidth") > 390:
             faults.append(f"{url}: wider than a phone")
-        for found in Axe().run(page).response["violations"]:
+        for found in Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]:
             faults.append(f"{url}: {found['id']} {[node['target'] for node in found['nodes'][:2]]}")
-    assert faults == []
+    assert not faults, "\n".join(faults)

@@ -47,3 +47,12 @@ for (const tabs of document.querySelectorAll("nav.tabs")) {
     tabs.scrollLeft = current.offsetLeft - tabs.clientWidth / 2;
   }
 }
+
+// The keyboard can scroll only what it can focus.
+function focusableWhereScrolled() {
+  for (const box of document.querySelectorAll(".scroll, .asked")) {
+    if (box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight) box.tabIndex = 0;
+  }
+}
+document.addEventListener("htmx:afterSettle", focusableWhereScrolled);
+focusableWhereScrolled();
