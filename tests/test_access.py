@@ -90,11 +90,14 @@ def test_each_route_admits_whom_its_rule_names_and_nobody_else(whole):
 
     # Objects are reached only through their own dataset and project.
     other = visitors["outsider"].import_posts(elsewhere, b"text\nhello there\n")
+    reached = []
     for url in by_route.values():
         swapped = url.replace(whole.dataset, other).replace(whole.project, elsewhere)
         if swapped != url and len(re.findall(r"/\d+", urlsplit(url).path)) > 1:
             for send in (visitors["outsider"].get, visitors["outsider"].post):
-                assert send(swapped, allow_redirects=False).status_code in (404, 405), swapped
+                if send(swapped, allow_redirects=False).status_code not in (404, 405):
+                    reached.append(swapped)
+    assert not reached, reached
 
     # Someone with posts left to label gets no label and no topic from any of these addresses.
     start_round(owner, whole.dataset, labels="yes\nno")
@@ -103,10 +106,13 @@ def test_each_route_admits_whom_its_rule_names_and_nobody_else(whole):
         for theme in ("transport", "weather", "football", "First ")
         for mark in ("<img", "&lt;img")
     ]
+    leaks = []
     for url, _ in found.values():
-        if "/uploads/" in url or url.startswith(whole.dataset) or url == whole.project:
+        # A form that is prefilled from its address only repeats what the visitor sent.
+        if url.startswith((whole.dataset, whole.project)) and "%3Cimg" not in url:
             text = owner.get(url).text
-            assert not [secret for secret in secrets if secret in text and f"#{secret}" not in text], url
+            leaks += [(url, secret) for secret in secrets if secret in text]
+    assert not leaks, leaks
 
 
 def expected_refusal(rule, who):

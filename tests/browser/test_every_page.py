@@ -3,6 +3,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.live_site import LiveSite, Visitor
 from tests.whole_project import MARKUP, WholeProject, crawl, marked_up_posts
 
 # Points at the first point of each chart's first trace, and gives whatever elements the hover label holds.
@@ -16,6 +17,13 @@ HOVER = """() => [...document.querySelectorAll('.chart')].flatMap(chart => {
 
 def is_page(headers):
     return "html" in headers["Content-Type"] and "Content-Disposition" not in headers
+
+
+@pytest.fixture(scope="module")
+def site_owner(tmp_path_factory):
+    """On a site of its own, so that the crawl meets no other test's project."""
+    with LiveSite(tmp_path_factory.mktemp("pages")) as site:
+        yield Visitor(site).join(site.first_link, "owner")
 
 
 @pytest.fixture(scope="module")

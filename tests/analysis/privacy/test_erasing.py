@@ -69,14 +69,14 @@ def test_every_page_opens_afterwards_and_none_is_served_from_a_cache(marked):
 def test_others_keep_their_posts_and_labels(marked):
     others = Post.objects.exclude(text__icontains="zq")
     before = (
-        list(others.values()),
-        list(Slot.objects.filter(item__post__in=others).values_list("pk", "answers")),
+        list(others.order_by("pk").values()),
+        list(Slot.objects.filter(item__post__in=others).order_by("pk").values_list("pk", "answers")),
     )
     erase(marked, author=AUTHOR)
     others = Post.objects.filter(pk__in=[row["id"] for row in before[0]])
     assert (
-        list(others.values()),
-        list(Slot.objects.filter(item__post__in=others).values_list("pk", "answers")),
+        list(others.order_by("pk").values()),
+        list(Slot.objects.filter(item__post__in=others).order_by("pk").values_list("pk", "answers")),
     ) == before
     assert list(Post.objects.filter(author="bystander_1").order_by("pk").values_list("text", flat=True)) == [
         "So true! [erased]",
