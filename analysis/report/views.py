@@ -1,6 +1,5 @@
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from analysis.report.contents import Contents
@@ -8,6 +7,7 @@ from analysis.report.forms import ContentsForm
 from analysis.report.outline import parts_of
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
+from annotation.exhibits.downloads import attachment
 from topicsite.projects.access import Request
 
 
@@ -28,8 +28,7 @@ def file(request: Request, dataset: Dataset) -> HttpResponse:
             return _outline(request, contents, form)
         contents = form.chosen_contents()
     name = slugify(f"{dataset.name} report", allow_unicode=True)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.html") or ""}
-    return HttpResponse(document(contents), headers=headers)
+    return attachment(f"{name}.html", document(contents), "text/html")
 
 
 def _outline(request: Request, contents: Contents, form: ContentsForm) -> HttpResponse:

@@ -2,8 +2,9 @@ import re
 import tempfile
 
 from django import template
-from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.utils.http import content_disposition_header
 
 from annotation.formats.writing import FORMATS, Frames, write
 from topicsite.errors import InputError
@@ -29,6 +30,12 @@ def download(request: HttpRequest, name: str, frames: Frames) -> HttpResponseBas
     return FileResponse(
         file, as_attachment=True, filename=stem + kind.extension, content_type=kind.content_type
     )
+
+
+def attachment(name: str, text: str, kind: str = "text/plain") -> HttpResponse:
+    """Text that is no table, as a file."""
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers=headers)
 
 
 @register.simple_tag

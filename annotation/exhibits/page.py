@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 
 from annotation.exhibits.chart import URL, Chart
-from annotation.exhibits.downloads import download
+from annotation.exhibits.downloads import attachment, download
 from annotation.exhibits.table import Table
 
 Exhibit = Chart | Table
@@ -28,8 +27,7 @@ def render_exhibits(request: HttpRequest, template: str, context: dict[str, Any]
         case "html":
             return render(request, "exhibits/as_table.html", {"exhibit": table})
         case "tex":
-            headers = {"Content-Disposition": content_disposition_header(True, f"{table.slug}.tex") or ""}
-            return HttpResponse(table.latex(), content_type="text/plain; charset=utf-8", headers=headers)
+            return attachment(f"{table.slug}.tex", table.latex())
     return download(request, exhibit.slug, exhibit.data.drop(URL, strict=False))
 
 

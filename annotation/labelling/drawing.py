@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from annotation.labelling.models import Item, Round, Slot
 from annotation.labelling.sampling import Design, draw_items
-from annotation.labelling.seating import rater_of, share_out
+from annotation.labelling.seating import active_seats, rater_of, share_out
 from annotation.labelling.sharing import Workloads
 from topicsite import bulk
 from topicsite.jobs.lifecycle import submit
@@ -35,8 +35,7 @@ def perform(work: Work) -> None:
     with work.writing():
         clean_up(work.job)
     items = draw_items(round_)
-    seats = list(round_.seats.filter(left_at=None).order_by("pk").values_list("pk", flat=True))
-    workloads = Workloads(seats, Design(**round_.design).seed)
+    workloads = Workloads(active_seats(round_), Design(**round_.design).seed)
     for start in range(0, len(items), BATCH):
         work.progress("Sharing the posts out", start / len(items))
         batch = items.slice(start, BATCH)

@@ -59,10 +59,13 @@ def leave_rounds(project: Project, user: User, **signal: Any) -> None:
         change_coders(seat.round, leaving=seat)
 
 
+def active_seats(round_: Round) -> list[int]:
+    return list(round_.seats.filter(left_at=None).order_by("pk").values_list("pk", flat=True))
+
+
 def share_out(round_: Round, heir: int | None = None, level: bool = False) -> None:
     """Find coders for the open slots that have none; with `level`, also even out what is left to do."""
-    active = list(round_.seats.filter(left_at=None).order_by("pk").values_list("pk", flat=True))
-    workloads = Workloads(active, round_.pk)
+    workloads = Workloads(active_seats(round_), round_.pk)
     holders: dict[int, set[int | None]] = defaultdict(set)
     orphans, movable = [], []
     slots = Slot.objects.filter(item__round=round_).order_by("pk")

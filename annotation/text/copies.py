@@ -18,8 +18,3 @@ def copy_keys(texts: Sequence[str]) -> list[str]:
     wording = text.str.to_lowercase().str.replace_all(rf"{LINK}|\s+", "")
     key = pl.when(wording != "").then(wording).otherwise(text.str.replace_all(r"\s+", ""))
     return pl.DataFrame({"text": pl.Series(texts, dtype=pl.String)}).select(key).to_series().to_list()
-
-
-def copy_key(text: str) -> str:
-    """The key of one text. For many, `copy_keys` is far quicker."""
-    return copy_keys([text])[0]

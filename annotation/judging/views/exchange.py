@@ -1,11 +1,10 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from annotation.exhibits.downloads import download
+from annotation.exhibits.downloads import attachment, download
 from annotation.formats.trec import qrels_text, run_text
 from annotation.judging import importing
 from annotation.judging.exporting import answer_frame, batch_text
@@ -38,12 +37,12 @@ def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBas
     if name in ("counted", "all"):
         return download(request, f"{study} {name} answers", answer_frame(results, name == "all"))
     if name == "batch":
-        return _attachment(f"study{study.pk}-batch.csv", batch_text(study), "text/csv")
+        return attachment(f"study{study.pk}-batch.csv", batch_text(study), "text/csv")
     if name == "qrels":
-        return _attachment(f"study{study.pk}-qrels.txt", qrels_text(results.scores.qrels))
+        return attachment(f"study{study.pk}-qrels.txt", qrels_text(results.scores.qrels))
     if name in runs:
         lists = {number: lists[runs[name]] for number, lists in results.rankings.items()}
-        return _attachment(f"study{study.pk}-{name}.txt", run_text(lists, runs[name]))
+        return attachment(f"study{study.pk}-{name}.txt", run_text(lists, runs[name]))
     raise Http404
 
 
@@ -78,8 +77,3 @@ def batch_page(request: Request, dataset: Dataset, study_id: int, batch_id: int)
     except InputError as error:
         form.add_error(None, str(error))
     return render(request, "judging/batch.html", context)
-
-
-def _attachment(name: str, text: str, kind: str = "text/plain") -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers=headers)
