@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,16 +58,18 @@ class PostFilter(forms.Form):
 
     def clean(self) -> None:
         wanted, posts = self.cleaned_data, self.version.frame
-        index = files.load_frame(self.version.index_file)
-        try:
-            self.mask &= search.matching(wanted.get("q", ""), posts, index)
-        except InputError as error:
-            self.add_error("q", str(error))
+        if wanted.get("q"):
+            try:
+                self.mask &= search.matching(
+                    wanted["q"], len(posts), files.load_frame(self.version.index_file)
+                )
+            except InputError as error:
+                self.add_error("q", str(error))
+        if wanted.get("kind"):
+            self.mask &= _is_of_kind(self.version.posts_file, wanted["kind"])
         conditions = []
         if wanted.get("lang"):
             conditions.append(pl.col("language") == wanted["lang"])
-        if wanted.get("kind"):
-            conditions.append(_of_kind(wanted["kind"]))
         if wanted.get("since"):
             conditions.append(pl.col("created_at") >= wanted["since"].astimezone(UTC))
         if wanted.get("before"):
@@ -92,6 +95,11 @@ class PostFilter(forms.Form):
 def filtered(version: Version, stored_filter: Mapping[str, Any]) -> pl.DataFrame:
     """The version's posts that a filter from `as_json` keeps."""
     return version.frame[PostFilter(version, stored_filter).rows()] if stored_filter else version.frame
+
+
+@lru_cache(maxsize=32)
+def _is_of_kind(posts_file: str, choice: str) -> search.Mask:
+    return files.load_frame(posts_file).select(_of_kind(choice)).to_series().to_numpy()
 
 
 def _of_kind(choice: str) -> pl.Expr:

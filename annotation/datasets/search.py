@@ -26,11 +26,11 @@ Mask = NDArray[np.bool_]
 
 
 def build_index(posts: pl.DataFrame) -> pl.DataFrame:
-    """Each token, in order, with the rows that hold it."""
+    """Each token, in order, with the `row` and `place` of its uses. A post's words have successive places."""
     numbered = posts.with_row_index("row")
     with ThreadPoolExecutor(THREADS) as pool:
         parts = list(pool.map(_index_of_batch, list(numbered.iter_slices(BATCH)) or [numbered]))
-    return pl.concat(parts).group_by("token").agg(pl.col("row").explode()).sort("token")
+    return pl.concat(parts).group_by("token").agg(pl.col("row", "place").explode()).sort("token")
 
 
 def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
@@ -39,7 +39,7 @@ def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
         if pairs.schema["token"] == pl.List:
             pairs = pairs.explode("token")
         # Folding is slow, so each spelling is folded once and not each use of it.
-        return pairs.group_by("token").agg("row").with_columns(token=token)
+        return pairs.with_row_index("place").group_by("token").agg("row", "place").with_columns(token=token)
 
     words = rows_by(pl.col("text").str.extract_all(WORD), _folded(pl.col("token")))
     names = [
@@ -48,7 +48,7 @@ def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([words, *names])
 
 
-def matching(query: str, posts: pl.DataFrame, index: pl.DataFrame) -> Mask:
+def matching(query: str, post_count: int, index: pl.DataFrame) -> Mask:
     parts = PART.findall(re.sub("[“”„]", '"', query))
     if len(parts) > MOST_PARTS:
         raise InputError(f"A search can have at most {MOST_PARTS} parts.")
@@ -58,52 +58,62 @@ def matching(query: str, posts: pl.DataFrame, index: pl.DataFrame) -> Mask:
         if part == "OR" and 0 < place < len(parts) - 1:
             joins = True
             continue
-        mask = _part(part, posts, index)
+        mask = _part(part, post_count, index)
         if mask is not None:
             mask = ~mask if minus else mask
             required.append(required.pop() | mask if joins and required else mask)
         joins = False
     if parts and not required:
         raise InputError("The search holds no word. Punctuation is not searched.")
-    return np.logical_and.reduce([np.ones(len(posts), bool), *required])
+    return np.logical_and.reduce([np.ones(post_count, bool), *required])
 
 
-def _part(part: str, posts: pl.DataFrame, index: pl.DataFrame) -> Mask | None:
-    is_prefix = part.endswith("*")
-    part = part.rstrip("*")
+def _part(part: str, post_count: int, index: pl.DataFrame) -> Mask | None:
+    if not (tokens := _tokens(part.rstrip("*"))):
+        return None
+    *leading, last = tokens
+    uses = [*(_uses(token, index) for token in leading), _uses(last, index, is_prefix=part.endswith("*"))]
+    mask = np.zeros(post_count, bool)
+    mask[_in_succession(uses, post_count) if leading else _numbers(uses[0], "row")] = True
+    return mask
+
+
+def _tokens(part: str) -> list[str]:
     for prefix in PREFIXES.values():
         if part.lower().startswith(prefix) and (name := part[len(prefix) :].strip('"')):
-            token = prefix + pl.select(_handle(pl.lit(name))).item()
-            return _holding(token, is_prefix, index, len(posts))
-    words = pl.select(_words(pl.lit(part))).item().to_list()
-    if not words:
-        return None
-    mask = _holding(words[-1], is_prefix, index, len(posts))
-    for word in words[:-1]:
-        mask &= _holding(word, False, index, len(posts))
-    if len(words) > 1:
-        rows = np.flatnonzero(mask)
-        spaced = " " + _words(pl.col("text")).list.join(" ") + " "
-        phrase = " " + " ".join(words) + ("" if is_prefix else " ")
-        mask[rows] = posts.select("text")[rows].select(spaced.str.contains(phrase, literal=True)).to_series()
-    return mask
+            return [prefix + pl.select(_handle(pl.lit(name))).item()]
+    return pl.select(pl.lit(part).str.extract_all(WORD).list.eval(_folded(pl.element()))).item().to_list()
 
 
-def _holding(token: str, is_prefix: bool, index: pl.DataFrame, post_count: int) -> Mask:
+def _uses(token: str, index: pl.DataFrame, is_prefix: bool = False) -> pl.DataFrame:
     start = index["token"].search_sorted(token)
     end = index["token"].search_sorted(token + "\U0010ffff" if is_prefix else token, side="right")
-    mask = np.zeros(post_count, bool)
-    mask[index["row"][start:end].explode().to_numpy()] = True
-    return mask
+    return index[start:end]
+
+
+def _numbers(uses: pl.DataFrame, column: str) -> NDArray[np.uint32]:
+    return uses[column].explode().to_numpy()
+
+
+def _in_succession(uses: list[pl.DataFrame], post_count: int) -> NDArray[np.int64]:
+    """The rows in which each of these words follows the one before."""
+    ends = _positions(uses[0], np.ones(post_count, bool))
+    for word in uses[1:]:
+        is_open = np.zeros(post_count, bool)
+        is_open[ends >> 32] = True
+        ends = np.intersect1d(ends + 1, _positions(word, is_open), assume_unique=True)
+    return ends >> 32
+
+
+def _positions(uses: pl.DataFrame, is_wanted: Mask) -> NDArray[np.int64]:
+    rows = _numbers(uses, "row")
+    kept = is_wanted[rows]
+    return rows[kept].astype(np.int64) << 32 | _numbers(uses, "place")[kept]
 
 
 def _folded(text: pl.Expr) -> pl.Expr:
     bare = text.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "").str.normalize("NFC")
     return bare.str.to_lowercase().str.replace_many(["ς", "ß"], ["σ", "ss"])
-
-
-def _words(text: pl.Expr) -> pl.Expr:
-    return text.str.extract_all(WORD).list.eval(_folded(pl.element()))
 
 
 def _handle(name: pl.Expr) -> pl.Expr:

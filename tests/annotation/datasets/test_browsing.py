@@ -4,6 +4,7 @@ import random
 import pytest
 from django.urls import reverse
 
+from annotation.datasets import search
 from annotation.datasets.filtering import filtered
 from tests.building import import_rows
 
@@ -69,7 +70,8 @@ def test_searches_and_filters_mean_what_the_manual_says(small):
         assert "".join(filtered(small.current, wanted)["id"]) == ids
 
 
-def test_a_search_finds_what_a_scan_finds(project):
+def test_a_search_finds_what_a_scan_finds(project, monkeypatch):
+    monkeypatch.setattr(search, "BATCH", 70)
     chance = random.Random(0)
     words = ["ab", "abc", "b", "ba", "c", "é", "ü1"]
     texts = [chance.choices(words, k=4) for _ in range(200)]
@@ -82,6 +84,8 @@ def test_a_search_finds_what_a_scan_finds(project):
             str(i) for i, text in enumerate(texts) if f" {a} {b} " in f" {' '.join(text)} " and c not in text
         ]
         assert filtered(version, {"q": f'"{a} {b}" -{c}'})["id"].to_list() == scanned
+        scanned = [str(i) for i, text in enumerate(texts) if f" {a} {b} {c}" in f" {' '.join(text)}"]
+        assert filtered(version, {"q": f'"{a} {b} {c}"*'})["id"].to_list() == scanned
 
 
 @pytest.mark.parametrize(("query", "cause"), [({"q": "?!"}, "no word"), ({"since": "soon"}, "valid date")])
