@@ -1,7 +1,10 @@
 """Rounds and coders, driven through the same requests as their pages."""
 
+from collections import Counter
+
 from django.urls import reverse
 
+from annotation.labelling.models import Slot
 from tests.building import work_off
 from tests.live_labelling import ROUND_FORM, a_save
 
@@ -12,6 +15,14 @@ def new_round(client, dataset, coders, **form):
     assert response.status_code == 302, response.context["form"].errors
     work_off()
     return dataset.rounds.latest("pk")
+
+
+def miscounted(round_):
+    """The seats, and the round itself, whose stored count of slots is not the true one."""
+    round_.refresh_from_db()
+    true = Counter(Slot.objects.filter(item__round=round_).values_list("seat", flat=True))
+    stored = {None: round_.waiting_count, **dict(round_.seats.values_list("pk", "slot_count"))}
+    return [seat for seat, count in stored.items() if count != true[seat]]
 
 
 def results_url(name, round_, **query):

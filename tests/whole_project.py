@@ -15,17 +15,17 @@ from tests.live_labelling import LiveDesk, start_round
 MARKUP = "<img src=x class=injected><i>\"'</script>%{x}\\input{x}"
 
 
-def marked_up_posts():
-    """Sample posts with markup in everything that a user can put there."""
+def marked_up_posts(per_theme=30, lead=""):
+    """Sample posts with markup in everything that a user can put there, after the `lead`."""
     rows = [
         {
             **row,
-            "text": f"{row['text']} {MARKUP}",
-            "author": row["author"] + MARKUP,
-            "label": row["label"] + MARKUP,
-            MARKUP: MARKUP,
+            "text": f"{lead}{row['text']} {MARKUP}",
+            "author": lead + row["author"] + MARKUP,
+            "label": lead + row["label"] + MARKUP,
+            lead + MARKUP: lead + MARKUP,
         }
-        for row in sample_rows(per_theme=30)
+        for row in sample_rows(per_theme=per_theme)
     ]
     return "".join(json.dumps(row) + "\n" for row in rows).encode() + b"{broken " + MARKUP.encode() + b"\n"
 
@@ -33,8 +33,8 @@ def marked_up_posts():
 class WholeProject:
     """`paths` holds the pages that no link leads to."""
 
-    def __init__(self, owner, posts, file_name, name="", labels=40, k=6):
-        self.owner, self.name = owner, name
+    def __init__(self, owner, posts, file_name, name="", labels=40, k=6, lead=""):
+        self.owner, self.name, self.lead = owner, name, lead
         self.project = owner.new_project(f"Study {name}")
         imported = owner.start_import(self.project, posts, file_name)
         self.dataset = re.search(r"/datasets/\d+/", owner.finished(imported, 900))[0]
@@ -54,20 +54,39 @@ class WholeProject:
         self._judge()
 
     def _label(self, count):
-        names = "\n".join(f"{colour} {self.name}" for colour in ("red", "green", "blue"))
-        self.round = start_round(self.owner, self.dataset, name=f"Main {self.name}", labels=names, size=count)
+        names = "\n".join(f"{self.lead}{colour} {self.name}" for colour in ("red", "green", "blue"))
+        self.round = start_round(
+            self.owner, self.dataset, name=f"{self.lead}Main {self.name}", labels=names, size=count
+        )
         for step, visitor in enumerate((self.owner, self.coder)):
             desk = LiveDesk(visitor, self.round)
             while cards := desk.exchange(count=200)["cards"]:
                 choices = [place + step * (place % 5 == 0) for place in range(len(cards))]
-                saves = [{**desk.save(*each), "note": self.name} for each in zip(cards, choices, strict=True)]
+                saves = [
+                    {**desk.save(*each), "note": self.lead + self.name}
+                    for each in zip(cards, choices, strict=True)
+                ]
                 desk.exchange([{**saves[0], "is_flagged": True}, *saves[1:]])
         self.owner.post(self.round + "freeze/", {"name": f"Agreed {self.name}", "rule": "agreed"})
+
+    def open_round_of_all(self, labels):
+        """A round of every post, which the coder and a newcomer have only begun. Gives its path."""
+        second = self.owner.invite(self.project, f"second{self.project.split('/')[2]}")
+        form = self.owner.get(self.dataset + "labelling/rounds/new/").text
+        coders = re.findall(r'name="coders" value="(\d+)"[^>]*>\s*(?:coder|second)', form)
+        round_ = start_round(self.owner, self.dataset, name="Everything", draw="all", coders=coders)
+        for step, visitor in enumerate((self.coder, second)):
+            desk = LiveDesk(visitor, round_)
+            for start in range(0, labels, 200):
+                cards = desk.exchange(count=min(200, labels - start))["cards"]
+                saves = [desk.save(card, place + step * (place % 5 == 0)) for place, card in enumerate(cards)]
+                desk.exchange([{**saves[0], "is_flagged": True}, *saves[1:]])
+        return urlsplit(round_).path
 
     def _derive(self, k):
         owner, dataset = self.owner, self.dataset
         self.run = self._job(dataset + "runs/new/", method="fusion", encoder="static", k=k, gold=1)
-        assert "First" in owner.post(self.run + "organise/", {"name_0": f"First {self.name}"}).text
+        assert "First" in owner.post(self.run + "organise/", {"name_0": f"{self.lead}First {self.name}"}).text
         form = {
             "name": f"Trial {self.name}",
             "method": ["nmijf", "kmeans"],

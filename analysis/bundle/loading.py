@@ -28,6 +28,8 @@ from analysis.supervised.models import Classifier
 from annotation.datasets import storing, versioning
 from annotation.datasets.models import Dataset, Post, Version
 from annotation.formats import record
+from annotation.labelling.models import Round
+from annotation.labelling.seating import recount
 from topicsite import bulk, files
 from topicsite.errors import InputError
 from topicsite.jobs.kinds import job_kinds
@@ -81,6 +83,9 @@ class Import:
         progress("Building the search index", 0.9)
         with _blaming("The bundle"):
             self._finish_versions()
+            for round_ in rows_of(Round, self.project):
+                with self.writing():
+                    recount(round_)
             checks.check_project(self.project)
 
     def _insert(self, table: Table, batch: list[tuple[int, dict[str, Any]]]) -> None:

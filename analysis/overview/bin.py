@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotation.datasets.models import Dataset
 from annotation.judging.models import Study
-from annotation.labelling.models import Round, Slot, Status, Verdict
+from annotation.labelling.models import Round, Slot, Verdict, about_items_of
 from annotation.labelling.seating import blind_again
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job
@@ -84,10 +84,10 @@ def contents(thing: Binnable) -> list[str]:
 
 
 def _labels(rounds: QuerySet[Round]) -> list[str]:
-    labelled = Slot.objects.filter(item__round__in=rounds, status=Status.LABELLED)
+    labelled = Slot.objects.labelled(rounds)
     coders = sorted(labelled.values_list("seat__rater__name", flat=True).distinct())
     by_whom = [f"{labels} by {', '.join(coders)}" for labels in _counted(label=labelled.count())]
-    return by_whom + _counted(adjudication=Verdict.objects.filter(item__round__in=rounds).count())
+    return by_whom + _counted(adjudication=Verdict.objects.filter(about_items_of(rounds)).count())
 
 
 def _counted(**counts: int) -> list[str]:

@@ -6,7 +6,6 @@ from django.urls import reverse
 
 from annotation.datasets.models import Dataset
 from annotation.judging.models import Judgment
-from annotation.labelling.models import Slot, Status
 
 
 @dataclass
@@ -61,7 +60,7 @@ def _labelling(dataset: Dataset) -> Step:
     round_ = dataset.rounds.main().order_by("pk").last()
     if round_ is None:
         return Step("Label", url, "Not yet", "label a sample")
-    if not round_.closed_at and Slot.objects.filter(item__round=round_, status=Status.OPEN).exists():
+    if round_.is_under_way:
         return Step("Label", round_.get_absolute_url(), "A round is under way", "finish the round")
     adjudicate = reverse("adjudicate", args=[dataset.pk, "rounds", round_.pk])
     return Step("Label", adjudicate, "Labelled; no gold set yet", "adjudicate, and freeze a gold set")

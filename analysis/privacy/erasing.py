@@ -23,6 +23,8 @@ from analysis.runs.models import CachedArray
 from annotation.datasets import storing, uploading, versioning
 from annotation.datasets.models import Dataset, Post, Tombstone, Version
 from annotation.judging.models import Batch
+from annotation.labelling.models import Round
+from annotation.labelling.seating import recount
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
@@ -121,6 +123,8 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
     keys = list(found.erased)
     for start in range(0, len(keys), BATCH):
         Post.objects.filter(pk__in=keys[start : start + BATCH]).delete()
+    for round_ in rows_of(Round, project):
+        recount(round_)
     for key, post in found.cleaned.items():
         Post.objects.filter(pk=key).update(**storing.as_fields(post))
     for version in versions:

@@ -51,7 +51,7 @@ class Holds(Enum):
     LEFT_OUT = auto()
     """Accounts, secrets and the site's own affairs."""
     REMADE = auto()
-    """A file, or a figure, that is no more than a copy of posts."""
+    """A file, or a figure, that is no more than a copy or a count of rows."""
 
 
 @dataclass(frozen=True)

@@ -102,10 +102,10 @@ INVENTORY: dict[type[Model], Entry] = {
     labelling.Round: Entry(
         "dataset", "version codebook is_pilot job is_drawn item_count created_at closed_at "
         "blinding_lifted_at", "draw", "created_by blinding_lifted_by deleted_at",
-        name=PROSE, shown_columns=[FULL_ONLY],
+        name=PROSE, shown_columns=[FULL_ONLY], waiting_count=REMADE,
         design={"filter": _FILTER, "strata": CODE, "keys": [KEY], "description": PROSE, ...: PLAIN},
     ),
-    labelling.Seat: Entry("round", "rater left_at unblinded_at has_blind_work"),
+    labelling.Seat: Entry("round", "rater left_at unblinded_at has_blind_work", slot_count=REMADE),
     labelling.Item: Entry("round", "post copies probability", stratum=LABEL),
     labelling.Slot: Entry(
         "item", "seat was_shown is_flagged codebook_version answered_at seconds was_blind", "status answers",

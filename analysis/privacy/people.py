@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Min
 
 from annotation.judging.models import Judge
-from annotation.labelling.models import Verdict
+from annotation.labelling.models import Round, Verdict, about_items_of
 from topicsite.projects.models import Project
 
 
@@ -29,7 +29,8 @@ def pseudonyms(project: Project) -> Pseudonyms:
     for number, (rater, user) in enumerate(project.raters.order_by("pk").values_list("pk", "user"), 1):
         raters[rater] = accounts[user] = f"Coder {number}"
 
-    verdicts = Verdict.objects.filter(item__round__dataset__project=project).exclude(decided_by=None)
+    rounds = Round.objects.filter(dataset__project=project)
+    verdicts = Verdict.objects.filter(about_items_of(rounds)).exclude(decided_by=None)
     deciders = verdicts.values_list("decided_by").annotate(first=Min("pk")).order_by("first")
     adjudicators = {
         user: accounts.get(user, f"Adjudicator {number}") for number, (user, _) in enumerate(deciders, 1)

@@ -7,7 +7,7 @@ from django.db.models import Count
 from django.urls import reverse
 
 from analysis.report.contents import Contents
-from annotation.labelling.models import Slot, Status
+from annotation.labelling.models import Slot
 from topicsite.jobs.models import ACTIVE
 
 
@@ -68,8 +68,7 @@ def parts_of(contents: Contents) -> list[Part]:
 
 
 def _to_label(contents: Contents) -> str:
-    slots = Slot.objects.filter(item__round__in=contents.rounds)
-    if slots.filter(status=Status.OPEN, item__round__closed_at=None).exists():
+    if any(round_.is_under_way for round_ in contents.rounds):
         return "Finish the labelling"
-    coders = slots.filter(status=Status.LABELLED).values("item").annotate(coders=Count("pk"))
+    coders = Slot.objects.labelled(contents.rounds).values("item").annotate(coders=Count("pk"))
     return "" if coders.filter(coders__gt=1).exists() else "Have a second coder label the same posts"

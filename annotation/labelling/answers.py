@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from annotation.labelling.models import Item, Round, Slot, Status, Verdict
+from django.db.models import Exists, OuterRef
+
+from annotation.labelling.models import Round, Slot, Status, Verdict, about_items_of
 from annotation.labelling.scheme import Question
 
 Value = tuple[str, ...]
@@ -23,11 +25,11 @@ class Answer(NamedTuple):
 class Answers:
     def __init__(self, rounds: Sequence[Round], question: Question) -> None:
         self.rounds, self.question = rounds, question
-        self._slots = Slot.objects.filter(item__round__in=rounds)
+        self._labelled = Slot.objects.labelled(rounds)
 
     @cached_property
     def in_order(self) -> list[Answer]:
-        rows = self._slots.filter(status=Status.LABELLED).order_by("answered_at", "pk")
+        rows = self._labelled.order_by("answered_at", "pk")
         merged = cache(self.question.merged)
         return [
             Answer(item, coder, merged(tuple(given)), tuple(given), was_blind)
@@ -47,9 +49,9 @@ class Answers:
     @cached_property
     def complete(self) -> dict[int, Counter[Value]]:
         """The tally of each item that waits for no more coders."""
-        waiting = self._slots.filter(status=Status.OPEN, item__round__closed_at=None)
-        begun = self._slots.filter(status=Status.LABELLED).values("item")
-        unfinished = set(waiting.filter(item__in=begun).values_list("item", flat=True))
+        waits = Exists(Slot.objects.filter(item=OuterRef("item"), status=Status.OPEN))
+        begun = Slot.objects.labelled([each for each in self.rounds if not each.closed_at])
+        unfinished = set(begun.filter(waits).values_list("item", flat=True))
         return {
             item: Counter(given.values()) for item, given in self.by_item.items() if item not in unfinished
         }
@@ -60,7 +62,7 @@ class Answers:
 
     @cached_property
     def verdicts(self) -> dict[int, Value]:
-        given = Verdict.objects.filter(item__round__in=self.rounds, question=self.question.id).order_by("pk")
+        given = Verdict.objects.filter(about_items_of(self.rounds), question=self.question.id).order_by("pk")
         latest = dict(given.values_list("item", "value"))
         return {item: self.question.merged(value) for item, value in latest.items() if value is not None}
 
@@ -69,4 +71,4 @@ class Answers:
         return [item for item in self.disputed if item not in self.verdicts]
 
     def post_of_item(self) -> dict[int, int]:
-        return dict(Item.objects.filter(round__in=self.rounds).values_list("pk", "post"))
+        return dict(self._labelled.values_list("item", "item__post"))

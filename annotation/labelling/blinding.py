@@ -4,6 +4,8 @@ It goes by assignment, not by role, and covers a whole dataset: a count or a sea
 label away as surely as the label itself.
 """
 
+from functools import lru_cache
+
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -52,8 +54,11 @@ def _blinds(seat: Seat) -> bool:
 
 def _covers(round_: Round, dataset: Dataset) -> bool:
     """The same posts may have been uploaded twice, once with their labels."""
-    if round_.dataset_id == dataset.pk:
-        return True
+    return round_.dataset_id == dataset.pk or _has_twin(round_, dataset, dataset.current.posts_file)
+
+
+@lru_cache(maxsize=1024)
+def _has_twin(round_: Round, dataset: Dataset, _file: str) -> bool:
     twin = Post.objects.filter(
         dataset=dataset, source_id=OuterRef("post__source_id"), text=OuterRef("post__text")
     )

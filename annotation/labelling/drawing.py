@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from annotation.labelling.models import Item, Round, Slot
 from annotation.labelling.sampling import Design, draw_items
-from annotation.labelling.seating import active_seats, rater_of, share_out
+from annotation.labelling.seating import active_seats, rater_of, recount, share_out
 from annotation.labelling.sharing import Workloads
 from topicsite import bulk
 from topicsite.jobs.lifecycle import submit
@@ -52,6 +52,7 @@ def perform(work: Work) -> None:
         Round.objects.filter(pk=round_.pk).update(is_drawn=True, item_count=len(items))
         if round_.seats.exclude(left_at=None).exists():
             share_out(round_)
+        recount(round_)
 
 
 def add_items(round_: Round, rows: list[bulk.Row]) -> dict[int, int]:

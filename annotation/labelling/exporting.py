@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+from django.db.models import QuerySet
 
 from annotation.datasets.exporting import post_batches
 from annotation.formats.vote_columns import CODER_PREFIX
 from annotation.labelling.answers import Answers
-from annotation.labelling.models import Item, Label, Slot, Status
+from annotation.labelling.models import Item, Label, Slot, about_items_of
 from annotation.labelling.scope import Scope
 
 SHAPES = {
@@ -49,7 +50,7 @@ def label_batches(scope: Scope, shape: str) -> Iterator[pl.DataFrame]:
 
 
 def _current(scope: Scope) -> pl.DataFrame:
-    slots = Slot.objects.filter(item__round__in=scope.rounds).exclude(status=Status.OPEN).order_by("pk")
+    slots = Slot.objects.done(scope.rounds).order_by("pk")
     asked = dict.fromkeys(question.id for question in scope.codebook.latest.scheme.asked)
     return _frame(
         scope,
@@ -64,8 +65,12 @@ def _current(scope: Scope) -> pl.DataFrame:
 
 
 def _history(scope: Scope) -> pl.DataFrame:
-    labels = Label.objects.filter(item__round__in=scope.rounds).order_by("answered_at", "pk")
+    labels = _labels(scope).order_by("answered_at", "pk")
     return _frame(scope, iter(labels.values_list("item", "rater__name", "question", "value", *RECORD)))
+
+
+def _labels(scope: Scope) -> QuerySet[Label]:
+    return Label.objects.filter(about_items_of(scope.rounds))
 
 
 def _frame(scope: Scope, rows: Iterator[tuple[Any, ...]]) -> pl.DataFrame:
@@ -112,5 +117,5 @@ def _items(scope: Scope) -> pl.DataFrame:
         "probability": ("probability", pl.Float64),
         "copies": ("copies", pl.Int64),
     }
-    rows = list(Item.objects.filter(round__in=scope.rounds).values_list(*columns))
+    rows = list(Item.objects.filter(pk__in=_labels(scope).values("item")).values_list(*columns))
     return pl.DataFrame(rows, schema=list(columns.values()), orient="row")

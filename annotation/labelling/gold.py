@@ -4,11 +4,12 @@ from collections import Counter
 from typing import Any
 
 import polars as pl
+from django.db.models import QuerySet
 
 from annotation.gold.freezing import freeze
 from annotation.gold.models import GoldSet, Source
 from annotation.labelling.answers import Answers, Value
-from annotation.labelling.models import Draw, Round, Slot, Status
+from annotation.labelling.models import Draw, Item, Round, Slot
 from annotation.labelling.sampling import TEXT, Design, population
 from annotation.labelling.scope import Scope
 from topicsite.errors import InputError
@@ -72,8 +73,14 @@ def _by_rule(tally: Counter[Value], rule: str) -> Value | None:
     return value if len(tally) == 1 and (votes > 1 or rule == "adjudicated") else None
 
 
+def _labelled(round_: Round) -> QuerySet[Any]:
+    return Slot.objects.labelled([round_]).values("item")
+
+
 def _with_copies(round_: Round, labels: pl.DataFrame) -> pl.DataFrame:
-    rows = list(round_.items.values_list("pk", "post", "probability", "stratum"))
+    rows = list(
+        Item.objects.filter(pk__in=_labelled(round_)).values_list("pk", "post", "probability", "stratum")
+    )
     asked = pl.DataFrame(rows, schema=ITEM_SCHEMA, orient="row").join(labels, on="item")
     if round_.draw == Draw.IMPORTED:
         posts = asked.with_columns(key="asked")
@@ -90,8 +97,9 @@ def _sample(scope: Scope, rule: str, labelled: int) -> dict[str, Any] | None:
     by_chance = round_.draw in (Draw.RANDOM, Draw.STRATIFIED, Draw.ALL) and not design.skip_asked
     if others or not by_chance or rule == "agreed" or labelled < len(scope.answers.by_item):
         return None
-    answered = Slot.objects.filter(item__round=round_, status=Status.LABELLED).values("item")
-    skipped = round_.items.exclude(pk__in=answered).filter(slots__status=Status.SKIPPED).distinct().count()
+    skipped = (
+        Slot.objects.done([round_]).exclude(item__in=_labelled(round_)).values("item").distinct().count()
+    )
     if labelled + skipped < round_.item_count:
         return None
     return {"filter": design.filter, "drawn": round_.item_count, "skipped": skipped}

@@ -13,7 +13,7 @@ from annotation.labelling.codebooks import create_codebook, simple_question
 from annotation.labelling.drawing import BATCH, add_items
 from annotation.labelling.models import Codebook, Draw, Label, Round, Seat, Slot, Status
 from annotation.labelling.scheme import NO_LABEL, Question, Scheme
-from annotation.labelling.seating import new_rater
+from annotation.labelling.seating import new_rater, recount
 from topicsite.errors import InputError
 
 MOST_ANSWERS = 200_000
@@ -102,6 +102,7 @@ def _store(round_: Round, rows: Sequence[Row], item_of: dict[str, int]) -> None:
         )
     Slot.objects.bulk_create(slots.values(), BATCH)
     Label.objects.bulk_create(history, BATCH)
+    recount(round_)
 
 
 def _question(scheme: Scheme, text: str) -> Question:

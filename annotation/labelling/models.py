@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -82,6 +84,8 @@ class Round(models.Model):
     job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="round")
     is_drawn = models.BooleanField(default=False)
     item_count = models.PositiveIntegerField(default=0)
+    # The slots that have no coder. `seating.recount` keeps it, since a round can have a million slots.
+    waiting_count = models.PositiveIntegerField(default=0)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
@@ -97,6 +101,11 @@ class Round(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("round", args=[self.dataset_id, self.pk])
 
+    @property
+    def is_under_way(self) -> bool:
+        is_left = self.waiting_count or Slot.objects.seated([self]).filter(status=Status.OPEN).exists()
+        return bool(is_left) and not self.closed_at
+
 
 class Seat(models.Model):
     """A rater's place in a round."""
@@ -107,6 +116,8 @@ class Seat(models.Model):
     # When they first saw others' labels after their last post. What they gave before then is final.
     unblinded_at = models.DateTimeField(null=True)
     has_blind_work = models.BooleanField(default=True)
+    # Done or not. `seating.recount` keeps it.
+    slot_count = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["round", "rater"], name="one_seat_a_rater")]
@@ -135,6 +146,19 @@ class Status(models.TextChoices):
     SKIPPED = "skipped"
 
 
+class Slots(models.QuerySet["Slot"]):
+    """These go by the seat. Going by the item would read every slot of a round, however few are done."""
+
+    def seated(self, rounds: Iterable[Round]) -> "Slots":
+        return self.filter(seat__in=Seat.objects.filter(round__in=rounds))
+
+    def labelled(self, rounds: Iterable[Round]) -> "Slots":
+        return self.seated(rounds).filter(status=Status.LABELLED)
+
+    def done(self, rounds: Iterable[Round]) -> "Slots":
+        return self.seated(rounds).filter(status__in=(Status.LABELLED, Status.SKIPPED))
+
+
 class Slot(models.Model):
     """One of the places that an item has for coders, with its coder's current answers.
 
@@ -155,9 +179,19 @@ class Slot(models.Model):
     seconds = models.FloatField(null=True)
     was_blind = models.BooleanField(db_default=True)
 
+    objects = Slots.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "seat"], name="one_slot_a_coder")]
-        indexes = [models.Index(fields=["seat", "status", "id"], name="slots_in_order")]
+        indexes = [
+            models.Index(fields=["seat", "status", "id"], name="slots_in_order"),
+            models.Index(fields=["seat"], condition=models.Q(is_flagged=True), name="flagged_slots"),
+        ]
+
+
+def about_items_of(rounds: Iterable[Round]) -> models.Exists:
+    """Picks labels or verdicts. A join would have SQLite start from the items, which can be far more."""
+    return models.Exists(Item.objects.filter(pk=models.OuterRef("item"), round__in=rounds))
 
 
 class Label(models.Model):

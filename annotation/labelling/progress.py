@@ -12,13 +12,16 @@ from topicsite.projects.models import Project, User
 @dataclass
 class Standing:
     seat: Seat
-    remaining: int
     labelled: int
     skipped: int
 
     @property
     def assigned(self) -> int:
-        return self.remaining + self.labelled + self.skipped
+        return self.seat.slot_count
+
+    @property
+    def remaining(self) -> int:
+        return self.assigned - self.done
 
     @property
     def done(self) -> int:
@@ -31,9 +34,14 @@ class Standing:
 
 def standings(seats: QuerySet[Seat]) -> list[Standing]:
     found = list(seats.select_related("rater", "round").order_by("pk"))
-    rows = Slot.objects.filter(seat__in=found).values_list("seat", "status").annotate(Count("pk"))
+    done = (Status.LABELLED, Status.SKIPPED)
+    rows = (
+        Slot.objects.filter(seat__in=found, status__in=done)
+        .values_list("seat", "status")
+        .annotate(Count("pk"))
+    )
     counts = Counter({(seat, status): count for seat, status, count in rows})
-    return [Standing(seat, *(counts[seat.pk, status] for status in Status.values)) for seat in found]
+    return [Standing(seat, *(counts[seat.pk, status] for status in done)) for seat in found]
 
 
 def own_work(user: User, project: Project) -> list[Standing]:

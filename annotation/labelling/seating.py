@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.labelling.models import Rater, Round, Seat, Slot, Status
+from annotation.labelling.models import Rater, Round, Seat, Slot, Status, about_items_of
 from annotation.labelling.sharing import Workloads
 from topicsite.projects.models import Project, User
 
@@ -92,6 +92,15 @@ def share_out(round_: Round, heir: int | None = None, level: bool = False) -> No
     for (giver, taker), keys in moves.items():
         if giver != taker:
             _move(keys, giver, taker, even_if_shown=giver not in workloads.load)
+    recount(round_)
+
+
+def recount(round_: Round) -> None:
+    """Call it in every transaction that makes, moves or deletes a round's slots."""
+    for seat in round_.seats.all():
+        Seat.objects.filter(pk=seat.pk).update(slot_count=seat.slots.count())
+    waiting = Slot.objects.filter(about_items_of([round_]), seat=None)
+    Round.objects.filter(pk=round_.pk).update(waiting_count=waiting.count())
 
 
 def _move(keys: list[int], giver: int | None, taker: int | None, even_if_shown: bool) -> None:

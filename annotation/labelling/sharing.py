@@ -24,9 +24,10 @@ class Workloads:
 
     def relieve(self, coder: int, excluded: Collection[int | None]) -> int:
         """Who should do one of `coder`'s slots: they, unless someone else has clearly less to do."""
+        if self.load[coder] <= sum(self.load.values()) // len(self.load):
+            return coder
         other = self.lightest(excluded)
-        even_share = sum(self.load.values()) // len(self.load)
-        if other is None or self.load[coder] <= max(even_share, self.load[other] + 1):
+        if other is None or self.load[coder] <= self.load[other] + 1:
             return coder
         self.load[coder] -= 1
         self.load[other] += 1

@@ -4,8 +4,8 @@ from typing import Any
 from analysis.report.chapters.quoting import MOST_SUMMARIES, QUOTED, quotes
 from analysis.report.contents import Contents
 from analysis.report.detaching import detached
+from analysis.runs.summaries import best_keys
 from analysis.stories.models import Story
-from analysis.stories.summaries import best_keys
 from annotation.datasets.browsing import posts_by_key
 from annotation.exhibits.page import Exhibit
 from annotation.judging import exhibits

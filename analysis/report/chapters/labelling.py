@@ -7,7 +7,7 @@ from annotation.datasets.filtering import PostFilter
 from annotation.gold.comparing import class_table
 from annotation.gold.models import GoldSet
 from annotation.labelling.agreement import Report
-from annotation.labelling.models import Codebook, Round, Slot, Status, Verdict
+from annotation.labelling.models import Codebook, Round, Slot, Verdict, about_items_of
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import STRATA, Design
 from annotation.labelling.scope import Scope
@@ -29,19 +29,17 @@ def gold_set(gold: GoldSet) -> dict[str, Any]:
 
 
 def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
-    design, slots = Design(**round_.design), Slot.objects.filter(item__round=round_)
-    given = slots.filter(status=Status.LABELLED)
+    design, given = Design(**round_.design), Slot.objects.labelled([round_])
+    everyone = standings(round_.seats.all())
     return {
         "round": round_,
         "design": design,
         "filter": PostFilter(round_.version, design.filter).in_words(),
         "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
         "coders": [
-            (names.raters[each.seat.rater_id], each.labelled, each.skipped)
-            for each in standings(round_.seats.all())
-            if each.done
+            (names.raters[each.seat.rater_id], each.labelled, each.skipped) for each in everyone if each.done
         ],
-        "open": slots.filter(status=Status.OPEN).count(),
+        "open": round_.waiting_count + sum(each.remaining for each in everyone),
         "not_blind": given.filter(was_blind=False).count(),
         "versions": given.values_list("codebook_version", flat=True).distinct().order_by("codebook_version"),
     }
@@ -51,7 +49,7 @@ def _question(scope: Scope, names: Pseudonyms) -> dict[str, Any]:
     raters = scope.dataset.project.raters.filter(pk__in=names.raters)
     report = Report(scope, {rater.name: names.raters[rater.pk] for rater in raters})
     answers = scope.answers
-    verdicts = Verdict.objects.filter(item__round__in=scope.rounds, question=scope.question.id)
+    verdicts = Verdict.objects.filter(about_items_of(scope.rounds), question=scope.question.id)
     deciders = set(verdicts.values_list("decided_by", flat=True))
     shown = (report.by_label, report.by_pair, report.confusion, report.over_time)
     return {

@@ -154,6 +154,7 @@ class Migration(migrations.Migration):
                 ("shown_columns", models.JSONField(default=list)),
                 ("is_drawn", models.BooleanField(default=False)),
                 ("item_count", models.PositiveIntegerField(default=0)),
+                ("waiting_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("closed_at", models.DateTimeField(null=True)),
                 ("blinding_lifted_at", models.DateTimeField(null=True)),
@@ -231,6 +232,7 @@ class Migration(migrations.Migration):
                 ("left_at", models.DateTimeField(null=True)),
                 ("unblinded_at", models.DateTimeField(null=True)),
                 ("has_blind_work", models.BooleanField(default=True)),
+                ("slot_count", models.PositiveIntegerField(default=0)),
                 (
                     "rater",
                     models.ForeignKey(
@@ -386,6 +388,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="slot",
             index=models.Index(fields=["seat", "status", "id"], name="slots_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("is_flagged", True)), fields=["seat"], name="flagged_slots"
+            ),
         ),
         migrations.AddConstraint(
             model_name="slot",

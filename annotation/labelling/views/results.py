@@ -1,7 +1,7 @@
 """What coders answered: agreement, the posts behind it, flags, exports and gold."""
 
 import polars as pl
-from django.db.models import Max, Q
+from django.db.models import Max
 from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 
@@ -61,12 +61,11 @@ def posts(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespon
 @dataset_view()
 def flags(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)
-    marked = Slot.objects.filter(Q(is_flagged=True) | Q(status=Status.SKIPPED), item__round__in=scope.rounds)
-    rows = marked.order_by("-is_flagged", "-answered_at").values_list(
-        "item__post", "seat__rater__name", "status", "note"
-    )
+    slots = Slot.objects.seated(scope.rounds).order_by("-answered_at")
+    notes = slots.values_list("item__post", "seat__rater__name", "status", "note")
+    rows = [*notes.filter(is_flagged=True), *notes.filter(is_flagged=False, status=Status.SKIPPED)]
     schema = {"key": pl.Int64, "coder": pl.String, "status": pl.String, "note": pl.String}
-    chosen = pl.DataFrame(list(rows), schema, orient="row").with_columns(pl.col("note").replace("", None))
+    chosen = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("note").replace("", None))
     return browse(request, dataset.current, "Flags and skips", chosen, "labelling/flags.html", scope=scope)
 
 

@@ -14,7 +14,7 @@ from annotation.formats.votes import read_votes
 from annotation.labelling import cards
 from annotation.labelling.forms import ImportForm, RoundForm
 from annotation.labelling.importing import import_labels
-from annotation.labelling.models import Draw, Round, Seat, Slot, Status
+from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import STRATA, Chosen, Design
 from annotation.labelling.seating import change_coders, set_closed
@@ -69,7 +69,7 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
         "own_work": [
             one for one in everyone if one.seat.rater.user_id == request.user.pk and not one.seat.left_at
         ],
-        "waiting": Slot.objects.filter(seat=None, status=Status.OPEN, item__round=round_).count(),
+        "waiting": round_.waiting_count,
         "candidates": User.objects.filter(memberships__project=dataset.project).exclude(pk__in=seated),
     }
     return render(request, "labelling/round.html", context)

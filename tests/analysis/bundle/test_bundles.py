@@ -13,6 +13,7 @@ from analysis.runs.models import Run, Score
 from annotation.datasets.models import HashKey, Post
 from annotation.judging.scoring import Results
 from tests.building import work_off
+from tests.labelling import miscounted
 from tests.live_labelling import start_round
 from tests.marked_project import (
     POST_ID,
@@ -114,6 +115,7 @@ def test_a_full_bundle_restores_every_row_and_result(marked):
         assert old == new, each.name
     old, new = marked.data, copy.datasets.get()
     assert old.current.frame.drop("key").equals(new.current.frame.drop("key"))
+    assert miscounted(new.rounds.get()) == []
     assert Results(old.studies.get()).rankings == Results(new.studies.get()).rankings
     for one, other in zip(old.gold_sets.all(), new.gold_sets.all(), strict=True):
         assert one.frame.schema == other.frame.schema

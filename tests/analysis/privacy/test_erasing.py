@@ -10,6 +10,7 @@ from analysis.runs.scoring import scores_of
 from annotation.datasets.models import Post
 from annotation.labelling.models import Slot
 from tests.building import import_file, work_off
+from tests.labelling import miscounted
 from tests.marked_project import (
     AUTHOR,
     POST_ID,
@@ -55,6 +56,13 @@ def test_no_row_or_file_holds_anything_of_an_erased_author(marked, settings):
     erase(marked, author=f"@{AUTHOR.upper()}")
     assert holding(THEIRS, stored_rows()) == {}
     assert holding(THEIRS, stored_files(settings.MEDIA_ROOT)) == {}
+
+
+def test_a_coders_progress_loses_the_erased_posts(marked):
+    round_ = marked.data.rounds.get()
+    erase(marked, post=round_.items.earliest("pk").post_id)
+    assert miscounted(round_) == []
+    assert round_.item_count < 30
 
 
 def test_every_page_opens_afterwards_and_none_is_served_from_a_cache(marked):

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from annotation.labelling.models import Slot
 from tests.building import import_rows
-from tests.labelling import ROUND_FORM, Desk, new_round
+from tests.labelling import ROUND_FORM, Desk, miscounted, new_round
 from topicsite.projects.models import Role
 
 
@@ -14,6 +14,7 @@ def texts(round_):
 
 
 def workloads(round_, **where):
+    assert miscounted(round_) == []
     return Counter(
         Slot.objects.filter(item__round=round_, **where).values_list("seat__rater__name", flat=True)
     )
