@@ -5,15 +5,17 @@ import os
 import secrets
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import polars as pl
+import psutil
+from cachetools import LRUCache, cached
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
@@ -22,6 +24,7 @@ from numpy.typing import NDArray
 from topicsite import disk
 
 COPIES_KEPT_SECONDS = 6 * 3600
+FRAME_BYTES_KEPT = psutil.virtual_memory().total // 8
 
 
 def save(folder: str, name: str, content: IO[bytes]) -> str:
@@ -96,7 +99,13 @@ def save_frame(folder: str, frame: pl.DataFrame) -> str:
         return save(folder, "table.arrow", draft)
 
 
-@lru_cache(maxsize=32)
+def _share_of_cache(frame: pl.DataFrame) -> float:
+    """However large, a version's posts and index must fit together, or every page would read them again."""
+    return min(frame.estimated_size(), FRAME_BYTES_KEPT / 4)
+
+
+# Of several pages that ask at once, one reads the file and the others wait for it.
+@cached(LRUCache(FRAME_BYTES_KEPT, _share_of_cache), condition=threading.Condition())
 def load_frame(name: str) -> pl.DataFrame:
     with local_path(name).open("rb") as stored:
         return pl.read_ipc(stored).rechunk()

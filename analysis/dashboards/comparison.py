@@ -26,7 +26,6 @@ class Comparison:
         self.plan = Plan.of(experiment)
         self.entries = entries_of(experiment)
         self.is_split = self.plan.has_sweep or k is None
-        self.sample = sample_of(experiment, gold, "reporting" if self.is_split else "all")
 
     @property
     def measure_title(self) -> str:
@@ -37,12 +36,17 @@ class Comparison:
         return f"k = {self.k}" if self.k else "each method's best k"
 
     @cached_property
+    def sample(self) -> Sample:
+        return sample_of(self.experiment, self.gold, "reporting" if self.is_split else "all")
+
+    @cached_property
     def choosing(self) -> Sample:
         return sample_of(self.experiment, self.gold, "choosing")
 
     @property
     def can_score(self) -> bool:
-        return len(self.sample) > 0 and not (self.is_split and len(self.choosing) == 0)
+        """The first run to finish has stored the posts' groups, which take too long to find in a page."""
+        return bool(self.entries) and len(self.sample) > 0 and not (self.is_split and len(self.choosing) == 0)
 
     def winners(self, k: int | None, ablated: str = "") -> list[Entry]:
         """One entry for each method."""

@@ -13,6 +13,7 @@ from analysis.engine.evaluation.layout import cosines, positions, spread
 from analysis.runs.models import Run
 from analysis.runs.results import fitted, overlap_of
 from analysis.runs.topics import MergedTopic, Topics
+from annotation.datasets.keys import rows_of
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.exhibits.chart import URL, Chart, figure, named_axis, plain
 from annotation.exhibits.palette import BASE, GREY
@@ -216,7 +217,9 @@ def _hover(topic: MergedTopic, cells: pl.DataFrame) -> list[str]:
 
 
 def _dated(run: Run) -> pl.DataFrame:
-    return fitted(run.file).join(run.version.frame.select("key", "created_at").drop_nulls(), on="key")
+    posts = fitted(run.file)
+    times = run.version.frame["created_at"].gather(rows_of(run.version, posts["key"]))
+    return posts.with_columns(times).drop_nulls("created_at")
 
 
 @lru_cache(maxsize=64)

@@ -10,7 +10,7 @@ import polars as pl
 from analysis.dashboards.drawing import bin_bars, bin_link, titled
 from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
 from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
-from analysis.runs.scoring import label_places
+from analysis.runs.scoring import with_labels
 from annotation.datasets.charts import posts_url
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
@@ -160,5 +160,5 @@ def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
 def _pairs(version: Version, gold: GoldSet, *_files: str) -> tuple[Any, ...]:
     author = pl.col("author").str.strip_prefix("@").str.to_lowercase()
     posts = version.frame.select("key", SECOND, author, "mentions").drop_nulls("second")
-    posts = posts.join(label_places(gold), on="key")
+    posts = with_labels(posts, gold)
     return *mention_pairs(posts), pairs_by_gap(posts), pairs_by_gap(posts, "label")

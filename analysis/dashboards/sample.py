@@ -12,8 +12,9 @@ from analysis.engine.metrics import score_table
 from analysis.runs.corpora import groups_of
 from analysis.runs.models import Experiment, Run
 from analysis.runs.results import fitted
-from analysis.runs.scoring import count_table, label_places
+from analysis.runs.scoring import count_table, with_labels
 from annotation.datasets.filtering import filtered
+from annotation.datasets.keys import Lookup
 from annotation.gold.models import GoldSet
 
 Part = Literal["all", "choosing", "reporting"]
@@ -25,7 +26,8 @@ class Sample:
     def __init__(self, gold: GoldSet, posts: pl.DataFrame) -> None:
         self.gold = gold
         blocks = blocks_of(posts["group"].to_numpy())
-        self.posts = posts.select("key", "label", block=blocks)
+        # In this order, counting a run's posts by block needs no further sorting.
+        self.posts = posts.select("key", "label", block=blocks).sort("block")
         self.block_count = int(blocks.max(initial=-1)) + 1
         self._values: dict[str, dict[str, float]] = {}
         self._draws: dict[tuple[str, str], NDArray[np.float64]] = {}
@@ -35,7 +37,7 @@ class Sample:
 
     def value(self, run: Run, measure: str) -> float:
         if measure not in self._values.get(run.file, {}):
-            table = count_table(run, self.gold, self.posts)
+            table = count_table(run, self.gold, self.posts["key"])
             self._values[run.file] = score_table(table, with_ami=measure == "ami")
         return self._values[run.file][measure]
 
@@ -49,8 +51,9 @@ class Sample:
         """The runs' mean on these posts, then on each resample of them."""
         for run in runs:
             if (run.file, measure) not in self._draws:
-                posts = self.posts.join(fitted(run.file), on="key")
-                topics, labels, blocks = (posts[name].to_numpy() for name in ("topic", "label", "block"))
+                placed = fitted(run.file)
+                topics = Lookup(placed["key"], placed["topic"])(self.posts["key"])
+                labels, blocks = (self.posts[name].to_numpy() for name in ("label", "block"))
                 self._draws[run.file, measure] = resampled(topics, labels, blocks, measure)
         return np.mean([self._draws[run.file, measure] for run in runs], axis=0)
 
@@ -62,8 +65,9 @@ def sample_of(experiment: Experiment, gold: GoldSet, part: Part) -> Sample:
 
 @lru_cache(maxsize=12)
 def _sample(experiment: Experiment, gold: GoldSet, part: Part, *_files: str) -> Sample:
-    posts = filtered(experiment.version, experiment.filter).select("key")
-    posts = posts.join(label_places(gold), on="key").join(groups_of(experiment.version), on="key")
+    posts = with_labels(filtered(experiment.version, experiment.filter).select("key"), gold)
+    groups = groups_of(experiment.version)
+    posts = posts.with_columns(group=Lookup(groups["key"], groups["group"])(posts["key"]))
     if part != "all":
         posts = posts.filter(first_half(posts["group"].to_numpy()) == (part == "choosing"))
     return Sample(gold, posts)

@@ -10,7 +10,7 @@ from analysis.dashboards.drawing import k_axis, method_line, titled
 from analysis.dashboards.entries import Entry, by_method
 from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.models import Run
-from analysis.runs.scoring import count_table
+from analysis.runs.scoring import count_table, with_labels
 from annotation.exhibits.chart import URL, Chart, figure
 from annotation.exhibits.table import Cell, Table, distinct_names
 from annotation.gold.models import GoldSet
@@ -102,8 +102,8 @@ class TwoGolds:
 
 
 @lru_cache(maxsize=4)
-def _shared(first: GoldSet, second: GoldSet, *_files: str) -> pl.DataFrame:
-    return first.frame.select("key").join(second.frame, on="key", how="semi")
+def _shared(first: GoldSet, second: GoldSet, *_files: str) -> pl.Series:
+    return with_labels(first.frame, second)["key"]
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ from analysis.engine.evaluation.matching import matches
 from analysis.engine.metrics import score_table
 from analysis.runs.experiments import Plan
 from analysis.runs.models import Experiment, Run
-from analysis.runs.scoring import label_places, stored_count_table
+from analysis.runs.scoring import stored_count_table, with_labels
 from annotation.datasets.filtering import filtered
 from annotation.exhibits.chart import URL, Chart, figure, plain
 from annotation.exhibits.palette import BASE, GREY, colour
@@ -166,7 +166,7 @@ class Windows:
     def _counts(self, gold: GoldSet) -> NDArray[np.int64]:
         """Gold posts by window and label."""
         posts = filtered(self.experiment.version, self.experiment.filter).select("key", "created_at")
-        posts = posts.drop_nulls().join(label_places(gold), on="key")
+        posts = with_labels(posts.drop_nulls(), gold)
         starts = np.array([window.since for window in self.windows], "datetime64[us]")
         places = np.searchsorted(starts, posts["created_at"].to_numpy(), side="right") - 1
         cells = places * len(gold.classes) + posts["label"].to_numpy()

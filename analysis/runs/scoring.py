@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.runs.models import Launch, Run, Score
 from analysis.runs.results import fitted
+from annotation.datasets.keys import ABSENT, Lookup, is_among
 from annotation.gold.models import GoldSet
 
 NO_GOLD = "none"
@@ -33,23 +34,24 @@ def chosen_gold(
     return next(iter(gold_sets), None)
 
 
-def label_places(gold: GoldSet) -> pl.DataFrame:
-    """Each gold post's `key` and `label`, as its place in `gold.labels`."""
-    return _label_places(gold, gold.file)
+def with_labels(posts: pl.DataFrame, gold: GoldSet) -> pl.DataFrame:
+    """Those of the posts that the set holds, each with the place of its `label` in `gold.labels`."""
+    places = _label_places(gold, gold.file)(posts["key"])
+    return posts.with_columns(label=places).filter(places != ABSENT)
 
 
 @lru_cache(maxsize=8)
-def _label_places(gold: GoldSet, _file: str) -> pl.DataFrame:
-    return gold.frame.select("key", pl.col("label").cast(pl.Enum(gold.labels)).to_physical().cast(pl.Int32))
+def _label_places(gold: GoldSet, _file: str) -> Lookup:
+    return Lookup(gold.frame["key"], gold.frame["label"].cast(pl.Enum(gold.labels)).to_physical())
 
 
-def count_table(run: Run, gold: GoldSet, among: pl.DataFrame | None = None) -> NDArray[np.int64]:
-    """Posts by topic as fitted (the last row is the unassigned) and label; `among` narrows them by `key`."""
+def count_table(run: Run, gold: GoldSet, among: pl.Series | None = None) -> NDArray[np.int64]:
+    """Posts by topic as fitted (the last row is the unassigned) and label; `among` narrows them by key."""
     if run.unmasked(gold):
         raise ValueError(f"{run} saw the hashtags that {gold} was made from.")
-    posts = fitted(run.file).join(label_places(gold), on="key")
+    posts = with_labels(fitted(run.file), gold)
     if among is not None:
-        posts = posts.join(among, on="key", how="semi")
+        posts = posts.filter(is_among(posts["key"], among))
     rows, columns = run.topic_count + 1, len(gold.classes)
     cells = posts["topic"].to_numpy() % rows * columns + posts["label"].to_numpy()
     return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)

@@ -5,11 +5,12 @@ from typing import Any
 
 import polars as pl
 
-from analysis.runs.corpora import unlabelled
 from analysis.runs.models import Run
 from analysis.runs.results import fitted
+from analysis.runs.summaries import best_keys
 from analysis.runs.topics import MergedTopic
 from annotation.datasets.browsing import posts_by_key
+from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Post
 from annotation.datasets.profile import commonest
 from annotation.exhibits.table import Cell, Table
@@ -19,15 +20,8 @@ TOP = 8
 
 def summary_of(topic: MergedTopic, **settings: Any) -> list[Post]:
     """The few posts that stand for a topic. The settings are those of `summarise`."""
-    return posts_by_key(_summary(*_identity(topic), **settings))
-
-
-def summary_keys(posts: pl.DataFrame, **settings: Any) -> list[int]:
-    """The keys of the summary of some rows of a version's frame, best first."""
-    from analysis.engine.summaries import sample, summarise
-
-    posts = posts[sample(len(posts))]
-    return posts["key"].gather(summarise(unlabelled(posts), **settings)).to_list() if len(posts) else []
+    run, numbers, _ = _identity(topic)
+    return posts_by_key(best_keys(run.version, _keys(run, numbers), **settings))
 
 
 def top_lists(topic: MergedTopic) -> list[Table]:
@@ -56,20 +50,16 @@ def _identity(topic: MergedTopic) -> tuple[Run, tuple[int, ...], tuple[str, str]
     return run, tuple(sorted(each.number for each in topic.members)), (run.file, run.version.posts_file)
 
 
-def _posts(run: Run, numbers: tuple[int, ...], *columns: str) -> pl.DataFrame:
-    keys = fitted(run.file).filter(pl.col("topic").is_in(numbers))["key"]
-    posts = run.version.frame.lazy().filter(pl.col("key").is_in(keys.implode()))
-    return posts.select(columns or pl.all()).collect()
-
-
-@lru_cache(maxsize=256)
-def _summary(run: Run, numbers: tuple[int, ...], _files: tuple[str, str], **settings: Any) -> list[int]:
-    return summary_keys(_posts(run, numbers), **settings)
+def _keys(run: Run, numbers: tuple[int, ...]) -> pl.Series:
+    posts = fitted(run.file)
+    return posts["key"].filter(posts["topic"].is_in(numbers))
 
 
 @lru_cache(maxsize=256)
 def _commonest(run: Run, numbers: tuple[int, ...], _files: tuple[str, str]) -> list[list[tuple[Any, ...]]]:
-    posts = _posts(run, numbers, "hashtags", "author", "mentions")
+    posts = run.version.frame.select("hashtags", "author", "mentions")[
+        rows_with(run.version, _keys(run, numbers))
+    ]
     columns = (
         posts["hashtags"].list.unique().explode(),
         posts["author"].str.to_lowercase(),

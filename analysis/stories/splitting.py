@@ -10,7 +10,7 @@ from analysis.runs.corpora import unlabelled
 from analysis.runs.memory import require_memory
 from analysis.stories.editing import create_story, folder
 from analysis.stories.models import Split
-from analysis.stories.summaries import posts_with
+from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Dataset
 from topicsite import files
 from topicsite.errors import InputError
@@ -38,7 +38,8 @@ def perform(work: Work) -> None:
     from analysis.engine.summaries import split_stories
 
     split = Split.objects.select_related("dataset").get(job=work.job)
-    posts = posts_with(split.dataset.current, files.load_frame(split.file)["key"])
+    version = split.dataset.current
+    posts = version.frame[rows_with(version, files.load_frame(split.file)["key"])]
     require_memory(len(posts), {"k": split.k, "encoder": "static"})
     stories = split_stories(unlabelled(posts), split.k, progress=work.progress)
     places = np.full(len(posts), -1)

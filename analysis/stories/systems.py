@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from analysis.runs.models import Run
+from analysis.runs.summaries import best_keys
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import MergedTopic, Topics
 from analysis.stories.models import Story
-from analysis.stories.summaries import best_keys
+from annotation.datasets.keys import is_among
 from annotation.datasets.models import Version
 from annotation.judging.studies import RankedStory, System
 from topicsite.errors import InputError
@@ -57,7 +56,8 @@ def rank(
 
 def closest_topic(topics: Topics, story: Story) -> MergedTopic | None:
     """The one with the highest F1 against the story's posts; None if the run left them all unassigned."""
-    shared = topics.assignments().filter(pl.col("key").is_in(story.keys.implode()))
+    posts = topics.assignments()
+    shared = posts.filter(is_among(posts["key"], story.keys))
     if shared.is_empty():
         raise InputError(f"{topics.run} read none of the posts of “{story}”. Leave out one or the other.")
     counts = dict(shared["topic"].value_counts().rows())

@@ -69,10 +69,22 @@ def share_report(
     return _report(applied, gold, unit, width, applied.posts_file, gold.file if gold else "")
 
 
-def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str) -> pl.DataFrame:
-    """The rows of the model's labels that a share counts. A distinct text counts where it first appears."""
+def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: str = "") -> pl.DataFrame:
+    """The rows of the model's labels that a share counts. A distinct text counts where it first appears.
+
+    They come oldest first, unless `sure` asks for the "least" or the "most" sure.
+    """
+    return _counted(applied, gold, unit, sure, applied.posts_file)
+
+
+@lru_cache(maxsize=4)
+def _counted(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: str, _file: str) -> pl.DataFrame:
     posts = population(applied, gold)
-    return posts.filter(pl.col("text").is_first_distinct()) if unit == TEXTS else posts
+    if unit == TEXTS:
+        posts = posts.filter(pl.col("text").is_first_distinct())
+    if sure in ("least", "most"):
+        posts = posts.sort("confidence", descending=sure == "most", maintain_order=True)
+    return posts
 
 
 @lru_cache(maxsize=64)

@@ -1,23 +1,21 @@
 """The page of posts behind a number: any set of a dataset's posts, to search, page through and download."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 from django.core.paginator import Paginator
 from django.http import HttpResponseBase
-from numpy.typing import NDArray
 
 from annotation.datasets.exporting import post_batches
 from annotation.datasets.filtering import PostFilter
+from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
 from annotation.exhibits.downloads import download
 from annotation.exhibits.page import render_exhibits
 from annotation.exhibits.table import Cell
 from annotation.labelling.blinding import reveal_or_blinding_round
-from topicsite import files
 from topicsite.projects.access import Request
 
 PAGE_SIZE = 30
@@ -66,21 +64,6 @@ def browse(
         "is_blind": is_blind,
     }
     return render_exhibits(request, template, context)
-
-
-def rows_of(version: Version, keys: pl.Series) -> NDArray[np.int32]:
-    """Each key's row in the version's frame, or -1 for a post that it lacks."""
-    before_first, rows = _rows_by_key(version.posts_file)
-    return rows.take(keys.cast(pl.Int64).to_numpy() - before_first, mode="clip")
-
-
-@lru_cache(maxsize=8)
-def _rows_by_key(posts_file: str) -> tuple[int, NDArray[np.int32]]:
-    keys = files.load_frame(posts_file)["key"].to_numpy()
-    before_first = int(keys.min()) - 1 if len(keys) else 0
-    rows = np.full(int(keys.max(initial=0)) - before_first + 2, -1, np.int32)
-    rows[keys - before_first] = np.arange(len(keys))
-    return before_first, rows
 
 
 def posts_by_key(keys: Iterable[int]) -> list[Post]:

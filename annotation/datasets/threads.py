@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 
 from annotation.datasets.models import Post, Version
+from topicsite import files
 
 MOST_REPLIES = 200
 
@@ -41,11 +43,12 @@ def replies(post: Post, version: Version) -> list[tuple[int, Post]]:
     """The first replies below a post in reading order, each with its depth."""
     children: dict[str, list[tuple[int, str]]] = defaultdict(list)
     seen, level = {post.source_id}, [post.source_id]
-    links = version.frame.select("key", "id", "reply_to")
+    links = _by_parent(version.posts_file)
     while level and len(seen) <= MOST_REPLIES:
-        below = links.filter(pl.col("reply_to").is_in(level)).filter(~pl.col("id").is_in(seen))
-        below = below.head(MOST_REPLIES + 1 - len(seen))
-        for key, source_id, parent in below.rows():
+        starts, ends = (links["reply_to"].search_sorted(pl.Series(level), side) for side in ("left", "right"))
+        below = pl.concat(links[start:end] for start, end in zip(starts, ends, strict=True))
+        below = below.filter(~pl.col("id").is_in(seen)).sort("row").head(MOST_REPLIES + 1 - len(seen))
+        for _, key, source_id, parent in below.rows():
             children[parent].append((key, source_id))
         level = below["id"].to_list()
         seen.update(level)
@@ -59,3 +62,9 @@ def replies(post: Post, version: Version) -> list[tuple[int, Post]]:
         ]
 
     return walk(post.source_id, 1)
+
+
+@lru_cache(maxsize=8)
+def _by_parent(posts_file: str) -> pl.DataFrame:
+    links = files.load_frame(posts_file).select("key", "id", "reply_to").with_row_index("row")
+    return links.filter(pl.col("reply_to") != "").sort("reply_to")

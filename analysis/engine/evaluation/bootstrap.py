@@ -24,13 +24,14 @@ def blocks_of(groups: ArrayLike) -> NDArray[np.intp]:
 
     Random bundles are as independent as their groups, and make the cost the same at any size.
     """
-    distinct, places = np.unique(np.asarray(groups), return_inverse=True)
-    return np.random.default_rng(0).permutation(len(distinct))[places] % MOST_BLOCKS
+    places = _numbered(groups)
+    return np.random.default_rng(0).permutation(places.max(initial=-1) + 1)[places] % MOST_BLOCKS
 
 
 def first_half(groups: ArrayLike) -> NDArray[np.bool_]:
     """A fixed random half of the posts, as near as it can be with no group cut in two."""
-    _, places, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
+    places = _numbered(groups)
+    sizes = np.bincount(places)
     order = np.random.default_rng(1).permutation(len(sizes))
     middles = np.empty(len(sizes))
     middles[order] = np.cumsum(sizes[order]) - sizes[order] / 2
@@ -43,7 +44,7 @@ def resampled(topics: ArrayLike, labels: ArrayLike, blocks: NDArray[np.intp], me
     `topics` has -1 for an unassigned post; `labels` are numbers from 0. The same blocks get the same
     resamples, so the results for two runs are paired.
     """
-    found, given = np.asarray(topics, np.int64), np.unique(np.asarray(labels), return_inverse=True)[1]
+    found, given = np.asarray(topics, np.int64), _numbered(labels)
     shape = int(found.max()) + 2, int(given.max()) + 1
     count = int(blocks.max()) + 1
     cells = found % shape[0] * shape[1] + given
@@ -55,6 +56,12 @@ def resampled(topics: ArrayLike, labels: ArrayLike, blocks: NDArray[np.intp], me
         tables = by_block @ weights[:, [0, *range(start, min(start + step, DRAWS + 1))]]
         values.append(measure_tables(tables.T.reshape(-1, *shape), measure)[start > 1 :])
     return np.concatenate(values)
+
+
+def _numbered(numbers: ArrayLike) -> NDArray[np.intp]:
+    """Numbers from 0 with the gaps between them closed. `np.unique` would sort."""
+    given = np.asarray(numbers, np.intp)
+    return (np.cumsum(np.bincount(given) > 0) - 1)[given]
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from analysis.engine.result import UNASSIGNED
 from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.results import CONFIDENCE_TENTH
-from analysis.runs.scoring import chosen_gold, label_places
+from analysis.runs.scoring import chosen_gold, with_labels
 from analysis.runs.topic_posts import summary_of, top_lists
 from analysis.runs.topics import MergedTopic, Topics
 from analysis.runs.views.loading import get_finished_run
@@ -30,14 +30,14 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
         title += f", confidence {int(tenth) / 10} to {(int(tenth) + 1) / 10}"
     chosen = _presented(request, topics, chosen)
     if request.GET.get("gold") and (gold := chosen_gold(request, list(dataset.gold_sets.all()))):
-        labels = label_places(gold)
+        chosen = with_labels(chosen, gold)
         if place := request.GET.get("label"):
             if not place.isdecimal() or int(place) >= len(gold.classes):
                 raise Http404
-            labels = labels.filter(pl.col("label") == int(place))
+            chosen = chosen.filter(pl.col("label") == int(place))
             title += f", labelled “{gold.labels[int(place)]}”"
         named = pl.lit(pl.Series(gold.labels)).gather(pl.col("label")).alias(f"gold_{gold.number}")
-        chosen = chosen.join(labels.select("key", named), on="key", maintain_order="left")
+        chosen = chosen.with_columns(named).drop("label")
     return browse(request, run.version, title, chosen, back_url=run.get_absolute_url())
 
 

@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from analysis.runs.forms.topics import SummaryForm
+from analysis.runs.summaries import best_keys
 from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_finished_run
 from analysis.stories.editing import create_story
 from analysis.stories.forms import DescriptionForm, SplitForm
 from analysis.stories.splitting import start_split
-from analysis.stories.summaries import best_keys
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.filtering import PostFilter

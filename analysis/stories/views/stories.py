@@ -7,14 +7,15 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from analysis.runs.forms.topics import SummaryForm
+from analysis.runs.summaries import best_keys
 from analysis.runs.topics import Topics
 from analysis.stories.editing import create_story, delete_story, set_posts
 from analysis.stories.forms import MOST_STORIES, DescriptionForm, DescriptionsForm
 from analysis.stories.models import LONGEST_DESCRIPTION
-from analysis.stories.summaries import best_keys
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse, posts_by_key
 from annotation.datasets.filtering import PostFilter
+from annotation.datasets.keys import is_among
 from annotation.datasets.models import Dataset
 from topicsite.errors import InputError
 from topicsite.projects.access import Request
@@ -66,7 +67,7 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
     story, version = get_object_or_404(dataset.stories, pk=story_id), dataset.current
     if (side := request.GET.get("side", "")) not in SIDES:
         raise Http404
-    is_listed = pl.col("key").is_in((story.removed_keys if side == "removed" else story.keys).implode())
+    is_listed = is_among(version.frame["key"], story.removed_keys if side == "removed" else story.keys)
     chosen = version.frame.select("key").filter(~is_listed if side == "others" else is_listed)
     action = request.POST.get("action")
     describing = DescriptionForm(

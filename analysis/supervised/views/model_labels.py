@@ -71,12 +71,10 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
         if not request.GET["sample"].isdecimal():
             raise Http404
         gold = get_object_or_404(dataset.gold_sets, number=request.GET["sample"], version=applied.version)
-    chosen, title = counted_posts(applied, gold, _unit(request)), "Model labels"
+    chosen, title = counted_posts(applied, gold, _unit(request), request.GET.get("sure", "")), "Model labels"
     if (place := place_asked(request, "label", len(applied.classes))) is not None:
         chosen = chosen.filter(place=place)
         title = f"Labelled “{applied.labels[place]}” by the model"
-    if (order := request.GET.get("sure")) in ("least", "most"):
-        chosen = chosen.sort("confidence", descending=order == "most", maintain_order=True)
     shown = chosen.select(
         "key",
         model_label=pl.lit(pl.Series(applied.labels)).gather(pl.col("place")),

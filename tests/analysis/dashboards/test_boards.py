@@ -39,6 +39,12 @@ def test_the_leaderboard_has_means_over_seeds_and_says_which_gaps_are_noise(owne
     assert rows["95 % from"][2] < expected < rows["to"][2]
 
 
+def test_a_page_leaves_the_grouping_of_posts_to_the_runs(owner, dataset):
+    submit_experiment(owner, dataset)
+    assert owner.get(dataset.experiments.get().get_absolute_url()).status_code == 200
+    assert not dataset.cached_arrays.exists()
+
+
 def test_a_sweeps_winner_is_chosen_on_one_half_and_everyone_is_reported_on_the_other(owner, dataset):
     experiment, gold = finished_experiment(owner, dataset, alpha="0 1", seeds=1), dataset.gold_sets.get()
     comparison = Comparison(experiment, gold, 6)
