@@ -16,6 +16,7 @@ import psycopg2
 import requests
 
 PASSWORD = "correct horse battery"
+UNDER_WAY = re.compile('/cancel/|aria-label="Share done"')
 
 
 def wait_until(condition, seconds=90):
@@ -148,7 +149,7 @@ class Visitor:
 
     def finished(self, path, seconds=180):
         """The page of a job, once that job has ended."""
-        return wait_until(lambda: "/cancel/" not in (page := self.get(path).text) and page, seconds)
+        return wait_until(lambda: not UNDER_WAY.search(page := self.get(path).text) and page, seconds)
 
     def import_posts(self, project, content, name="posts.csv"):
         """Gives the dataset's path."""

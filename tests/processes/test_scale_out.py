@@ -4,9 +4,12 @@ import os
 import re
 from contextlib import ExitStack, contextmanager
 
+import boto3
 import pytest
+from botocore.config import Config
 
-from tests.live_site import LiveSite, wait_until
+from tests.live_site import LiveSite, Visitor, wait_until
+from tests.marked_project import AUTHOR, THEIRS, holding, marked_file, stored_files
 from tests.processes.lab import QUICK, Lab
 
 NO_WORKERS = ("--run-workers", "0", "--import-workers", "0")
@@ -57,6 +60,36 @@ def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_rest
         assert "/retry/" not in lab.owner.finished(page)
         code, printed = lab.command("doctor")
         assert (code, printed.count("ran a task")) == (0, 2), printed
+
+
+def test_a_bucket_takes_a_bundle_and_gives_up_an_erased_author(tmp_path, bucket):
+    with LiveSite(tmp_path, "--run-workers", "1", **bucket) as site:
+        owner = Visitor(site).join(site.first_link, "owner")
+        project = owner.new_project()
+        dataset = owner.import_posts(project, marked_file(), "posts.jsonl")
+        owner.finished(owner.post(dataset + "runs/new/", {"method": "nmf", "k": 4}).url)
+        bundles = owner.finished(owner.post(project + "bundles/", {"form": "full"}).url)
+        bundle = owner.get(re.search(r'href="([^"]+/download/)"', bundles)[1]).content
+        assert len(holding(THEIRS, objects_in(bucket))) >= 4
+
+        assert "Erased on" in owner.finished(owner.post(dataset + "erase/", {"author": AUTHOR}).url)
+        assert holding(THEIRS, objects_in(bucket) | stored_files(tmp_path / "copies")) == {}
+
+        copy = owner.finished(owner.post("/bundles/import/", files={"file": ("b.zip", bundle)}).url)
+        assert AUTHOR in owner.get(re.search(r"/datasets/\d+/", copy)[0] + "posts/?q=zqferry").text
+    assert "Traceback" not in site.log
+
+
+def objects_in(bucket):
+    server = boto3.resource(
+        "s3",
+        endpoint_url=bucket["AWS_ENDPOINT_URL"],
+        aws_access_key_id=bucket["AWS_ACCESS_KEY_ID"],
+        aws_secret_access_key=bucket["AWS_SECRET_ACCESS_KEY"],
+        region_name=bucket["AWS_DEFAULT_REGION"],
+        config=Config(proxies={}),
+    )
+    return {each.key: each.get()["Body"].read() for each in server.Bucket("posts").objects.all()}
 
 
 def test_an_experiment_runs_on_rabbitmq_and_a_shared_folder(tmp_path):
