@@ -17,6 +17,8 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 
 TOP_WORDS = 20
+# Words that are no commoner in a topic than elsewhere come last, by their frequency.
+_LEAST_LIFT = 1.001
 
 
 @dataclass
@@ -155,7 +157,8 @@ def topic_words(
     for topic in range(shape[0]):
         span = slice(uses.indptr[topic], uses.indptr[topic + 1])
         columns, shares = uses.indices[span], uses.data[span] / uses.data[span].sum()
-        scores = shares * np.log1p(shares / overall[columns]) if weights is None else weights[topic, columns]
+        lift = np.maximum(shares / overall[columns], _LEAST_LIFT)
+        scores = shares * np.log(lift) if weights is None else weights[topic, columns]
         best = np.argsort(-scores, kind="stable")[:TOP_WORDS]
         listed.append([(features.words[columns[i]], float(scores[i])) for i in best if scores[i] > 0])
     return listed
