@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from annotation.datasets import search
 from annotation.datasets.models import Version
-from annotation.datasets.profile import LINKS, resolves
+from annotation.datasets.profile import LINKS, is_of_kind, resolves
 from topicsite import files
 from topicsite.errors import InputError
 
@@ -66,7 +66,7 @@ class PostFilter(forms.Form):
             except InputError as error:
                 self.add_error("q", str(error))
         if wanted.get("kind"):
-            self.mask &= _is_of_kind(self.version.posts_file, wanted["kind"])
+            self.mask &= _kind_mask(self.version.posts_file, wanted["kind"])
         conditions = []
         if wanted.get("lang"):
             conditions.append(pl.col("language") == wanted["lang"])
@@ -98,7 +98,7 @@ def filtered(version: Version, stored_filter: Mapping[str, Any]) -> pl.DataFrame
 
 
 @lru_cache(maxsize=32)
-def _is_of_kind(posts_file: str, choice: str) -> search.Mask:
+def _kind_mask(posts_file: str, choice: str) -> search.Mask:
     return files.load_frame(posts_file).select(_of_kind(choice)).to_series().to_numpy()
 
 
@@ -106,10 +106,6 @@ def _of_kind(choice: str) -> pl.Expr:
     if choice == "undated":
         return pl.col("created_at").is_null()
     if choice == "original":
-        return (
-            (pl.col("reply_to") == "")
-            & (pl.col("retweet_of") == "")
-            & ~pl.col("text").str.starts_with("RT @")
-        )
+        return ~is_of_kind("reply") & ~is_of_kind("retweet")
     kind, _, found = choice.partition("-")
-    return resolves(LINKS[kind]) if found else pl.col(LINKS[kind]) != ""
+    return resolves(LINKS[kind]) if found else is_of_kind(kind)

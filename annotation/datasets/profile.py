@@ -12,6 +12,12 @@ MOST_LANGUAGES = 25
 LINKS = {"reply": "reply_to", "retweet": "retweet_of", "quote": "quote_of"}
 
 
+def is_of_kind(kind: str) -> pl.Expr:
+    """For a key of `LINKS`. An “RT @name:” is a retweet, whether or not its original is known."""
+    has_link = pl.col(LINKS[kind]) != ""
+    return has_link | pl.col("text").str.starts_with("RT @") if kind == "retweet" else has_link
+
+
 def resolves(column: str) -> pl.Expr:
     return pl.col(column).is_in(pl.col("id").implode())
 
@@ -28,9 +34,7 @@ def profile_of(posts: pl.DataFrame) -> dict[str, Any]:
         "mentions": commonest(posts["mentions"].list.unique().explode(), TOP),
         "languages": commonest(posts["language"], MOST_LANGUAGES),
         "links": {
-            kind: posts.select(count=(pl.col(column) != "").sum(), found=resolves(column).sum()).row(
-                0, named=True
-            )
+            kind: posts.select(count=is_of_kind(kind).sum(), found=resolves(column).sum()).row(0, named=True)
             for kind, column in LINKS.items()
         },
     }

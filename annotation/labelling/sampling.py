@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from annotation.datasets.filtering import filtered
+from annotation.datasets.profile import is_of_kind
 from annotation.labelling.models import Draw, Item, Round
 from topicsite.errors import InputError
 
@@ -16,9 +17,9 @@ STRATA = {
     "language": ("Language", pl.col("language")),
     "kind": (
         "Kind: original, reply or retweet",
-        pl.when(pl.col("retweet_of") != "")
+        pl.when(is_of_kind("retweet"))
         .then(pl.lit("retweet"))
-        .when(pl.col("reply_to") != "")
+        .when(is_of_kind("reply"))
         .then(pl.lit("reply"))
         .otherwise(pl.lit("original")),
     ),

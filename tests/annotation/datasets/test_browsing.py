@@ -70,6 +70,14 @@ def test_searches_and_filters_mean_what_the_manual_says(small):
         assert "".join(filtered(small.current, wanted)["id"]) == ids
 
 
+def test_a_retweet_whose_original_is_missing_still_counts_as_one(project):
+    texts = [("ann", "The bridge is shut"), ("bob", "RT @ann: The bridge is shut"), ("cy", "RT @di: Rain")]
+    version = import_rows(project, [{"author": author, "text": text} for author, text in texts]).current
+    assert version.profile["links"]["retweet"] == {"count": 2, "found": 1}
+    found = [filtered(version, {"kind": kind})["author"].to_list() for kind in ("original", "retweet")]
+    assert found == [["ann"], ["bob", "cy"]]
+
+
 def test_a_search_finds_what_a_scan_finds(project, monkeypatch):
     monkeypatch.setattr(search, "BATCH", 70)
     chance = random.Random(0)
