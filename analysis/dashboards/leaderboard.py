@@ -9,6 +9,7 @@ from analysis.dashboards.comparison import Comparison
 from analysis.dashboards.drawing import interval_plot
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.bootstrap import Estimate, estimate, within_seed_noise
+from analysis.runs.exhibits import MEANINGS
 from annotation.exhibits.chart import URL, Chart
 from annotation.exhibits.palette import GREY
 from annotation.exhibits.table import Cell, Table
@@ -45,11 +46,12 @@ def leaderboard(comparison: Comparison) -> tuple[Table, Chart]:
             ]
         )
     columns = ["Method", "k", comparison.measure_title, "95 % from", "to", "Against the leader", "p"]
-    columns += ["Seeds", "SD of seeds", "Coverage", "Largest topic", "Time a run"]
+    columns += ["Seeds", "SD of seeds", "Coverage", "Largest topic", "Time per run"]
     table = Table(
         "leaderboard",
         f"Leaderboard, {comparison.at_k}",
-        f"Means over seeds on the same {len(sample):,} gold posts. {RESAMPLING}; p has Holm's correction.",
+        f"{comparison.measure_title}: {MEANINGS[measure]} Means over seeds on the same {len(sample):,} gold "
+        f"posts. {RESAMPLING}; p has Holm's correction for testing several methods.",
         columns,
         rows,
     )

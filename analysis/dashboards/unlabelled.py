@@ -59,7 +59,7 @@ def evidence_table(entries: list[Entry]) -> Table:
                 Cell(seconds, text=duration(seconds)),
             ]
         )
-    columns = ["Method", "k", "Seeds", *map(str.title, MEASURES), "Coverage", "Largest topic", "Time a run"]
+    columns = ["Method", "k", "Seeds", *map(str.title, MEASURES), "Coverage", "Largest topic", "Time per run"]
     how_to_read = "Means over seeds. Coherence favours methods of words alone, so it cannot rank them all."
     return Table("evidence", "Measures that need no labels", how_to_read, columns, rows)
 

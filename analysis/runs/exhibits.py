@@ -15,6 +15,7 @@ from annotation.exhibits.chart import URL, Chart, count_heatmap, figure, named_a
 from annotation.exhibits.palette import ACCENT
 from annotation.exhibits.table import Table
 from annotation.gold.models import GoldSet
+from topicsite.filters import percent
 
 MEANINGS = {
     "purity": "The share of posts that have their topic's commonest label. More topics always raise it.",
@@ -117,7 +118,7 @@ def evidence_chart(run: Run) -> Chart | None:
         return None
     shares, trust = ([run.details[what][name] for name in EVIDENCE] for what in ("evidence", "trust"))
     notes = [
-        f"{share:.0%}, trust {trusted:.2f}" if run.settings[f"use_{name}"] else "switched off"
+        f"{percent(share)}, trust {trusted:.2f}" if run.settings[f"use_{name}"] else "switched off"
         for name, share, trusted in zip(EVIDENCE, shares, trust, strict=True)
     ]
     bars = go.Bar(

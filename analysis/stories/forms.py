@@ -60,7 +60,12 @@ class SystemsForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="Each picks ten of a story's own posts.",
     )
-    threshold = forms.FloatField(label="Novelty threshold", min_value=0.01, max_value=1)
+    threshold = forms.FloatField(
+        label="Novelty threshold",
+        min_value=0.01,
+        max_value=1,
+        help_text="Centroid and novelty skips a post that is this much like one it has, from 0 to 1.",
+    )
     runs = forms.ModelMultipleChoiceField(
         Run.objects.none(),
         required=False,

@@ -78,7 +78,7 @@ def _judged(applied: ModelLabels, gold: GoldSet, *_files: str) -> Candidate:
     coded = coded_texts(applied, gold)
     trained_texts = population(applied, gold).filter("trained")["text"].n_unique()
     if coded["trained"].all() or _beyond_chance(coded, trained_texts):
-        return Candidate(gold, "The classifier was trained on it, so it would hide the classifier's errors.")
+        return Candidate(gold, "The classifier was trained on its posts, so it would hide the errors.")
     return Candidate(gold, trained=int(coded["trained"].sum()))
 
 

@@ -37,7 +37,11 @@ class MappingForm(forms.Form):
         label="Time zone", required=False, help_text="For times that name none: UTC, Europe/Athens, +02:00."
     )
     encoding = forms.CharField(required=False, help_text="Only if letters look wrong: cp1252, shift_jis.")
-    unescape = forms.BooleanField(label="Read &amp; &lt; &gt; as & < >", required=False)
+    unescape = forms.BooleanField(
+        label="Read &amp; &lt; &gt; as & < >",
+        required=False,
+        help_text="Twitter writes these signs so. Otherwise coders and judges see them as written.",
+    )
 
     def __init__(self, data: Any, preview: Preview, is_new_dataset: bool) -> None:
         super().__init__(data)

@@ -107,12 +107,13 @@ def count_heatmap(
     )
     # Slanted the other way, the last names would run off the edge and be hidden.
     slant = -35 if sum(map(len, column_names)) > 36 else 0
+    slanted_height = 4 * min(max(map(len, column_names)), 30) if slant else 0
     layout = {
         "xaxis": named_axis(
             plain(column_title), column_names, range=[-0.5, len(column_names) - 0.5], tickangle=slant
         ),
         "yaxis": named_axis(plain(row_title), row_names, range=[len(row_names) - 0.5, -0.5]),
-        "height": 130 + len(row_names) * (34 if len(row_names) <= 16 else 17),
+        "height": 90 + slanted_height + len(row_names) * (32 if len(row_names) <= 16 else 17),
     }
     data = pl.DataFrame(
         [(row_names[i], column_names[j], count, urls[i][j]) for i, j, count in cells],

@@ -8,7 +8,7 @@ FIELDS = {
     "id": "Id",
     "text": "Text",
     "created_at": "Date and time",
-    "time_of_day": "Time of day, if in a column of its own",
+    "time_of_day": "Time of day, if apart",
     "author": "Author",
     "reply_to": "Reply to",
     "retweet_of": "Retweet of",

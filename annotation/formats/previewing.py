@@ -12,6 +12,7 @@ from annotation.formats.reading import no_posts_message
 from annotation.formats.record import Post, Rejected
 from annotation.formats.report import Report
 from annotation.formats.table_posts import NoTextColumnError
+from annotation.text.entities import unescape
 from topicsite.progress import silent
 
 POSTS_SHOWN = 20
@@ -33,6 +34,10 @@ class Preview:
     problem: str = ""
     rejected: list[Rejected] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_partial: bool = False
+    """Whether the notes count only the first rows."""
+    has_escapes: bool = False
+    """Whether a table's texts hold Twitter's `&amp;`, which the `unescape` option would undo."""
 
 
 def preview(paths: Paths, options: ReadOptions | None = None) -> Preview:
@@ -59,7 +64,13 @@ def _look(paths: list[Path], options: ReadOptions) -> Preview:
         except NoTextColumnError as error:
             result.problem = str(error)
         else:
-            result.posts = list(collection.posts(silent))[:POSTS_SHOWN]
+            posts = list(collection.posts(silent))
+            result.posts = posts[:POSTS_SHOWN]
+            result.is_partial = (
+                collection.count + report.rejected_count >= _ROWS_READ or len(files) == _FILES_READ
+            )
+            is_kept_exactly = bool(reader and reader.is_verbatim) and not options.unescape
+            result.has_escapes = is_kept_exactly and any(unescape(post.text) != post.text for post in posts)
             result.problem = "" if result.posts else no_posts_message(paths, report)
     return replace(result, format=report.format, rejected=report.rejected[:POSTS_SHOWN], notes=report.notes)
 

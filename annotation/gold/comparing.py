@@ -7,7 +7,6 @@ import polars as pl
 from django.urls import reverse
 
 from annotation.exhibits.chart import Chart, count_heatmap
-from annotation.exhibits.palette import colour
 from annotation.exhibits.table import Cell, Table
 from annotation.gold.models import GoldSet
 from annotation.stats.agreement import Agreement, measure
@@ -18,7 +17,7 @@ from topicsite.filters import percent
 def class_table(gold: GoldSet) -> Table:
     rows = [
         [
-            Cell(label, colour=colour(place)),
+            label,
             Cell(count, gold.posts_url(label=place)),
             Cell(count / gold.post_count, text=percent(count / gold.post_count, 1)),
             Cell(None, reverse("story_label", args=[gold.dataset_id, gold.number, place]), "Its best posts"),

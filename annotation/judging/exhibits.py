@@ -40,9 +40,10 @@ def score_table(results: Results) -> Table:
     return Table(
         "scores",
         f"Scores ({METHODS[results.method]})",
-        "Means over stories; higher is better. Strict counts only Highly relevant, lenient Somewhat relevant "
-        "too. NDCG's ideal is all of a story's judged posts. “Own list” reorders the list alone, and is the "
-        "one to compare with Dela Rosa et al. (2011).",
+        "Means over stories, from 0 to 1. P@k is the share of a list's first k posts that are relevant: "
+        "strict counts only Highly relevant, lenient Somewhat relevant too. NDCG also rewards putting the "
+        "best first. Its ideal is all of a story's judged posts; “own list” reorders the list alone, and is "
+        "the one to compare with Dela Rosa et al. (2011).",
         ["System", *MEASURES],
         [
             [Cell(system, colour=colour(place)), *(cell(system, name) for name in MEASURES)]

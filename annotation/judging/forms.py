@@ -32,9 +32,9 @@ class StudyForm(forms.ModelForm):
         fields = ["name", "instructions", "consent", *LIMITS, "completion_url", "id_parameter"]
         labels = {
             "consent": "Consent text",
-            "judges_per_post": "Judges a post",
-            "posts_per_task": "Posts a task",
-            "tasks_per_judge": "Most tasks a judge",
+            "judges_per_post": "Judges per post",
+            "posts_per_task": "Posts per task",
+            "tasks_per_judge": "Most tasks per judge",
             "lease_minutes": "Minutes to do a task",
             "id_parameter": "Parameter with the participant's id",
         }
@@ -81,7 +81,7 @@ class ConsentForm(forms.Form):
 
 
 class PayForm(forms.Form):
-    pay = forms.FloatField(label="Pay an hour", min_value=0, max_value=1e6)
+    pay = forms.FloatField(label="Pay per hour", min_value=0, max_value=1e6)
     fee = forms.FloatField(label="Platform's fee, %", min_value=0, max_value=1000)
 
     def __init__(self, query: Any) -> None:

@@ -47,7 +47,12 @@ class RoundForm(forms.Form):
         required=False,
         help_text="A pilot tries the codebook out. It stays out of the reported kappa and of gold sets.",
     )
-    codebook = forms.ModelChoiceField(Codebook.objects.none(), required=False, empty_label="A new codebook")
+    codebook = forms.ModelChoiceField(
+        Codebook.objects.none(),
+        required=False,
+        empty_label="A new codebook",
+        help_text="The labels, and what each means.",
+    )
     labels = LabelLines(required=False)
     draw = forms.ChoiceField(label="Draw", choices=[(draw.value, draw.label) for draw in OFFERED_DRAWS])
     size = forms.IntegerField(label="How many posts", min_value=1, max_value=10**7, initial=200)
@@ -62,7 +67,7 @@ class RoundForm(forms.Form):
         help_text="The sample then no longer stands for the whole dataset.",
     )
     coders = forms.ModelMultipleChoiceField(User.objects.none(), widget=forms.CheckboxSelectMultiple)
-    coders_a_post = forms.IntegerField(label="Coders a post", min_value=1, max_value=20, initial=2)
+    coders_a_post = forms.IntegerField(label="Coders per post", min_value=1, max_value=20, initial=2)
     overlap = forms.IntegerField(
         label="On what % of the posts",
         min_value=0,

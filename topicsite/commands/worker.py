@@ -42,6 +42,8 @@ def workers(args: argparse.Namespace) -> AbstractContextManager[None]:
     from topicsite.jobs.crew import running_workers
     from topicsite.jobs.kinds import IMPORTS, RUNS
 
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        print("Topicsite is running as root. Give a site that others use an account of its own.")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _interrupt_once)
     return running_workers([IMPORTS] * args.import_workers + [RUNS] * args.run_workers)

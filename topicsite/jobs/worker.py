@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+import warnings
 from functools import cache
 from itertools import count
 
@@ -43,6 +44,8 @@ def main(queue: str) -> None:
 
         # As a transport option it would be passed on to SQLAlchemy, which refuses it.
         Transport.polling_interval = 0.15
+    # Celery's advice to root names an option that `topicsite` lacks. The command says it once instead.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     threading.Thread(target=_keep_watch, args=(supervisor_of(queue),), daemon=True).start()
     app.Worker(
         hostname=worker_name(os.getpid()),

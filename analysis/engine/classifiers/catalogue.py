@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 LINEAR, ROCCHIO = "linear", "rocchio"
 METHODS = {
     LINEAR: "Linear: a calibrated model of words and embeddings. Recommended",
-    ROCCHIO: "Rocchio: the nearest tf-idf centroid, as in the paper. The fastest",
+    ROCCHIO: "Rocchio: the nearest tf-idf centroid (Dela Rosa et al. 2011). The fastest",
 }
 VOCABULARIES = {
     "V0": "every lower-cased word between spaces",

@@ -39,7 +39,7 @@ class ExperimentForm(LaunchForm):
     )
     k = SeveralField(K, label="Values of k", help_text="Numbers of topics, with spaces between them.")
     seeds = forms.IntegerField(
-        min_value=1, max_value=100, initial=5, help_text="Runs of each method and k. The paper uses 20."
+        min_value=1, max_value=100, initial=5, help_text="Runs of each method and k. A paper would use 20."
     )
     alpha = SeveralField(
         ALPHA, label="Values of α", initial=typed(ALPHA.default), required=False, help_text=ALPHA.help
@@ -62,7 +62,7 @@ class ExperimentForm(LaunchForm):
         required=False,
         help_text="Topics are then derived in each window apart.",
     )
-    window_size = forms.IntegerField(label="Posts a window", min_value=10, initial=1000, required=False)
+    window_size = forms.IntegerField(label="Posts per window", min_value=10, initial=1000, required=False)
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

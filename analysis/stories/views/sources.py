@@ -29,7 +29,7 @@ def of_topic(request: Request, dataset: Dataset, run_id: int, number: int) -> Ht
     if not (topic := topics.get(number)):
         raise Http404
     keys = topics.assignments().filter(topic=topic.number)["key"]
-    origin = f"Topic {topic} of run {run.pk}"
+    origin = f"Run {run.pk}, topic {topic}"
     return _page(request, dataset, keys, origin, run.posts_url(topic=topic.number), topic.head.name)
 
 

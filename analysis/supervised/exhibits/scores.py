@@ -6,7 +6,6 @@ from django.utils.http import urlencode
 from analysis.engine.classifiers.scores import MEASURES, class_scores
 from analysis.supervised.models import Level
 from annotation.exhibits.chart import Chart, count_heatmap
-from annotation.exhibits.palette import colour
 from annotation.exhibits.table import Cell, Table
 
 
@@ -44,7 +43,7 @@ def per_label(level: Level) -> Table:
         tested = level.posts_url(gold=place)
         rows.append(
             [
-                Cell(label, colour=colour(place)),
+                label,
                 Cell(level.results["training_posts"][place], level.posts_url(side="training", gold=place)),
                 Cell(int(counts[place].sum()), tested),
                 Cell(precision, level.posts_url(predicted=place)),
@@ -89,7 +88,7 @@ def telling_terms(level: Level) -> list[tuple[Cell, list[Cell]]]:
     for place, (label, terms) in enumerate(zip(level.gold.labels, level.results["terms"], strict=False)):
         url = level.gold.posts_url(label=place)
         words = [Cell(term, f"{url}&{urlencode({'q': term})}") for term in terms]
-        listed.append((Cell(label, url, colour=colour(place)), words))
+        listed.append((Cell(label, url), words))
     return listed
 
 

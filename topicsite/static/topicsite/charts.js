@@ -19,7 +19,7 @@ function pageColours() {
 
 function themed(chart, { ink, line, surface }) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-  const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, title: { standoff: 10 } };
+  const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, ticklabelstandoff: 4, title: { standoff: 10 } };
   layout.template = {
     data: { heatmap: [{ textfont: { color: ink } }] },
     layout: {
