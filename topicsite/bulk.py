@@ -15,17 +15,14 @@ def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> N
     """`rows` hold values as the database takes them. Model defaults do not apply; `db_default`s do."""
     names = ", ".join(map(connection.ops.quote_name, columns))
     statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES "
-    with connection.cursor() as cursor:
+    with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             from psycopg2.extras import execute_values
 
             execute_values(cursor.cursor, statement + "%s", rows, page_size=1000)
-        else:
-            # Many rows a statement, which SQLite then runs without the GIL.
-            most, row = SQLITE_PARAMETERS // len(columns), f"({', '.join('?' * len(columns))})"
-            for start in range(0, len(rows), most):
-                some = rows[start : start + most]
-                with connection.wrap_database_errors:
-                    connection.connection.execute(
-                        statement + ", ".join([row] * len(some)), list(chain(*some))
-                    )
+            return
+        # Many rows a statement, which SQLite then runs without the GIL.
+        most, row = SQLITE_PARAMETERS // len(columns), f"({', '.join('?' * len(columns))})"
+        for start in range(0, len(rows), most):
+            some = rows[start : start + most]
+            connection.connection.execute(statement + ", ".join([row] * len(some)), list(chain(*some)))

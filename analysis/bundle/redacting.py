@@ -80,7 +80,7 @@ class Redactor:
         label = self.value(Holds.LABEL, post.label)
         if self.form == Form.PSEUDONYMISED:
             return replace(pseudonymised(post, self._authors, rekeys_all=True), label=label)
-        return replace(post, label=label)
+        return post if label == post.label else replace(post, label=label)
 
     def _changed_text(self, holds: Holds, text: str) -> str:
         if self.form != Form.FULL:

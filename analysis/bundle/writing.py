@@ -4,7 +4,6 @@ import hashlib
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from importlib import metadata
 from typing import IO, Any
 
@@ -130,14 +129,10 @@ class Export:
         return True
 
     def _post(self, row: dict[str, Any]) -> dict[str, Any]:
-        post = asdict(self.redactor.post(storing.as_record(row)))
-        post |= {
-            "source_id": post["id"],
-            "id": row["id"],
-            "dataset": row["dataset"],
-            "version": row["version"],
-        }
-        return {name: post[name] for name in (IDS_ONLY_POST if self.form == Form.IDS else row)}
+        post = self.redactor.post(storing.as_record(row))
+        own = {"source_id": post.id, "id": row["id"], "dataset": row["dataset"], "version": row["version"]}
+        names = IDS_ONLY_POST if self.form == Form.IDS else row
+        return {name: own[name] if name in own else getattr(post, name) for name in names}
 
     def _row(self, table: Table, columns: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
         shared: dict[str, Any] = {}
@@ -145,6 +140,8 @@ class Export:
             value = row[name]
             if name == "job":
                 value = value and {each: row[f"job__{each}"] for each in JOB_COLUMNS}
+            elif shape is Holds.PLAIN and not isinstance(value, str | list | dict):
+                pass
             elif shape is Holds.PERSON:
                 value = self._person(table.model, row)
             elif isinstance(shape, Frame | Arrays):

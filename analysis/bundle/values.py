@@ -1,0 +1,137 @@
+"""Turns a bundle's values into the site's: checked, and with the site's keys for the bundle's ids."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+from django.core.exceptions import ValidationError
+from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections
+from django.db.models import Field
+from django.utils import timezone
+
+from analysis.privacy.holds import Arrays, Frame, Holds, Row, Shape, walk, with_strings
+from analysis.runs.models import Run
+from analysis.supervised.models import Classifier
+from annotation.datasets.models import Post
+from topicsite.errors import InputError
+
+# Stored sentences that name a run or a classifier by its key.
+RENUMBERED = ("systems", "origin", "source")
+FAULTS = (
+    ValueError,
+    TypeError,
+    LookupError,
+    ValidationError,
+    IntegrityError,
+    DataError,
+    pl.exceptions.PolarsError,
+)
+
+
+Column = Callable[[dict[str, Any]], Any]
+
+
+class Values:
+    """`keys` has, for each model, the site's key for each of the bundle's ids."""
+
+    def __init__(self) -> None:
+        self.keys: dict[Any, dict[int, int]] = defaultdict(dict)
+
+    def column(self, field: "Field[Any, Any]", shape: Shape | None) -> Column:
+        """What gives a row's value for the field, as the database takes it."""
+        database, name = connections[DEFAULT_DB_ALIAS], field.name
+        is_account = field.is_relation and shape is Holds.PERSON
+        is_given = not (shape is None or is_account or isinstance(shape, Frame | Arrays))
+        is_text = field.get_internal_type() == "TextField" and name not in RENUMBERED
+
+        def prepared(value: Any) -> Any:
+            try:
+                checked = None if value is None else self._checked(field, shape, value)
+            except FAULTS as error:
+                raise ValueError(f"{name}: {_in_words(error)}") from error
+            return checked if field.is_relation else field.get_db_prep_save(checked, database)
+
+        # Most columns of a long table repeat a few values.
+        remembered = lru_cache(maxsize=256, typed=True)(prepared)
+
+        def of(row: dict[str, Any]) -> Any:
+            if not is_given or name not in row:
+                return field.get_db_prep_save(_default(field), database)
+            value = row[name]
+            if is_text and type(value) is str:
+                return value
+            return prepared(value) if isinstance(value, dict | list) else remembered(value)
+
+        return of
+
+    def _checked(self, field: "Field[Any, Any]", shape: Any, value: Any) -> Any:
+        if field.is_relation:
+            return self._key(field.related_model, value)
+        if field.get_internal_type() == "JSONField":
+            value = _without_downloads(walk(value, shape, self._visit))
+        else:
+            value = cleaned(field, value)
+        return with_strings(value, self._renumbered) if field.name in RENUMBERED else value
+
+    def _visit(self, holds: Any, value: Any) -> Any:
+        is_key = holds is Holds.KEY or isinstance(holds, Row)
+        return self._key(getattr(holds, "model", Post), value) if is_key else value
+
+    def _key(self, model: Any, value: Any) -> int:
+        if not isinstance(value, int) or value not in self.keys[model]:
+            raise ValueError(f"the bundle has no {model._meta.verbose_name} {str(value)[:40]} before it")
+        return self.keys[model][value]
+
+    def _renumbered(self, text: str) -> str:
+        def renamed(found: re.Match[str]) -> str:
+            keys = self.keys[Classifier if found[1] == "Classifier" else Run]
+            return f"{found[1]} {keys.get(int(found[2]), found[2])}"
+
+        return re.sub(r"\b([Rr]un|Classifier) (\d{1,18})\b", renamed, text)
+
+
+def cleaned(field: "Field[Any, Any]", value: Any) -> Any:
+    if type(value) is str and field.get_internal_type() == "TextField":
+        return value
+    value = field.clean(value, None) if value != "" else field.to_python(value)
+    if isinstance(value, datetime) and timezone.is_naive(value):
+        raise ValueError("the time names no zone")
+    return value
+
+
+def _default(field: "Field[Any, Any]") -> Any:
+    if field.has_db_default():
+        return field.db_default
+    return {} if field.name == "profile" else field.get_default()
+
+
+def _without_downloads(value: Any) -> Any:
+    """Consent to fetch a model is not the bundle's to give."""
+    if not isinstance(value, dict):
+        return value
+    return {key: False if key == "download" else _without_downloads(each) for key, each in value.items()}
+
+
+@contextmanager
+def blaming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except FAULTS as error:
+        raise refusal(where, error) from error
+
+
+def refusal(where: str, error: Exception) -> InputError:
+    return InputError(f"{where} cannot be used: {_in_words(error).rstrip('.')}.")
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return " ".join(error.messages)[:300]
+    return (f"it lacks {error}" if isinstance(error, KeyError) else str(error))[:300]
