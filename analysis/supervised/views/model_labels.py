@@ -45,6 +45,7 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
         )
         context |= {
             "sample": sample,
+            "has_seen_all": applied.frame["trained"].all(),
             "usable": usable.values(),
             "unusable": [each for each in offered if each.objection],
             "report": report,

@@ -163,3 +163,12 @@ def test_labels_match_by_name_whatever_their_case_or_hash():
         "Food": "Food",
         "Storm": "#storm",
     }
+
+
+def test_no_round_is_offered_when_the_classifier_learned_from_every_text(analyst, classifier, applied):
+    own = analyst.get(apply(analyst, classifier, classifier.dataset).get_absolute_url()).text
+    other = analyst.get(applied.get_absolute_url()).text
+    for offer in ("Start that round", "Label the least sure"):
+        assert offer in other
+        assert offer not in own
+    assert "learned from every one of these texts" in own

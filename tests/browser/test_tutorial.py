@@ -1,0 +1,141 @@
+"""docs/tutorial.md, step by step, pressing what it says to press."""
+
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.live_site import PASSWORD, LiveSite
+
+TUTORIAL = " ".join((Path(__file__).parents[2] / "docs/tutorial.md").read_text().split())
+
+
+def control(page, name):
+    return page.get_by_role("link", name=name, exact=True).or_(
+        page.get_by_role("button", name=name, exact=True)
+    )
+
+
+def press(page, name):
+    control(page, name).first.click(timeout=180_000)
+
+
+def follow(page, *names):
+    for name in names:
+        assert f"**{name}**" in TUTORIAL
+        press(page, name)
+
+
+def join(page, link, name):
+    page.goto(link)
+    page.get_by_label("Username").fill(name)
+    for field in page.get_by_label("Password").all():
+        field.fill(PASSWORD)
+    press(page, "Create account")
+
+
+def start(page):
+    page.get_by_label("Project name").fill("Town")
+    press(page, "Create project")
+    follow(page, "Try with sample data")
+    page.get_by_role("link", name=re.compile("^Open ")).click()
+
+
+def derive(page):
+    follow(page, "Derive topics")
+    page.locator("[name=k]").fill("6")
+    page.locator("[name=encoder][value=static]").check()
+    page.get_by_role("button", name="Derive topics").click()
+    expect(page.locator(".topic")).to_have_count(6, timeout=300_000)
+    expect(page.get_by_text("Purity").first).to_be_visible()
+
+
+def label(page, second):
+    dataset = page.url.partition("runs/")[0]
+    follow(page, "Members")
+    press(page, "Make an invitation link")
+    join(second, page.get_by_label("Invitation link").input_value(), "second")
+    page.goto(dataset)
+    follow(page, "Label", "New round")
+    page.get_by_label("Labels, one a line").fill("transport\nweather\nfootball\nfood\nelection\nhealth")
+    page.get_by_label("How many posts").fill("20")
+    press(page, "Start the round")
+    control(page, "Label posts").wait_for()
+    second.reload()
+    for coder, keys in ((second, "123456" * 3 + "12"), (page, "123456" * 3 + "34")):
+        press(coder, "Label posts")
+        expect(coder.locator("#post .main p")).not_to_be_empty()
+        coder.keyboard.type(keys, delay=30)
+        expect(coder.locator("#finished")).to_be_visible()
+        expect(coder.locator("#saving")).to_have_text("Saved")
+    press(page, "Back to the round")
+    follow(page, "Agreement and gold")
+    expect(page.get_by_text("Cohen's kappa").first).to_be_visible()
+    follow(page, "Adjudicate")
+    for done in range(int(re.search(r"of (\d+)", page.locator("#queue span").first.inner_text())[1])):
+        expect(page.get_by_text(f"{done} decided")).to_be_visible()
+        page.keyboard.press("1")
+    expect(page.get_by_text("disagreements are decided")).to_be_visible()
+    follow(page, "Freeze gold")
+    press(page, "Freeze")
+
+
+def compare(page):
+    follow(page, "Compare", "New experiment")
+    for method in page.locator("[name=method]").all():
+        method.set_checked(method.get_attribute("value") in ("kmeans", "time-only"))
+    page.locator("[name=k]").fill("6")
+    page.locator("[name=seeds]").fill("3")
+    page.locator("[name=gold]").select_option("1")
+    press(page, "Launch")
+    expect(page.locator("#leaderboard tbody tr")).to_have_count(2, timeout=180_000)
+
+
+def classify(page):
+    follow(page, "Classify", "Train a classifier")
+    page.locator("[name=gold]").select_option("1")
+    page.locator("[name=encoder][value=static]").check()
+    press(page, "Train")
+    follow(page, "Label all posts")
+    expect(page.locator("#shares-over-time .chart[data-state=drawn]")).to_contain_text("weather")
+
+
+def judge(page, judges):
+    press(page, "Topics")
+    page.get_by_role("link", name=re.compile("Fusion")).first.click()
+    page.locator(".topic h3 a").first.click()
+    follow(page, "Make stories of it")
+    page.locator("[name=description]").fill("What happened in town this week.")
+    follow(page, "Make a story", "Judge", "New study")
+    press(page, "Make the study")
+    follow(page, "Make a link")
+    for each in judges:
+        each.goto(page.get_by_label("The study's link").input_value())
+        each.get_by_label("I have read this").check()
+        press(each, "Start")
+        expect(each.locator("#task")).to_be_visible()
+        while count := each.locator("fieldset.judged").count():
+            each.keyboard.type("1" * count)
+            with each.expect_navigation():
+                each.keyboard.press("Enter")
+    follow(page, "Scores")
+    expect(page.locator("#scores td.number").first).to_have_text("1.000")
+
+
+def test_the_tutorial_leads_from_the_printed_link_to_a_report_of_every_step(tmp_path, new_page):
+    with LiveSite(tmp_path) as site:
+        page = new_page()
+        join(page, site.first_link, "researcher")
+        start(page)
+        derive(page)
+        label(page, new_page())
+        compare(page)
+        classify(page)
+        judge(page, [new_page() for _ in range(3)])
+        follow(page, "Report")
+        with page.expect_download() as download:
+            press(page, "Download the report")
+        report = download.value.path().read_text()
+    for figure in ("Cohen", "Leaderboard", "Macro F1", "NDCG", "What happened in town this week."):
+        assert figure in report
+    assert "Traceback" not in site.log
