@@ -77,6 +77,7 @@ def topic_map(topics: Topics) -> Chart:
         "Topics that use the same words lie near each other, and area shows posts. The axes mean nothing.",
         figure(bubbles, xaxis=xaxis, yaxis=yaxis, height=canvas[1] + 20, margin=margin),
         pl.DataFrame(data),
+        MAP_WIDTH,
     )
 
 
@@ -142,9 +143,8 @@ class Timeline:
         if "time" in self.run.inputs:
             notes.append("Time was an input of this method, so topics bunch in time partly by construction.")
         columns = ["start", "end", "partial", "topic", "name", "colour", "total", "share", "posts", URL]
-        return Chart(
-            "shares", "Topic shares over time", " ".join(notes), plot, pl.concat(cells).select(columns)
-        )
+        data = pl.concat(cells).select(columns)
+        return Chart("shares", "Topic shares over time", " ".join(notes), plot, data, 500)
 
     def volume(self) -> Chart:
         bins = self.cells.unique("start", maintain_order=True).select(
@@ -154,7 +154,7 @@ class Timeline:
         bars = bin_bars(bins, "posts", GREY, hovertemplate="%{y:,} posts from %{x}<extra></extra>")
         how_to_read = "What the shares are shares of. In a bin with few posts they say little."
         plot = figure(bars, xaxis={"type": "date"}, yaxis=titled("Posts"), height=190)
-        return Chart("volume", "Posts in each bin", how_to_read, plot, bins)
+        return Chart("volume", "Posts in each bin", how_to_read, plot, bins, 500)
 
     def _cells_of(self, topic: MergedTopic) -> pl.DataFrame:
         own = self.cells.filter(pl.col("topic") == topic.number)

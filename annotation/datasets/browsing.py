@@ -47,7 +47,7 @@ def browse(
     shown = rows.slice((page.number - 1) * PAGE_SIZE, PAGE_SIZE)
     posts = posts_by_key(version.frame["key"].gather(shown[ROW]))
     facts = [
-        {name: Cell(value) for name, value in row.items() if name != ROW and value is not None}
+        {_in_words(name): Cell(value) for name, value in row.items() if name != ROW and value is not None}
         for row in shown.to_dicts()
     ]
     not_kept = {*narrowing.fields, "page", "order"}
@@ -64,6 +64,11 @@ def browse(
         "is_blind": is_blind,
     }
     return render_exhibits(request, template, context)
+
+
+def _in_words(column: str) -> str:
+    """A coder's column ends with a colon, so their name stays as it is."""
+    return column.replace("_", " ") if column.isidentifier() else column
 
 
 def posts_by_key(keys: Iterable[int]) -> list[Post]:

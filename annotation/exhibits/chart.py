@@ -10,6 +10,8 @@ from plotly.io.json import to_json_plotly
 from annotation.exhibits.table import Cell, Table, distinct_names
 
 URL = "url"
+LETTER_WIDTH = 6.5
+MOST_ROOMY_TICKS = 16
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Chart:
     how_to_read: str
     figure: go.Figure
     data: pl.DataFrame
+    least_plot_width: int = 170
 
     template_name = "exhibits/chart.html"
 
@@ -37,11 +40,26 @@ class Chart:
     def height(self) -> int:
         return int(self.figure.layout.height or 320)
 
+    @property
+    def least_width(self) -> int:
+        """In pixels. With less room its names would crowd the plot out, so it scrolls sideways instead."""
+        layout = self.figure.layout
+        names, ticks = (_tick_lengths(axis) for axis in (layout.yaxis, layout.xaxis))
+        per_tick = 40 if len(ticks) <= MOST_ROOMY_TICKS else 14
+        if ticks and not layout.xaxis.tickangle:
+            per_tick = min(max(per_tick, round(LETTER_WIDTH * max(ticks))), 800 // len(ticks))
+        plot = max(self.least_plot_width, per_tick * len(ticks))
+        return min(900, round(LETTER_WIDTH * max(names, default=0)) + plot + 60)
+
     def as_table(self) -> Table:
         values = self.data.drop(URL, strict=False)
         urls = self.data[URL] if URL in self.data.columns else [""] * len(values)
         rows = [[*row[:-1], Cell(row[-1], url)] for row, url in zip(values.rows(), urls, strict=True)]
         return Table(self.slug, self.title, self.how_to_read, values.columns, rows)
+
+
+def _tick_lengths(axis: Any) -> list[int]:
+    return [max(map(len, html.unescape(text).split("<br>"))) for text in axis.ticktext or ()]
 
 
 def figure(*traces: Any, **layout: Any) -> go.Figure:
@@ -86,7 +104,7 @@ def count_heatmap(
     for i, j, count in cells:
         hover[i][j] = f"{plain(row_names[i])}<br>{plain(column_names[j])}<br>{count:,} posts"
     totals = [sum(row) for row in table]
-    is_small = len(column_names) <= 16
+    is_small = len(column_names) <= MOST_ROOMY_TICKS
     heatmap = go.Heatmap(
         z=[
             [count / total if count else None for count in row]
@@ -113,7 +131,7 @@ def count_heatmap(
             plain(column_title), column_names, range=[-0.5, len(column_names) - 0.5], tickangle=slant
         ),
         "yaxis": named_axis(plain(row_title), row_names, range=[len(row_names) - 0.5, -0.5]),
-        "height": 90 + slanted_height + len(row_names) * (32 if len(row_names) <= 16 else 17),
+        "height": 90 + slanted_height + len(row_names) * (32 if len(row_names) <= MOST_ROOMY_TICKS else 17),
     }
     data = pl.DataFrame(
         [(row_names[i], column_names[j], count, urls[i][j]) for i, j, count in cells],

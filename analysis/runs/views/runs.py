@@ -26,12 +26,12 @@ PAGE_SIZE = 30
 @dataset_view()
 def run_list(request: Request, dataset: Dataset) -> HttpResponse:
     gold_sets = list(dataset.gold_sets.all())
-    gold = chosen_gold(request, gold_sets)
     runs = dataset.runs.select_related("job", "version", "experiment").defer("loss", "details", "libraries")
     shows_all = request.GET.get("all") == "yes"
     page = Paginator(runs if shows_all else runs.filter(experiment=None), PAGE_SIZE).get_page(
         request.GET.get("page")
     )
+    gold = chosen_gold(request, gold_sets, next(iter(page), None))
     scores = scores_of(page, gold) if gold else {}
     context = {
         "page": page,

@@ -17,8 +17,18 @@ function pageColours() {
   return Object.fromEntries(Object.keys(PAPER).map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
 }
 
-function themed(chart, { ink, line, surface }) {
+// A legend above the plot takes a line for each row of names. The chart grows by those, so the plot keeps its height.
+function legendHeight({ data, layout }, width) {
+  const names = data.filter((trace) => trace.name && trace.showlegend !== false).map((trace) => trace.name);
+  if (layout.showlegend === false || !names.length) return 0;
+  const inRow = Math.max(1, Math.floor((width - 60) / (50 + 6.5 * Math.max(...names.map((name) => name.length)))));
+  return 19 * (Math.ceil(names.length / inRow) - 1);
+}
+
+function themed(chart, { ink, line, surface }, width) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+  const isNarrow = width < 640;
+  layout.height = (layout.height ?? 320) + (isNarrow ? legendHeight({ data, layout }, width) : 0);
   const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, ticklabelstandoff: 4, title: { standoff: 10 } };
   layout.template = {
     data: { heatmap: [{ textfont: { color: ink } }] },
@@ -31,7 +41,7 @@ function themed(chart, { ink, line, surface }) {
       yaxis: axis,
       hovermode: "closest",
       hoverlabel: { align: "left", namelength: -1 },
-      legend: chart.clientWidth < 640 ? { orientation: "h", y: 1.02, yanchor: "bottom" } : {},
+      legend: isNarrow ? { orientation: "h", y: 1.02, yanchor: "bottom", maxheight: 1 } : {},
     },
   };
   return { data, layout };
@@ -45,7 +55,9 @@ function linkOf({ points }) {
 async function draw(chart) {
   chart.dataset.state = "drawing";
   if (!window.Plotly) await loadPlotly(chart.dataset.plotly);
-  await Plotly.newPlot(chart, { ...themed(chart, pageColours()), config: CONFIG });
+  const figure = themed(chart, pageColours(), chart.clientWidth);
+  chart.style.height = `${figure.layout.height}px`;
+  await Plotly.newPlot(chart, { ...figure, config: CONFIG });
   chart.on("plotly_click", (event) => linkOf(event) && location.assign(linkOf(event)));
   chart.on("plotly_hover", (event) => chart.classList.toggle("linked", Boolean(linkOf(event))));
   chart.on("plotly_unhover", () => chart.classList.remove("linked"));
@@ -68,6 +80,8 @@ document.addEventListener("click", ({ target }) => {
   if (!format) return;
   const exhibit = target.closest(".exhibit");
   const chart = exhibit.querySelector(".chart");
-  const size = { width: Math.max(chart.clientWidth, 720), height: chart.clientHeight, scale: format === "png" ? 3 : 1 };
-  Plotly.downloadImage(themed(chart, PAPER), { format, filename: exhibit.id, ...size });
+  const width = Math.max(chart.clientWidth, 720);
+  const figure = themed(chart, PAPER, width);
+  const size = { width, height: figure.layout.height, scale: format === "png" ? 3 : 1 };
+  Plotly.downloadImage(figure, { format, filename: exhibit.id, ...size });
 });
