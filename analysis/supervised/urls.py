@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.supervised.views import classifiers, model_labels, sources
+from analysis.supervised.views import classifiers, hashtags, links, model_labels
 
 CLASSIFIER = "classifiers/<int:classifier_id>/"
 LABELS = "classifiers/labels/<int:labels_id>/"
@@ -8,10 +8,10 @@ LABELS = "classifiers/labels/<int:labels_id>/"
 urlpatterns = [
     path("classifiers/", classifiers.classifier_list, name="classifiers"),
     path("classifiers/new/", classifiers.new, name="classifier_new"),
-    path("classifiers/hashtags/", sources.hashtag_labels, name="hashtag_labels"),
-    path("classifiers/links/", sources.linked_pages, name="linked_pages"),
-    path("classifiers/links/fetch/", sources.fetch, name="linked_pages_fetch"),
-    path("classifiers/links/<int:pages_id>/delete/", sources.delete_pages, name="linked_pages_delete"),
+    path("classifiers/hashtags/", hashtags.hashtag_labels, name="hashtag_labels"),
+    path("classifiers/links/", links.linked_pages, name="linked_pages"),
+    path("classifiers/links/fetch/", links.fetch, name="linked_pages_fetch"),
+    path("classifiers/links/<int:pages_id>/delete/", links.delete_pages, name="linked_pages_delete"),
     path(CLASSIFIER, classifiers.detail, name="classifier"),
     path(CLASSIFIER + "posts/<int:level_id>/", classifiers.posts, name="classifier_posts"),
     path(CLASSIFIER + "apply/", classifiers.apply, name="classifier_apply"),

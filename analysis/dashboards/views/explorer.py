@@ -10,7 +10,8 @@ from topicsite.projects.access import Request
 
 @dataset_view()
 def explore(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
-    from analysis.dashboards.explorer import Timeline, topic_map
+    from analysis.dashboards.timeline import Timeline
+    from analysis.dashboards.topic_map import topic_map
 
     topics = Topics(get_finished_run(dataset, run_id))
     context = {"run": topics.run, "topics": topics}

@@ -1,7 +1,8 @@
 from typing import Any
 
 from analysis.dashboards import pages
-from analysis.dashboards.explorer import Timeline, topic_map
+from analysis.dashboards.timeline import Timeline
+from analysis.dashboards.topic_map import topic_map
 from analysis.engine.evaluation.bootstrap import DRAWS
 from analysis.engine.registry import METHODS
 from analysis.engine.settings import Method
