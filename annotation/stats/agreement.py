@@ -124,21 +124,6 @@ def per_choice(votes: Votes, labels: Sequence[Any]) -> dict[Any, Figure]:
     return _per_choice(votes, holding)
 
 
-def with_others(votes: Votes) -> dict[Any, Figure]:
-    """For each coder, the share of the other coders' answers to the same items that match theirs."""
-    shared = votes.shared()
-    _, cell, alike = np.unique(
-        shared.item * len(votes.labels) + shared.label, return_inverse=True, return_counts=True
-    )
-    matching = (alike[cell] - 1) / (shared.per_item()[shared.item] - 1)
-    sums = np.bincount(shared.coder, matching, len(votes.coders)).tolist()
-    counts = np.bincount(shared.coder, minlength=len(votes.coders)).tolist()
-    return {
-        coder: Figure(total / n, n) if n else Figure(None, reason="No one else answered the same items.")
-        for coder, total, n in zip(votes.coders, sums, counts, strict=True)
-    }
-
-
 def over_time(votes: Votes, stretches: int = 12, least: int = 20) -> list[Stretch]:
     """Agreement in up to `stretches` equal parts of `least` items or more, as their last answers came in."""
     shared = votes.shared()

@@ -7,8 +7,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from annotation.stats.agreement import Agreement, measure, with_others
-from annotation.stats.coefficients import Figure
+from annotation.stats.agreement import Agreement, measure
 from annotation.stats.inference import bootstrap_interval, holm, paired_test
 from annotation.stats.ranking import NDCG_CUTS, PRECISION_CUTS, ndcg, precision
 from annotation.stats.verdicts import GAINS, Judgment, Method, Verdict, decide
@@ -79,7 +78,6 @@ class StudyScores:
     coverage: Coverage
     coverage_by_system: dict[Any, Coverage]
     agreement: Agreement
-    agreement_by_judge: dict[Any, Figure]
 
     @property
     def qrels(self) -> dict[Any, dict[Any, int]]:
@@ -132,7 +130,6 @@ def score_study(
             for system, lists in lists_of.items()
         },
         agreement=measure(votes, ordinal=True),
-        agreement_by_judge=with_others(votes),
     )
 
 

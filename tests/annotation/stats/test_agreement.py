@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from annotation.stats.agreement import choice_sets, measure, over_time, per_choice, per_label, with_others
+from annotation.stats.agreement import choice_sets, measure, over_time, per_choice, per_label
 from annotation.stats.coefficients import Figure
 from annotation.stats.votes import Votes
 from topicsite.errors import InputError
@@ -144,10 +144,6 @@ def test_drift_shows_in_the_late_stretch():
     early, late = over_time(columns("ab" * 20, "ab" * 10 + "ba" * 10))
     assert (early.start, early.end, early.kappa.value) == (1, 20, 1)
     assert (late.end, late.agreement.value, late.kappa.value, late.kappa_so_far.value) == (40, 0, -1, 0)
-
-
-def test_the_odd_coder_out_agrees_least_with_the_others():
-    assert [figure.value for figure in with_others(columns("ab", "ab", "ba")).values()] == [0.5, 0.5, 0]
 
 
 def test_bands_follow_landis_and_koch():
