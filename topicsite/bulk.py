@@ -11,18 +11,25 @@ Row = tuple[Any, ...]
 SQLITE_PARAMETERS = 32766
 
 
-def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> None:
-    """`rows` hold values as the database takes them. Model defaults do not apply; `db_default`s do."""
+def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> list[int]:
+    """Gives their keys, if the database chose those.
+
+    `rows` hold values as the database takes them. Model defaults do not apply; `db_default`s do.
+    """
     names = ", ".join(map(connection.ops.quote_name, columns))
     statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES "
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             from psycopg2.extras import execute_values
 
-            execute_values(cursor.cursor, statement + "%s", rows, page_size=1000)
-            return
-        # Many rows a statement, which SQLite then runs without the GIL.
+            statement += f"%s RETURNING {model._meta.pk.column}"
+            made = execute_values(cursor.cursor, statement, rows, page_size=1000, fetch=True)
+            return sorted(key for (key,) in made)
+        # Many rows a statement, which SQLite then runs without the GIL, and numbers in succession.
         most, row = SQLITE_PARAMETERS // len(columns), f"({', '.join('?' * len(columns))})"
+        keys: list[int] = []
         for start in range(0, len(rows), most):
             some = rows[start : start + most]
-            connection.connection.execute(statement + ", ".join([row] * len(some)), list(chain(*some)))
+            done = connection.connection.execute(statement + ", ".join([row] * len(some)), list(chain(*some)))
+            keys += range(done.lastrowid - len(some) + 1, done.lastrowid + 1)
+        return keys

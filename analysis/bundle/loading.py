@@ -88,9 +88,7 @@ class Import:
             )
             new_keys = [self.project.pk]
         else:
-            last = model._default_manager.order_by("-pk").values_list("pk", flat=True).first() or 0
-            bulk.insert(model, [str(field.column) for field in fields], made)
-            new_keys = list(rows_of(model, self.project).filter(pk__gt=last).values_list("pk", flat=True))
+            new_keys = bulk.insert(model, [str(field.column) for field in fields], made)
         for (line, row), key in zip(batch, new_keys, strict=True):
             if not isinstance(row.get("id"), int) or self.keys[model].setdefault(row["id"], key) != key:
                 raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")

@@ -123,8 +123,8 @@ def _store(work: Work, dataset: Dataset, posts: Iterable[record.Post]) -> Tally:
                 tally.extra_columns.update(post.extra)
         # Short transactions let coders save in between.
         with work.writing():
-            bulk.insert(Post, storing.COLUMNS, rows)
-        tally.frames.append(snapshot.framed(rows))
+            keys = bulk.insert(Post, storing.COLUMNS, rows)
+        tally.frames.append(snapshot.framed(rows, keys))
     return tally
 
 

@@ -20,7 +20,7 @@ PREFIXES = {"hashtags": "#", "mentions": "@", "author": "from:", "language": "la
 PART = re.compile(r'(-?)((?:from:)?"[^"]*"?\*?|\S+)')
 MOST_PARTS = 50
 BATCH = 25_000
-THREADS = 4
+THREADS = 2
 
 Mask = NDArray[np.bool_]
 
@@ -30,7 +30,15 @@ def build_index(posts: pl.DataFrame) -> pl.DataFrame:
     numbered = posts.with_row_index("row")
     with ThreadPoolExecutor(THREADS) as pool:
         parts = list(pool.map(_index_of_batch, list(numbered.iter_slices(BATCH)) or [numbered]))
-    return pl.concat(parts).group_by("token").agg(pl.col("row", "place").explode()).sort("token")
+    # A range of tokens at a time: merging them all at once would hold four copies of the index.
+    ends = [*parts[0]["token"].gather_every(len(parts[0]) // len(parts) + 1)[1:], "\U0010ffff"]
+    merged = []
+    for end in ends:
+        cuts = [part["token"].search_sorted(end) for part in parts]
+        some = pl.concat(part[:cut] for part, cut in zip(parts, cuts, strict=True))
+        parts = [part[cut:] for part, cut in zip(parts, cuts, strict=True)]
+        merged.append(some.group_by("token").agg(pl.col("row", "place").explode()).sort("token"))
+    return pl.concat(merged)
 
 
 def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +53,7 @@ def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
     names = [
         rows_by(pl.col(column), prefix + _handle(pl.col("token"))) for column, prefix in PREFIXES.items()
     ]
-    return pl.concat([words, *names])
+    return pl.concat([words, *names]).drop_nulls("token").sort("token")
 
 
 def matching(query: str, post_count: int, index: pl.DataFrame) -> Mask:

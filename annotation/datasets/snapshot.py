@@ -27,8 +27,8 @@ _STORED = {
 }
 
 
-def framed(rows: Sequence[Row]) -> pl.DataFrame:
-    """Stored rows in a snapshot's columns, but for the key."""
+def framed(rows: Sequence[Row], keys: Sequence[int]) -> pl.DataFrame:
+    """Stored rows in a snapshot's columns."""
     time = pl.col("created_at").str.strip_suffix("+00")
     columns = dict(zip(COLUMNS, zip(*rows, strict=True), strict=False))
     posts = pl.DataFrame(
@@ -37,8 +37,9 @@ def framed(rows: Sequence[Row]) -> pl.DataFrame:
         time.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", time_zone="UTC"),
         pl.col(*LISTS).replace("", None).str.split("\n").fill_null([]),
         id="source_id",
+        key=pl.Series(keys, dtype=pl.Int64),
     )
-    return posts.filter(~pl.col("is_context")).select(SCHEMA.names()[1:])
+    return posts.filter(~pl.col("is_context")).select(SCHEMA.names())
 
 
 def snapshot_of(dataset_id: int, version: int, added: list[pl.DataFrame] | None = None) -> pl.DataFrame:
@@ -46,21 +47,19 @@ def snapshot_of(dataset_id: int, version: int, added: list[pl.DataFrame] | None 
 
     An import passes the `framed` rows that it has just `added`, which spares reading them back.
     """
-    posts = Post.objects.filter(dataset=dataset_id, version__lte=version, is_context=False).order_by("pk")
-    keys = pl.Series("key", list(posts.values_list("pk", flat=True)), pl.Int64)
-    parts = [framed([]), *_read(dataset_id, version - 1 if added else version), *(added or ())]
-    return pl.concat(parts).insert_column(0, keys).sort("created_at", "key", nulls_last=True)
+    parts = [framed([], []), *_read(dataset_id, version - 1 if added else version), *(added or ())]
+    return pl.concat(parts).sort("created_at", "key", nulls_last=True)
 
 
 def _read(dataset_id: int, version: int) -> Iterator[pl.DataFrame]:
     # Through the ORM, parsing the times row by row would take longer than all the rest.
     instead = {"created_at": "CAST(created_at AS TEXT)", "extra": "''"}
     statement = (
-        f"SELECT {', '.join(instead.get(name, name) for name in COLUMNS)} FROM {Post._meta.db_table} "
-        "WHERE dataset_id = %s AND version <= %s ORDER BY id"
+        f"SELECT {', '.join(instead.get(name, name) for name in COLUMNS)}, id FROM {Post._meta.db_table} "
+        "WHERE dataset_id = %s AND version <= %s"
     )
     if version:
         with connection.chunked_cursor() as cursor:
             cursor.execute(statement, [dataset_id, version])
             while rows := cursor.fetchmany(BATCH):
-                yield framed(rows)
+                yield framed(rows, [row[-1] for row in rows])

@@ -93,8 +93,9 @@ class ZeroedIds:
         for field in ID_FIELDS:
             values = [value for value in map(attrgetter(field), posts) if len(value) >= _LONG_ID]
             self.long_ids[field] += len(values)
-            self.zeroed[field].update(v for v in values if v.endswith("00") and _ends_in_zeros(v))
-        for post in (post for post in posts if post.id in self.zeroed["id"]):
+            self.zeroed[field].update([v for v in values if v[-1] == "0" and _ends_in_zeros(v)])
+        zeroed = self.zeroed["id"]
+        for post in [post for post in posts if post.id in zeroed]:
             content = hash((post.text, post.author.casefold(), post.created_at))
             if self.contents.setdefault(post.id, content) != content:
                 self.shared.add(post.id)

@@ -57,8 +57,8 @@ def perform(work: Work) -> None:
 
 def add_items(round_: Round, rows: list[bulk.Row]) -> dict[int, int]:
     """Insert (post, copies, stratum, probability) rows, and give each post's item."""
-    bulk.insert(Item, ITEM_COLUMNS, [(round_.pk, *row) for row in rows])
-    return dict(round_.items.filter(post__in=[row[0] for row in rows]).values_list("post_id", "pk"))
+    keys = bulk.insert(Item, ITEM_COLUMNS, [(round_.pk, *row) for row in rows])
+    return {row[0]: key for row, key in zip(rows, keys, strict=True)}
 
 
 def clean_up(job: Job) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # `\w` leaves out the combining marks that Indic, Thai, Arabic and Hebrew words are spelt with.
 _MARKS = (
@@ -42,8 +43,12 @@ def urls(text: str) -> tuple[str, ...]:
 
 def folded(names: Iterable[str]) -> tuple[str, ...]:
     """Handles or hashtags as a post stores them: case-folded, without their sign, each once."""
-    bare = [unicodedata.normalize("NFC", name.strip().lstrip("@#").casefold()) for name in names if name]
-    return tuple(dict.fromkeys(filter(None, bare)))
+    return tuple(dict.fromkeys(filter(None, map(_folded, filter(None, names)))))
+
+
+@lru_cache(maxsize=4096)
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip().lstrip("@#").casefold())
 
 
 def split_retweet(text: str) -> tuple[str, str] | None:
