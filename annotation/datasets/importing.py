@@ -1,7 +1,7 @@
 """The import job. Its posts carry the next version's number, so nothing shows them until it has finished."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import islice
@@ -17,10 +17,11 @@ from annotation.formats import ReadOptions, Report, read_posts, record
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from topicsite import bulk, files
+from topicsite.ahead import read_ahead
 from topicsite.errors import InputError
 from topicsite.jobs.models import Job, State
 from topicsite.jobs.work import Work
-from topicsite.progress import part
+from topicsite.progress import Progress, part
 
 BATCH = 5000
 REJECTED_SHOWN = 50
@@ -39,9 +40,13 @@ def perform(work: Work) -> None:
     dataset = _reserve(work)
     report = Report()
     options = ReadOptions(**upload.options)
-    posts = read_posts(upload.paths(), options, report, part(work.progress, 0, 0.7), context=True)
     screen = Screen(dataset)
-    tally = _store(work, dataset, screen.passed(posts) if screen.is_needed else posts)
+
+    def read(progress: Progress) -> Iterable[record.Post]:
+        posts = read_posts(upload.paths(), options, report, progress, context=True)
+        return screen.passed(posts) if screen.is_needed else posts
+
+    tally = _store(work, dataset, read)
     if screen.is_needed:
         screen.redact(report)
     if screen.kept_out and not (tally.added or dataset.version):
@@ -106,21 +111,26 @@ def _reserve(work: Work) -> Dataset:
         time.sleep(0.5)
 
 
-def _store(work: Work, dataset: Dataset, posts: Iterable[record.Post]) -> Tally:
+def _store(work: Work, dataset: Dataset, read: Callable[[Progress], Iterable[record.Post]]) -> Tally:
     known = set(dataset.current.frame["id"]) if dataset.version else set()
     known_context = set(dataset.posts.filter(is_context=True).values_list("source_id", flat=True))
     tally = Tally(extra_columns=dict.fromkeys(dataset.current.extra_columns if known else (), ""))
-    stream = iter(posts)
-    while batch := list(islice(stream, BATCH)):
-        rows = []
-        for post in batch:
-            if post.id in known or (post.is_context and post.id in known_context):
-                tally.skipped += not post.is_context
-                continue
-            rows.append(storing.as_row(dataset.pk, dataset.version + 1, post))
-            if not post.is_context:
-                tally.added += 1
-                tally.extra_columns.update(post.extra)
+
+    def batches(progress: Progress) -> Iterator[list[bulk.Row]]:
+        stream = iter(read(progress))
+        while batch := list(islice(stream, BATCH)):
+            rows = []
+            for post in batch:
+                if post.id in known or (post.is_context and post.id in known_context):
+                    tally.skipped += not post.is_context
+                    continue
+                rows.append(storing.as_row(dataset.pk, dataset.version + 1, post))
+                if not post.is_context:
+                    tally.added += 1
+                    tally.extra_columns.update(post.extra)
+            yield rows
+
+    for rows in read_ahead(batches, part(work.progress, 0, 0.7)):
         # Short transactions let coders save in between.
         with work.writing():
             keys = bulk.insert(Post, storing.COLUMNS, rows)
