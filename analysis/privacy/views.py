@@ -13,7 +13,9 @@ from analysis.privacy.models import RESULTS
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset, Post
 from annotation.datasets.screening import pseudonymiser_of
+from annotation.datasets.search import rows_about
 from annotation.text.pseudonyms import bare
+from topicsite import files
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project, Role
 
@@ -73,7 +75,8 @@ def _about(project: Project, author: str) -> dict[str, Any]:
     names_them = pl.col("mentions").list.eval(pl.element().is_in(names)).list.any() & ~is_theirs
     counts, keys = [], []
     for dataset in project.datasets.filter(version__gt=0).order_by("pk"):
-        posts = dataset.current.frame
+        version = dataset.current
+        posts = version.frame[rows_about(names, files.load_frame(version.index_file))]
         theirs, mentions = posts.filter(is_theirs)["key"], posts.select(names_them.sum()).item()
         if len(theirs) or mentions:
             counts.append((dataset, len(theirs), mentions))

@@ -76,6 +76,13 @@ def matching(query: str, post_count: int, index: pl.DataFrame) -> Mask:
     return np.logical_and.reduce([np.ones(post_count, bool), *required])
 
 
+def rows_about(handles: list[str], index: pl.DataFrame) -> NDArray[np.uint32]:
+    """The posts by these accounts or naming them, in order, whatever the case and accents."""
+    names = pl.select(_handle(pl.lit(pl.Series(handles)))).to_series()
+    uses = [_uses(PREFIXES[column] + name, index) for column in ("author", "mentions") for name in names]
+    return np.unique(_numbers(pl.concat(uses), "row"))
+
+
 def _part(part: str, post_count: int, index: pl.DataFrame) -> Mask | None:
     if not (tokens := _tokens(part.rstrip("*"))):
         return None
@@ -125,4 +132,4 @@ def _folded(text: pl.Expr) -> pl.Expr:
 
 
 def _handle(name: pl.Expr) -> pl.Expr:
-    return _folded(name).str.strip_prefix("@")
+    return _folded(name).str.strip_chars_start("@")

@@ -164,3 +164,14 @@ def test_every_page_opens_when_almost_nothing_is_left(marked):
     assert Erasure.objects.get().job.is_done
     assert Post.objects.count() == 1
     assert len(pages_of(marked.owner, [marked.project, Erasure.objects.get().get_absolute_url()])) > 20
+
+
+@pytest.mark.parametrize("typed", [AUTHOR, f"@{AUTHOR.upper()}", "nobody_at_all"])
+def test_the_look_up_counts_an_authors_posts_and_those_that_name_them(marked, typed):
+    posts, name = Post.objects.filter(dataset=marked.data), typed.lstrip("@")
+    theirs = posts.filter(author__iexact=name).count()
+    naming = posts.filter(text__icontains=f"@{name}").exclude(author__iexact=name).count()
+    page = marked.owner.get(f"{marked.dataset}erase/?author={typed}").text
+    shown = [int(count) for count in re.findall(r'<td class="number">(\d+)', page)]
+    assert shown == ([theirs, naming] if typed != "nobody_at_all" else [])
+    assert ("Check the spelling" in page) == (not theirs)
