@@ -74,6 +74,7 @@ def test_two_invited_coders_label_by_keyboard_and_a_run_is_scored_against_the_re
     expect(owner.locator("#confusion .chart")).to_have_attribute("data-state", "drawn")
 
     owner.get_by_role("link", name="Adjudicate").click()
+    owner.wait_for_url(lambda url: "/adjudicate/" in url)
     disputes = sum(a != b for a, b in zip(*given, strict=True))
     for done in range(disputes):
         expect(owner.get_by_text(f"{done} decided")).to_be_visible()

@@ -72,6 +72,7 @@ def label(page, second):
     follow(page, "Agreement and gold")
     expect(page.get_by_text("Cohen's kappa").first).to_be_visible()
     follow(page, "Adjudicate")
+    page.wait_for_url(lambda url: "/adjudicate/" in url)
     for done in range(int(re.search(r"of (\d+)", page.locator("#queue span").first.inner_text())[1])):
         expect(page.get_by_text(f"{done} decided")).to_be_visible()
         page.keyboard.press("1")
@@ -114,6 +115,7 @@ def judge(page, judges):
         each.get_by_label("I have read this").check()
         press(each, "Start")
         expect(each.locator("#task")).to_be_visible()
+        each.wait_for_load_state()
         while count := each.locator("fieldset.judged").count():
             each.keyboard.type("1" * count)
             with each.expect_navigation():
