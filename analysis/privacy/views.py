@@ -15,7 +15,6 @@ from annotation.datasets.models import Dataset, Post
 from annotation.datasets.screening import pseudonymiser_of
 from annotation.datasets.search import rows_about
 from annotation.text.pseudonyms import bare
-from topicsite import files
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project, Role
 
@@ -76,7 +75,7 @@ def _about(project: Project, author: str) -> dict[str, Any]:
     counts, keys = [], []
     for dataset in project.datasets.filter(version__gt=0).order_by("pk"):
         version = dataset.current
-        posts = version.frame[rows_about(names, files.load_frame(version.index_file))]
+        posts = version.frame[rows_about(names, version.search_index)]
         theirs, mentions = posts.filter(is_theirs)["key"], posts.select(names_them.sum()).item()
         if len(theirs) or mentions:
             counts.append((dataset, len(theirs), mentions))

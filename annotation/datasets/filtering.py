@@ -60,9 +60,7 @@ class PostFilter(forms.Form):
         wanted, posts = self.cleaned_data, self.version.frame
         if wanted.get("q"):
             try:
-                self.mask &= search.matching(
-                    wanted["q"], len(posts), files.load_frame(self.version.index_file)
-                )
+                self.mask &= search.matching(wanted["q"], len(posts), self.version.search_index)
             except InputError as error:
                 self.add_error("q", str(error))
         if wanted.get("kind"):

@@ -66,6 +66,10 @@ class Version(models.Model):
         """Its posts, oldest first, in the columns of `snapshot.SCHEMA`. `key` is a Post's primary key."""
         return files.load_frame(self.posts_file)
 
+    @property
+    def search_index(self) -> pl.DataFrame:
+        return files.load_frame(self.index_file)
+
 
 class Post(models.Model):
     """A post belongs to the version that brought it, and to every later one."""
