@@ -60,6 +60,7 @@ INSTALLED_APPS = [
     "topicsite.projects",
     "topicsite.jobs",
     "topicsite.operations",
+    "topicsite.repeats",
     "annotation.datasets",
     "annotation.gold",
     "annotation.labelling",
