@@ -7,10 +7,10 @@ or needs more of it translates as it reads, and tests/analysis/bundle/format-1.z
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import F, Model
+from django.db.models import F, Model, QuerySet
 
 from analysis.privacy.holds import Holds, Shape
-from analysis.privacy.inventory import INVENTORY
+from analysis.privacy.inventory import INVENTORY, rows_of
 from analysis.privacy.models import Mark
 from analysis.runs import models as runs
 from analysis.stories import models as stories
@@ -22,7 +22,7 @@ from annotation.labelling import models as labelling
 from topicsite.projects.models import Project
 
 NAME = "topicsite-bundle"
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 MOST_BYTES = 16 * 1024**3
@@ -47,18 +47,21 @@ class Table:
     def path(self) -> str:
         return f"tables/{self.name}.jsonl"
 
+    def rows(self, project: Project) -> QuerySet[Any]:
+        """Those that a bundle may have: none that is in the bin."""
+        has_bin = any(each.name == "deleted_at" for each in self.model._meta.fields)
+        return rows_of(self.model, project).filter(**self.only, **({"deleted_at": None} if has_bin else {}))
+
     @property
     def columns(self) -> dict[str, Shape]:
         shapes = INVENTORY[self.model].shapes
         return {name: shape for name, shape in shapes.items() if shape not in (Holds.LEFT_OUT, Holds.REMADE)}
 
 
-_NOT_IN_THE_BIN = {"deleted_at": None}
-
 # A row refers only to rows before it.
 TABLES = (
     Table("project", Project, "The project."),
-    Table("datasets", Dataset, "Its datasets.", only={**_NOT_IN_THE_BIN, "version__gt": 0}),
+    Table("datasets", Dataset, "Its datasets.", only={"version__gt": 0}),
     Table("versions", Version, "A dataset as each import left it."),
     Table(
         "posts",
@@ -69,9 +72,7 @@ TABLES = (
     Table("codebooks", labelling.Codebook, "Codebooks."),
     Table("codebook_versions", labelling.CodebookVersion, "Their questions, labels and guidelines."),
     Table("coders", labelling.Rater, "Coders, under pseudonyms."),
-    Table(
-        "rounds", labelling.Round, "Labelling rounds and their sampling designs.", "round", _NOT_IN_THE_BIN
-    ),
+    Table("rounds", labelling.Round, "Labelling rounds and their sampling designs.", "round"),
     Table("round_seats", labelling.Seat, "Who took part in a round."),
     Table("round_items", labelling.Item, "The posts drawn, with their probabilities."),
     Table("answers", labelling.Slot, "Each coder's current answers to an item, by the codebook's ids."),
@@ -91,7 +92,7 @@ TABLES = (
     Table("model_labels", supervised.ModelLabels, "A classifier's label for every post.", "model_labels"),
     Table("stories", stories.Story, "Stories; `file` has their posts."),
     Table("splits", stories.Split, "Proposed stories.", "split"),
-    Table("studies", judging.Study, "Relevance studies.", only=_NOT_IN_THE_BIN),
+    Table("studies", judging.Study, "Relevance studies."),
     Table("study_stories", judging.Story, "The stories as judges read them."),
     Table("study_items", judging.Item, "The pool, with each system's rank, and the gold questions."),
     Table("judges", judging.Judge, "Judges, under pseudonyms."),

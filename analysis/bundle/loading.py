@@ -93,7 +93,7 @@ class Import:
             if not isinstance(row.get("id"), int) or self.keys[model].setdefault(row["id"], key) != key:
                 raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")
         if len(batch) == 1:
-            self._complete(table, batch[0][1], model._default_manager.get(pk=new_keys[0]))
+            self._complete(table, batch[0][1], model._base_manager.get(pk=new_keys[0]))
 
     def _column(self, table: Table, field: "Field[Any, Any]") -> Column:
         if field.name == "job":
@@ -126,7 +126,7 @@ class Import:
                         if isinstance(shape, Frame)
                         else self._arrays(folder, member)
                     )
-                table.model._default_manager.filter(pk=made.pk).update(**{name: stored})
+                table.model._base_manager.filter(pk=made.pk).update(**{name: stored})
         if table.job:
             page = made if hasattr(made, "get_absolute_url") else made.dataset
             Job.objects.filter(pk=made.job_id).update(url=page.get_absolute_url())

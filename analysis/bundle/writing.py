@@ -10,7 +10,7 @@ from typing import IO, Any
 import orjson
 import polars as pl
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import SET_NULL, Model
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -19,8 +19,6 @@ from analysis.bundle.format import FORMAT, TABLES, Table
 from analysis.bundle.models import Bundle, Form
 from analysis.bundle.redacting import Redactor
 from analysis.privacy.holds import GONE, Arrays, Frame, Holds, Row, walk
-from analysis.privacy.inventory import INVENTORY, rows_of
-from analysis.privacy.models import Mark
 from analysis.privacy.people import pseudonyms
 from analysis.runs.scoring import scores_of
 from annotation.datasets import storing
@@ -101,7 +99,7 @@ class Export:
     def _lines(self, table: Table) -> Iterator[bytes]:
         columns, model = table.columns, table.model
         names = [*columns, *(f"job__{name}" for name in JOB_COLUMNS if table.job)]
-        keys = list(rows_of(model, self.project).filter(**table.only).values_list("pk", flat=True))
+        keys = list(table.rows(self.project).values_list("pk", flat=True))
         references = {
             name: field
             for name in columns
@@ -110,20 +108,18 @@ class Export:
         for start in range(0, len(keys), BATCH):
             lines = []
             for row in (
-                model._default_manager.filter(pk__in=keys[start : start + BATCH])
-                .order_by("pk")
-                .values(*names)
+                model._base_manager.filter(pk__in=keys[start : start + BATCH]).order_by("pk").values(*names)
             ):
-                if self._resolve(model, row, references):
+                if self._resolve(row, references):
                     self.written[model].add(row["id"])
                     shared = self._post(row) if model is Post else self._row(table, columns, row)
                     lines.append(orjson.dumps(shared, option=orjson.OPT_APPEND_NEWLINE))
             yield b"".join(lines)
 
-    def _resolve(self, model: type[Model], row: dict[str, Any], references: dict[str, Any]) -> bool:
+    def _resolve(self, row: dict[str, Any], references: dict[str, Any]) -> bool:
         for name, field in references.items():
             if row[name] is not None and row[name] not in self.written[field.related_model]:
-                if not field.null or name == INVENTORY[model].owner or model is Mark:
+                if field.remote_field.on_delete is not SET_NULL:
                     return False
                 row[name] = None
         return True

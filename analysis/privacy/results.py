@@ -39,7 +39,7 @@ class Results:
         for model, forget in STEPS.items():
             for key in list(rows_of(model, self.erasure.project).values_list("pk", flat=True)):
                 # An earlier step may have deleted it.
-                if row := model._default_manager.filter(pk=key).first():
+                if row := model._base_manager.filter(pk=key).first():
                     forget(self, row)
 
     def _mark(self, result: Result, lost: Any) -> None:

@@ -41,7 +41,7 @@ class Scrubber:
                 for key, value in list(filled.values_list("pk", name)):
                     if (scrubbed := self._scrubbed(value, shape)) != value:
                         fitting = scrubbed[: field.max_length] if field.max_length else scrubbed  # type: ignore[union-attr]
-                        changed += model._default_manager.filter(pk=key).update(**{name: fitting})
+                        changed += model._base_manager.filter(pk=key).update(**{name: fitting})
         return changed
 
     def _scrubbed(self, value: Any, shape: Shape) -> Any:
