@@ -47,6 +47,8 @@ class Design:
     coders_a_post: int = 2
     overlap: float = 1.0
     skip_asked: bool = False
+    # Whether a text's chance went by its copies. Some stored rounds drew every text alike.
+    by_copies: bool = False
     keys: list[int] = field(default_factory=list)
     description: str = ""
 
