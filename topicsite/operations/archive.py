@@ -29,7 +29,7 @@ from topicsite.projects.models import User
 
 FORMAT = 1
 BATCH = 5000
-PASSING = {"jobs.worker", "projects.attempts"}
+PASSING = {"jobs.worker", "projects.attempts", "repeats.submission", "operations.site"}
 PLAIN_FIELDS = (
     models.CharField,
     models.TextField,
