@@ -33,6 +33,7 @@ from annotation.labelling import models as labelling
 from topicsite.jobs.models import Job, Worker
 from topicsite.operations.models import Backup
 from topicsite.projects import models as projects
+from topicsite.repeats.models import Submission
 
 PLAIN, CODE, KEY, LABEL, PROSE, NOTE, WORDS, POST, PERSON, ENCODER, FULL_ONLY, LEFT_OUT, REMADE = Holds
 
@@ -201,6 +202,7 @@ SITE_WIDE = {
     "date_joined",
     projects.Membership: "project user role",
     projects.Attempts: "key count ends_at",
+    Submission: "form browser content sealed_answer has_created expires_at",
     Worker: "name host queue seen_at",
     Backup: "place made_at",
     Arrival: "user job file project",
