@@ -52,9 +52,9 @@ class Entry:
             **dict.fromkeys(left_out.split(), LEFT_OUT),
         }
 
-    def add_evident_fields(self, model: type[Model]) -> None:
-        fields = model._meta.concrete_fields
-        self.shapes = {field.name: holds for field in fields if (holds := _evident(field))} | self.shapes
+    def fit_to(self, model: type[Model]) -> None:
+        stated = {field: self.shapes.get(field.name) or _evident(field) for field in model._meta.fields}
+        self.shapes = {field.name: shape for field, shape in stated.items() if shape}
 
 
 def _evident(field: "Field[Any, Any]") -> Holds | None:
@@ -130,7 +130,7 @@ INVENTORY: dict[type[Model], Entry] = {
     labelling.Item: Entry("round", stratum=LABEL),
     labelling.Slot: Entry("item", code="status answers", note=NOTE),
     labelling.Label: Entry("item", code="token status question value", note=NOTE),
-    labelling.Verdict: Entry("item", code="question value", decided_by=PERSON),
+    labelling.Verdict: Entry("item", code="question value votes", decided_by=PERSON),
     judging.Study: Entry(
         "dataset", code="id_parameter", left_out="token link_expires_at",
         name=PROSE, systems=[(LABEL, PROSE)], instructions=PROSE, consent=PROSE, completion_url=FULL_ONLY,
@@ -210,7 +210,7 @@ SITE_WIDE = {
 """The fields of the models that hold nothing of any post, and that no bundle has."""
 
 for _model, _entry in INVENTORY.items():
-    _entry.add_evident_fields(_model)
+    _entry.fit_to(_model)
 
 
 def rows_of(model: type[Model], project: projects.Project) -> QuerySet[Any]:
