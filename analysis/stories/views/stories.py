@@ -31,8 +31,9 @@ def story_list(request: Request, dataset: Dataset) -> HttpResponse:
         with transaction.atomic():
             for pk, description in form.changes.items():
                 dataset.stories.filter(pk=pk).update(description=description)
-        messages.success(request, "The descriptions are saved.")
-        return redirect(request.path)
+        if form.changes or "judge" not in request.POST:
+            messages.success(request, "The descriptions are saved.")
+        return redirect("study_new" if "judge" in request.POST else "stories", dataset.pk)
     run = dataset.runs.done().filter(experiment=None).first()
     context = {
         "stories": [(story, form.field(story.pk)) for story in stories],
