@@ -40,7 +40,7 @@ class MappingForm(forms.Form):
     unescape = forms.BooleanField(
         label="Read &amp; &lt; &gt; as & < >",
         required=False,
-        help_text="Twitter writes these signs so. Otherwise coders and judges see them as written.",
+        help_text="Twitter writes these signs so. Otherwise they are stored as written.",
     )
 
     def __init__(self, data: Any, preview: Preview, is_new_dataset: bool) -> None:

@@ -67,6 +67,7 @@ class Batch:
     assignments: dict[int, dict[str, str]]
     rejected: int
     rejected_ids: frozenset[str]
+    approved_ids: frozenset[str]
 
     @property
     def patterns(self) -> list[str]:
@@ -127,7 +128,7 @@ def is_batch(columns: Sequence[str]) -> bool:
 
 
 def read_batch(path: Path | str, name: str | None = None) -> Batch:
-    """Read batch results. Work that was rejected, or is marked under `Reject`, is left out."""
+    """Read batch results without the rejected work. A mark under `Approve` or `Reject` beats the status."""
     usual = (
         "HITId",
         "WorkerId",
@@ -135,6 +136,7 @@ def read_batch(path: Path | str, name: str | None = None) -> Batch:
         "AssignmentStatus",
         "SubmitTime",
         "WorkTimeInSeconds",
+        "Approve",
         "Reject",
     )
     table = read_table(path, usual)
@@ -145,19 +147,23 @@ def read_batch(path: Path | str, name: str | None = None) -> Batch:
         raise InputError(f"{name}, line {table.rejected[0].line}: {table.rejected[0].cause}")
     spelling = {name_key(column): column for column in usual}
     header = [spelling.get(name_key(column), column) for column in table.columns]
-    assignments, rejected_ids = {}, set()
+    assignments, rejected_ids, approved_ids = {}, set(), set()
     for line, row in table.rows:
         cells = {column: cell.strip() for column, cell in zip(header, row, strict=True) if cell.strip()}
-        if cells.get("AssignmentStatus", "").casefold() == "rejected" or "Reject" in cells:
+        status = "approved" if "Approve" in cells else cells.get("AssignmentStatus", "").casefold()
+        if status == "rejected" or "Reject" in cells:
             rejected_ids.add(cells.get("AssignmentId", ""))
             continue
+        if status == "approved":
+            approved_ids.add(cells.get("AssignmentId", ""))
         if "WorkerId" not in cells:
             raise InputError(f"{name}, line {line} has no WorkerId.")
         assignments[line] = _with_plain_answers(cells, f"{name}, line {line}")
     filled = dict.fromkeys(column for cells in assignments.values() for column in cells)
     columns = [column for column in header if not column.startswith("Answer.")]
     columns += [column for column in filled if column.startswith("Answer.")]
-    return Batch(name, columns, assignments, len(table.rows) - len(assignments), frozenset(rejected_ids))
+    rejected = len(table.rows) - len(assignments)
+    return Batch(name, columns, assignments, rejected, frozenset(rejected_ids), frozenset(approved_ids))
 
 
 def relevance_of(value: str) -> str | None:

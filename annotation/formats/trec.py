@@ -1,7 +1,7 @@
 """TREC qrels (`topic 0 document grade`) and run files (`topic Q0 document rank score tag`)."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ from topicsite.errors import InputError
 
 _QRELS = ("topic", "iteration", "document", "grade")
 _RUN = ("topic", "Q0", "document", "rank", "score", "tag")
+# Scorers pass over a topic that has no line, where an empty list must score 0. `_word` never gives this name.
+_NO_DOCUMENT = "%none"
 
 
 def read_qrels(path: Path) -> dict[str, dict[str, int]]:
@@ -31,19 +33,23 @@ def read_run(path: Path, depth: int) -> dict[str, list[str]]:
 
 def qrels_text(qrels: Mapping[Any, Mapping[Any, int]]) -> str:
     return "".join(
-        f"{_word(topic)} 0 {_word(document)} {grade}\n"
+        f"{_word(topic)} 0 {document} {grade}\n"
         for topic, judged in qrels.items()
-        for document, grade in judged.items()
+        for document, grade in zip(_documents(judged), judged.values() or [0], strict=True)
     )
 
 
 def run_text(lists: Mapping[Any, Sequence[Any]], system: Any) -> str:
     """One system's ranked lists, with scores that fall strictly so that no reader reorders them."""
     return "".join(
-        f"{_word(topic)} Q0 {_word(document)} {rank} {len(documents) - rank + 1} {_word(system)}\n"
+        f"{_word(topic)} Q0 {document} {rank} {len(documents) - rank + 1} {_word(system)}\n"
         for topic, documents in lists.items()
-        for rank, document in enumerate(documents, 1)
+        for rank, document in enumerate(_documents(documents), 1)
     )
+
+
+def _documents(names: Iterable[Any]) -> list[str]:
+    return [_word(name) for name in names] or [_NO_DOCUMENT]
 
 
 def _word(name: Any) -> str:

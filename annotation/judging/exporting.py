@@ -7,7 +7,7 @@ from itertools import cycle
 import polars as pl
 
 from annotation.formats.crowd import Task, batch_csv
-from annotation.judging.leasing import wanting
+from annotation.judging.leasing import wanting_by_need
 from annotation.judging.models import RIGHT_ANSWERS, Item, Story, Study
 from annotation.judging.scoring import Results
 
@@ -26,22 +26,23 @@ def batch_id(story: Story) -> str:
     return f"study{story.study_id}-story{story.number}"
 
 
-def batch_text(study: Study) -> str:
-    """Tasks of the posts that still need judges, with gold questions mixed in."""
-    posts: dict[Story, list[Item]] = defaultdict(list)
-    for item in wanting(study).select_related("story", "post"):
-        posts[item.story].append(item)
+def batch_text(study: Study, workers: int | None = None) -> str:
+    """Tasks of the posts that still need so many `workers`, or any, with gold questions mixed in."""
+    posts: dict[tuple[int, Story], list[Item]] = defaultdict(list)
+    for need, items in wanting_by_need(study).items():
+        for item in items if workers in (None, need) else ():
+            posts[need, item.story].append(item)
     questions: dict[int, list[Item]] = defaultdict(list)
     for item in study.items.filter(gold__in=RIGHT_ANSWERS).select_related("post").order_by("pk"):
         questions[item.story_id].append(item)
     tasks, lots = [], random.SystemRandom()
-    for story, items in posts.items():
+    for (_, story), items in posts.items():
         gold = cycle(questions[story.pk])
         size = study.posts_per_task - bool(questions[story.pk])
         for start in range(0, len(items), size):
             page = [*items[start : start + size], *([next(gold)] if questions[story.pk] else [])]
             lots.shuffle(page)
-            texts = [(item.post.source_id, item.post.text) for item in page]
+            texts = [(item.post.source_id, item.text) for item in page]
             tasks.append(Task(batch_id(story), story.description, texts))
     return batch_csv(tasks)
 

@@ -8,6 +8,7 @@ from annotation.formats import crowd
 from annotation.judging.importing import values_of
 from annotation.judging.models import Answer, Entry, Study
 from topicsite.errors import InputError
+from topicsite.projects.models import digest
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
 LIMITS = {
@@ -59,6 +60,17 @@ class StudyForm(forms.ModelForm):
             self.fields[name].disabled = True
             self.fields[name].help_text = "Fixed, since judging has begun."
 
+    @property
+    def refused_changes(self) -> list[tuple[str, str]]:
+        """The label and the sent value of each setting that was changed, and has been fixed meanwhile."""
+        return [
+            (str(field.label), field.data)
+            for field in self
+            if field.field.disabled
+            and field.data is not None
+            and str(field.data).split() != str(field.initial).split()
+        ]
+
     def clean_completion_url(self) -> str:
         given = self.cleaned_data["completion_url"]
         if re.fullmatch(r"[A-Za-z0-9]+", given):
@@ -73,11 +85,18 @@ class StudyForm(forms.ModelForm):
 class ConsentForm(forms.Form):
     participant = forms.CharField(label="Your Prolific id", max_length=100)
     agrees = forms.BooleanField(label="I have read this, and agree to take part")
+    # The digest of the consent text that the page showed.
+    wording = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, data: Any, asks_for_id: bool) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, study: Study, asks_for_id: bool) -> None:
+        super().__init__(data, initial={"wording": digest(study.consent)})
         if not asks_for_id:
             del self.fields["participant"]
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("wording", "") not in ("", self.initial["wording"]):
+            self.data = {"participant": self.data.get("participant", ""), **self.initial}
+            raise forms.ValidationError("The text above has changed since you opened it. Read it again.")
 
 
 class PayForm(forms.Form):

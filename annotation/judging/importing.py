@@ -15,6 +15,7 @@ from annotation.formats import crowd
 from annotation.judging.exporting import batch_id
 from annotation.judging.models import Batch, Entry, Item, Judge, Judgment, Study, Task
 from annotation.judging.studies import lock
+from annotation.judging.texts import readable
 from topicsite import files
 from topicsite.errors import InputError
 
@@ -31,6 +32,8 @@ class Plan:
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     rejected: int = 0
     withdrawn: list[int] = field(default_factory=list)
+    # Withdrawn tasks that the platform has approved after all, by their keys, with their assignments.
+    restored: dict[int, str] = field(default_factory=dict)
 
     @property
     def report(self) -> list[str]:
@@ -40,6 +43,8 @@ class Plan:
             lines.append(f"Rejected assignments left out: {self.rejected:,}.")
         if self.withdrawn:
             lines.append(f"Tasks imported earlier and rejected since, withdrawn: {len(self.withdrawn):,}.")
+        if self.restored:
+            lines.append(f"Tasks withdrawn earlier and approved since, restored: {len(self.restored):,}.")
         return lines + [
             f"Answers left out because {cause}: {len(found):,}, the first on line {found[0]:,}."
             for cause, found in self.left_out.items()
@@ -63,12 +68,14 @@ def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapp
     """`meanings` turns the file's values into answers; a value without one is left out."""
     find = _Finder(study)
     theirs = Judgment.objects.filter(item__study=study).exclude(judge__outside_id="")
-    seen = set(theirs.values_list("judge__outside_id", "item"))
-    earlier = Task.objects.filter(judge__study=study, withdrawn_by=None).exclude(assignment="")
+    seen = {(worker.casefold(), item) for worker, item in theirs.values_list("judge__outside_id", "item")}
+    earlier = Task.objects.filter(judge__study=study).exclude(assignment="").values_list("pk", "assignment")
     made = Plan(
         rejected=file.rejected,
-        withdrawn=[pk for pk, name in earlier.values_list("pk", "assignment") if name in file.rejected_ids],
+        withdrawn=[pk for pk, name in earlier.filter(withdrawn_by=None) if name in file.rejected_ids],
+        restored={pk: name for pk, name in earlier.exclude(withdrawn_by=None) if name in file.approved_ids},
     )
+    restored = set(made.restored.values())
     for answer in file.answers(mapping):
         if len(answer.worker) > LONGEST_WORKER_ID:
             raise InputError(f"{file.name}, line {answer.line}: the WorkerId is too long to be one.")
@@ -79,10 +86,12 @@ def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapp
             cause = "they fit several posts or stories (name the story's column, and the post's id)"
         elif not meanings.get(answer.value):
             cause = "their value stands for no answer"
-        elif (answer.worker, items[0].pk) in seen:
+        elif (answer.worker.casefold(), items[0].pk) in seen:
+            if answer.assignment in restored:
+                continue
             cause = "the worker has already judged that post"
         else:
-            seen.add((answer.worker, items[0].pk))
+            seen.add((answer.worker.casefold(), items[0].pk))
             made.new.append((answer, items[0], meanings[answer.value]))
             continue
         made.left_out[cause].append(answer.line)
@@ -99,14 +108,9 @@ def import_batch(
     if study.closed_at:
         raise InputError("The study is closed. Reopen it to import answers.")
     made = plan(study, file, mapping, meanings)
-    if not made.new and not made.withdrawn:
+    if not (made.new or made.withdrawn or made.restored):
         raise InputError("With these columns and values, the file has nothing new for this study.")
-    judges = {judge.outside_id: judge for judge in study.judges.exclude(outside_id="")}
-    workers = dict.fromkeys(answer.worker for answer, _, _ in made.new if answer.worker not in judges)
-    joined = Judge.objects.bulk_create(
-        Judge(study=study, entry=Entry.IMPORTED, outside_id=worker) for worker in workers
-    )
-    judges |= {judge.outside_id: judge for judge in joined}
+    judges = _judges(study, [answer.worker for answer, _, _ in made.new])
     now = timezone.now()
     tasks = {
         answer.line: Task(
@@ -126,6 +130,8 @@ def import_batch(
         for answer, item, meaning in made.new
     )
     Task.objects.filter(pk__in=made.withdrawn).update(withdrawn_by=batch)
+    # This file is now why they count, so taking it back takes them out again.
+    Task.objects.filter(pk__in=made.restored).update(withdrawn_by=None, batch=batch)
     Batch.objects.filter(pk=batch.pk).update(imported_at=now, report=made.report)
 
 
@@ -147,6 +153,18 @@ def discard(batch: Batch) -> None:
 
 def values_of(file: crowd.Batch, mapping: crowd.Mapping) -> Counter[str]:
     return Counter(answer.value for answer in file.answers(mapping))
+
+
+def _judges(study: Study, workers: list[str]) -> dict[str, Judge]:
+    """Each worker's judge, who is made if need be. Ids that differ only in case are one person's."""
+    judges = {
+        each.outside_id.casefold(): each for each in study.judges.exclude(outside_id="").order_by("-pk")
+    }
+    for worker in workers:
+        if worker.casefold() not in judges:
+            judges[worker.casefold()] = Judge(study=study, entry=Entry.IMPORTED, outside_id=worker)
+    Judge.objects.bulk_create(judge for judge in judges.values() if judge.pk is None)
+    return {worker: judges[worker.casefold()] for worker in workers}
 
 
 class _Finder:
@@ -171,4 +189,4 @@ class _Finder:
 
 def _plain(text: str) -> str:
     """A batch holds its cells as HTML on one line, and some datasets hold entities too."""
-    return " ".join(html.unescape(text).split())
+    return " ".join(readable(html.unescape(text)).split())

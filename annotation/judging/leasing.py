@@ -5,14 +5,15 @@ an expiry, a rejection and its undoing each take effect with no bookkeeping.
 """
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from annotation.judging.models import RIGHT_ANSWERS, Entry, Item, Judge, Judgment, Study, Task
+from annotation.judging.models import RIGHT_ANSWERS, Item, Judge, Judgment, Study, Task
 from annotation.judging.studies import lock
 
 
@@ -26,12 +27,21 @@ def wanting(study: Study, judge: Judge | None = None) -> QuerySet[Item]:
     return (_unseen(items, judge) if judge else items).order_by("pk")
 
 
+def wanting_by_need(study: Study) -> dict[int, list[Item]]:
+    """The same posts, by how many more judges they need, most first."""
+    needs: dict[int, list[Item]] = defaultdict(list)
+    items = wanting(study).annotate(need=study.judges_per_post - F("held"))
+    for item in items.select_related("story", "post"):
+        needs[item.need].append(item)
+    return dict(sorted(needs.items(), reverse=True))
+
+
 def tasks_done(judge: Judge) -> int:
     return judge.tasks.exclude(submitted_at=None).count()
 
 
 def task_cap(study: Study, judge: Judge) -> int | None:
-    return None if judge.entry == Entry.MEMBER else study.tasks_per_judge
+    return None if judge.user_id else study.tasks_per_judge
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.datasets.models import Dataset, Post
+from annotation.judging.texts import readable
 from topicsite.projects.models import User
 
 INSTRUCTIONS = """\
@@ -30,8 +31,8 @@ class Answer(models.TextChoices):
 
 class Studies(models.QuerySet["Study"]):
     def shown(self) -> "Studies":
-        """Those that are not in the bin, alone or with their dataset."""
-        return self.filter(deleted_at=None, dataset__deleted_at=None)
+        """Those that are not in the bin, alone or with their dataset or project."""
+        return self.filter(deleted_at=None, dataset__deleted_at=None, dataset__project__deleted_at=None)
 
 
 class Study(models.Model):
@@ -133,6 +134,10 @@ class Item(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "post"], name="one_item_a_post_and_story")]
 
+    @property
+    def text(self) -> str:
+        return readable(self.post.text)
+
 
 class Entry(models.TextChoices):
     LINK = "link", "By link"
@@ -193,7 +198,7 @@ class Task(models.Model):
     seconds = models.FloatField(null=True)
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="tasks")
     assignment = models.TextField(blank=True)
-    # A later file in which the platform has rejected this assignment.
+    # A later file in which the platform has rejected this assignment, unless it has approved it since.
     withdrawn_by = models.ForeignKey(Batch, models.SET_NULL, null=True, related_name="withdrawn")
 
     class Meta:

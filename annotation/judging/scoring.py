@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from django.db.models import Count, F, Q
+
+from annotation.datasets.models import Dataset
 from annotation.judging.models import Item, Judge, Judgment, Story, Study
 from annotation.stats.study import StudyScores, score_study
 from annotation.stats.verdicts import Method
@@ -105,11 +108,35 @@ class Results:
         is_closed = self.study.closed_at is not None
         return score_study(self.rankings, judgments, self.study.judges_per_post, self.method, is_closed)
 
+    @property
+    def decided_by_fewer(self) -> int:
+        """How many posts of the scored stories the closing of the study left short of their judges."""
+        verdicts = self.scores.verdicts
+        answers = [
+            each.answers.total() for story in self.scores.scored_stories for each in verdicts[story].values()
+        ]
+        return sum(count < self.study.judges_per_post for count in answers) if self.study.closed_at else 0
+
     def url(self, name: str, *args: object, **query: str | int) -> str:
         """An address within the study that keeps the way of deciding."""
         return self.study.url(
             name, *args, **query, **({} if self.method == "majority" else {"by": self.method})
         )
+
+
+def counted_answers(dataset: Dataset) -> Counter[int]:
+    """The length of `Results.counted` for each study, by its key, without reading every answer."""
+    in_time = Q(item__study__closed_at=None) | Q(task__submitted_at__lte=F("item__study__closed_at"))
+    given = (
+        Judgment.objects.given()
+        .accepted()
+        .filter(in_time, item__study__dataset=dataset, item__study__deleted_at=None, item__gold="")
+    )
+    by_item = given.order_by().values_list("item__study", "item__study__judges_per_post", "item")
+    counts: Counter[int] = Counter()
+    for study, needed, _, count in by_item.annotate(Count("pk")):
+        counts[study] += min(count, needed)
+    return counts
 
 
 def _ranked(pool: list[Item], system: int) -> list[Item]:

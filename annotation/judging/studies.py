@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.datasets.models import Post
 from annotation.judging.models import Gold, Item, Judge, Story, Study
+from annotation.judging.texts import stand_ins, wordings
 from topicsite.errors import InputError
 
 LINK_DAYS = 30
@@ -30,14 +31,17 @@ class RankedStory(NamedTuple):
 
 @transaction.atomic
 def create_study(study: Study, systems: Sequence[System], stories: Sequence[RankedStory]) -> Study:
-    """Save a new study with each story's lists pooled and shuffled."""
+    """Save a new study with each story's lists pooled and shuffled. Copies of a text become one post."""
     if len({system.name for system in systems}) < len(systems):
         raise InputError("Two systems have the same name.")
     study.systems = [list(system) for system in systems]
     study.save()
     items = []
     for number, (description, lists) in enumerate(stories, 1):
-        ranks = [{key: rank for rank, key in enumerate(dict.fromkeys(keys), 1)} for keys in lists]
+        chosen = study.dataset.posts.filter(pk__in=set().union(*lists))
+        judged_as = stand_ins(dict(chosen.values_list("pk", "text")))
+        distinct = [dict.fromkeys(judged_as[key] for key in keys if key in judged_as) for keys in lists]
+        ranks = [{key: rank for rank, key in enumerate(keys, 1)} for keys in distinct]
         pool = list(set().union(*ranks))
         if not pool:
             raise InputError(f"No system has a post for the story “{description}”.")
@@ -86,6 +90,10 @@ def set_rejected(judge: Judge, is_rejected: bool) -> None:
 
 
 def set_gold(story: Story, post: Post, gold: Gold) -> None:
+    if not story.items.filter(post=post).exists():
+        own, *others = wordings([post.text, *story.items.values_list("post__text", flat=True)])
+        if own in others:
+            raise InputError("Judges already get that text for this story, in another post. Pick another.")
     item, _ = story.items.get_or_create(post=post, defaults={"study_id": story.study_id, "gold": gold})
     if not item.gold:
         raise InputError("A system chose that post for this story, so the judges decide it. Pick another.")

@@ -81,10 +81,15 @@ class StudyScores:
 
     @property
     def qrels(self) -> dict[Any, dict[Any, int]]:
+        """The grades behind `table`: those of the scored stories."""
         return {
-            story: {post: verdict.grade for post, verdict in posts.items() if verdict.grade is not None}
-            for story, posts in self.verdicts.items()
+            story: {post: each.grade for post, each in self.verdicts[story].items() if each.grade is not None}
+            for story in self.scored_stories
         }
+
+    def closed_up(self, story: Any, posts: Iterable[Any]) -> list[Any]:
+        """A list as it is scored: without the posts that have no majority."""
+        return [post for post in posts if self.verdicts[story][post].state != "no majority"]
 
 
 def score_study(
@@ -97,9 +102,9 @@ def score_study(
 ) -> StudyScores:
     """Score `rankings[story][system]`, each a list of posts with the best first.
 
-    A post without a majority is dropped: its list closes up, and P@k still divides by k. While the study is
-    open, a story with an unjudged post is not scored. Once it is `closed`, such posts are dropped too, and
-    only a story with no judged post is left out. A system with no list for a story scores 0 on it.
+    A post without a majority is dropped: its list closes up, and P@k still divides by k. A story with an
+    unjudged post is not scored. Once the study is `closed`, the answers that came in decide, so only a post
+    with none is unjudged. A system with no list for a story scores 0 on it.
     """
     decided, votes = decide(judgments, judges_per_post, method, closed)
     systems = list(dict.fromkeys(system for lists in rankings.values() for system in lists))
@@ -111,7 +116,7 @@ def score_study(
         if post in verdicts[story] or (story in rankings and verdict.state == "judged"):
             verdicts[story][post] = verdict
     verdicts = {story: verdicts[story] for story in rankings}
-    ready = {story: _is_ready(posts.values(), closed) for story, posts in verdicts.items()}
+    ready = {story: _is_ready(posts.values()) for story, posts in verdicts.items()}
     scored = [story for story in rankings if ready[story]]
     lists_of = {
         system: {story: list(dict.fromkeys(lists.get(system, ()))) for story, lists in rankings.items()}
@@ -133,9 +138,9 @@ def score_study(
     )
 
 
-def _is_ready(verdicts: Iterable[Verdict], closed: bool) -> bool:
+def _is_ready(verdicts: Iterable[Verdict]) -> bool:
     finished = [verdict.state != "unjudged" for verdict in verdicts]
-    return any(finished) and (closed or all(finished))
+    return bool(finished) and all(finished)
 
 
 def _coverage(verdicts: Iterable[Verdict]) -> Coverage:

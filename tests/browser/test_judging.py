@@ -123,6 +123,38 @@ def test_unsent_answers_survive_a_reload_and_backspace_goes_back(new_page, site_
     assert [box.input_value() for box in page.locator("#task :checked").all()] == ["high", "spam", "not"]
 
 
+def test_the_second_click_of_a_double_click_answers_nothing_on_the_next_task(new_page, site_owner, dataset):
+    page = new_page()
+    consent(page, live_study(site_owner, dataset)[1])
+    page.wait_for_load_state()
+    for _ in page.locator("fieldset.judged").all():
+        page.keyboard.press("1")
+    # Time stands still, so the click falls within the moment however slow the machine is.
+    page.clock.install(time=0)
+    page.clock.pause_at(10_000)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    spot = page.get_by_text(LABELS[0]).first.bounding_box()
+    for answered in (0, 1):
+        page.mouse.click(spot["x"] + 5, spot["y"] + 5)
+        assert page.locator("#task :checked").count() == answered
+        page.clock.run_for(1000)
+
+
+def test_a_typed_description_goes_into_the_study_and_is_not_left_unasked(new_page, site_owner, dataset):
+    site_owner.post(dataset + "stories/gold/1/")
+    page = new_page(site_owner)
+    page.goto(dataset + "stories/")
+    page.get_by_label("Description").first.fill("Kept by Enter.")
+    with page.expect_navigation(url=dataset + "stories/"):
+        page.keyboard.press("Enter")
+    page.get_by_label("Description").last.fill("Typed last.")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("link", name="in gold 1").first.click(no_wait_after=True)
+    page.get_by_role("button", name="Have them judged").click()
+    expect(page.get_by_role("group", name="Stories")).to_contain_text("Kept by Enter. Typed last.")
+
+
 class Platform(BaseHTTPRequestHandler):
     """Stands in for Prolific, on a port of its own and so at another origin."""
 

@@ -37,6 +37,7 @@ def study(judged: Study) -> dict[str, Any]:
     judges = {given.judge for given in results.counted}
     return {
         "study": judged,
+        "results": results,
         "scores": results.scores,
         "stories": results.stories.values(),
         "posts": len(results.pool),

@@ -9,6 +9,8 @@ from annotation.formats.trec import qrels_text, run_text
 from annotation.judging import importing
 from annotation.judging.exporting import answer_frame, batch_text
 from annotation.judging.forms import MappingForm
+from annotation.judging.leasing import wanting_by_need
+from annotation.judging.scoring import METHODS
 from annotation.judging.views.loading import get_results, get_study
 from topicsite.errors import InputError
 from topicsite.projects.access import Request
@@ -25,7 +27,8 @@ def exchange(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
             return redirect(study.url("study_batch", importing.receive(study, file).pk))
         except InputError as fault:
             error = str(fault)
-    return render(request, "judging/exchange.html", {"study": study, "error": error})
+    context = {"study": study, "error": error, "needs": wanting_by_need(study), "methods": METHODS}
+    return render(request, "judging/exchange.html", context)
 
 
 @dataset_view()
@@ -37,12 +40,22 @@ def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBas
     if name in ("counted", "all"):
         return download(request, f"{study} {name} answers", answer_frame(results, name == "all"))
     if name == "batch":
-        return attachment(f"study{study.pk}-batch.csv", batch_text(study), "text/csv")
+        needs = {str(need): need for need in range(1, study.judges_per_post + 1)}
+        workers = needs.get(request.GET.get("workers", ""))
+        stem = f"study{study.pk}-batch" + (f"-for-{workers}" if workers else "")
+        return attachment(f"{stem}.csv", batch_text(study, workers), "text/csv")
+    ending = ".txt" if results.method == "majority" else f"-{results.method}.txt"
     if name == "qrels":
-        return attachment(f"study{study.pk}-qrels.txt", qrels_text(results.scores.qrels))
+        if not results.scores.scored_stories:
+            messages.error(request, "No story is fully judged, so there are no qrels.")
+            return redirect(study.url("study_exchange"))
+        return attachment(f"study{study.pk}-qrels{ending}", qrels_text(results.scores.qrels))
     if name in runs:
-        lists = {number: lists[runs[name]] for number, lists in results.rankings.items()}
-        return attachment(f"study{study.pk}-{name}.txt", run_text(lists, runs[name]))
+        lists = {
+            number: results.scores.closed_up(number, lists[runs[name]])
+            for number, lists in results.rankings.items()
+        }
+        return attachment(f"study{study.pk}-{name}{ending}", run_text(lists, runs[name]))
     raise Http404
 
 

@@ -1,6 +1,7 @@
 from urllib.parse import quote
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -11,9 +12,8 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.judging import studies
 from annotation.judging.forms import PayForm, StudyForm
-from annotation.judging.models import Judgment
 from annotation.judging.progress import Progress
-from annotation.judging.scoring import Results
+from annotation.judging.scoring import Results, counted_answers
 from annotation.judging.views.loading import get_study
 from topicsite.links import Link, shareable
 from topicsite.projects.access import Request
@@ -30,11 +30,8 @@ PROLIFIC_IDS = "={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSIO
 @dataset_view()
 def study_list(request: Request, dataset: Dataset) -> HttpResponse:
     shown = dataset.studies.filter(deleted_at=None).annotate(story_count=Count("stories")).order_by("-pk")
-    given = Judgment.objects.filter(item__study__dataset=dataset, item__gold="").given().accepted()
-    counts = dict(given.order_by().values_list("item__study").annotate(Count("pk")))
-    return render(
-        request, "judging/list.html", {"studies": [(each, counts.get(each.pk, 0)) for each in shown]}
-    )
+    counts = counted_answers(dataset)
+    return render(request, "judging/list.html", {"studies": [(each, counts[each.pk]) for each in shown]})
 
 
 @dataset_view()
@@ -65,9 +62,13 @@ def change(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
 @dataset_view()
 def edit(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
     study = get_study(dataset, study_id)
-    form = StudyForm(request.POST or None, instance=get_study(dataset, study_id))
-    if form.is_valid():
-        form.instance.save(update_fields=form.changed_data)
-        messages.success(request, "The settings are saved.")
-        return redirect(study)
-    return render(request, "judging/settings.html", {"study": study, "form": form})
+    if request.method != "POST":
+        return render(request, "judging/settings.html", {"study": study, "form": StudyForm(instance=study)})
+    with transaction.atomic():
+        form = StudyForm(request.POST, instance=studies.lock(study))
+        if form.is_valid():
+            form.instance.save(update_fields=form.changed_data)
+    if form.errors or form.refused_changes:
+        return render(request, "judging/settings.html", {"study": study, "form": form})
+    messages.success(request, "The settings are saved.")
+    return redirect(study)

@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 
 from annotation.judging.leasing import lease, release, save, task_cap, tasks_done
 from annotation.judging.models import Answer, Entry, Judge, Study, Task
+from annotation.judging.texts import readable
 from topicsite.projects.access import Request
 from topicsite.projects.throttle import Limit
 
@@ -27,7 +28,7 @@ def task_page(request: Request, study: Study, judge: Judge) -> HttpResponse:
         return redirect(request.path + "?stopped")
     if request.method == "POST":
         return redirect(request.path)
-    if "stopped" in request.GET and _may_stop(study, judge):
+    if "stopped" in request.GET:
         return finish_page(request, study, judge, has_stopped=True)
     is_limited = judge.entry == Entry.LINK and not judge.tasks.filter(submitted_at=None).exists()
     if is_limited and not NEW_TASKS.allows(str(judge.pk)):
@@ -37,18 +38,26 @@ def task_page(request: Request, study: Study, judge: Judge) -> HttpResponse:
 
 
 def finish_page(
-    request: Request, study: Study, judge: Judge | None, has_stopped: bool = False
+    request: Request,
+    study: Study,
+    judge: Judge | None,
+    *,
+    has_stopped: bool = False,
+    has_link_ended: bool = False,
 ) -> HttpResponse:
     """The browser leaves for Prolific from here: the site's policy lets no form lead to another host."""
     done = tasks_done(judge) if judge else 0
     context: dict[str, object] = {
         "done": done,
         "has_stopped": has_stopped,
+        "has_link_ended": has_link_ended,
         "is_closed": study.closed_at,
         "is_recruited": bool(study.completion_url),
     }
     if judge and done and judge.entry == Entry.LINK:
-        context |= {"onward": study.completion_url} if study.completion_url else {"code": judge.code}
+        # Prolific pays the same to all who reach its address, so those who stop early are not sent there.
+        goes_on = study.completion_url and not has_stopped
+        context |= {"onward": study.completion_url} if goes_on else {"code": judge.code}
     return render(request, "judging/finish.html", context)
 
 
@@ -74,17 +83,11 @@ def _show(request: Request, study: Study, task: Task, answers: list[str]) -> Htt
     context = {
         "task_id": task.pk,
         "story": rows[0][1],
-        "posts": [(text, answer) for (text, _), answer in zip(rows, chosen, strict=True)],
+        "posts": [(readable(text), answer) for (text, _), answer in zip(rows, chosen, strict=True)],
         "is_incomplete": bool(answers),
         "instructions": study.instructions,
         "meanings": MEANINGS,
         "done": tasks_done(task.judge),
         "cap": task_cap(study, task.judge),
-        "may_stop": _may_stop(study, task.judge),
     }
     return render(request, "judging/task.html", context, status=400 if answers else 200)
-
-
-def _may_stop(study: Study, judge: Judge) -> bool:
-    """Prolific pays the same to all who reach its address, so only those who finish are sent there."""
-    return judge.entry == Entry.MEMBER or not study.completion_url

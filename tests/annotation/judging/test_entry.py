@@ -1,14 +1,18 @@
+import re
+
 import pytest
 from django.test import Client
 from django.utils import timezone
 
+from annotation.datasets.models import Dataset
 from annotation.judging.forms import StudyForm
 from annotation.judging.members import open_studies
-from annotation.judging.models import Study
+from annotation.judging.models import Judgment, Study
 from annotation.judging.views import entry, tasks
 from tests.judging import Guest, link_of, make_study
 from tests.labelling import new_round
 from tests.live_judging import STUDY_FORM, texts_on
+from topicsite.projects.models import Project
 from topicsite.projects.throttle import Limit
 
 PROLIFIC = {"PROLIFIC_PID": "a" * 24, "STUDY_ID": "b" * 24, "SESSION_ID": "c" * 24}
@@ -45,6 +49,70 @@ def test_a_revoked_link_shuts_out_even_those_at_work_and_a_new_one_lets_them_res
 def test_an_expired_or_binned_study_has_no_link(study, field):
     Study.objects.update(**{field: timezone.now()})
     assert Client().get(link_of(study)).status_code == 404
+
+
+@pytest.mark.parametrize("model", [Project, Dataset, Study])
+def test_nothing_in_the_bin_shows_or_takes_anything_by_either_way_in(posts, coder, model):
+    study = make_study(posts, posts_per_task=2)
+    guests = [Guest(study), Guest(study, coder)]
+    for guest in guests:
+        guest.send(guest.page())
+    pages = [guest.page() for guest in guests]
+    model.objects.update(deleted_at=timezone.now())
+    for guest, page in zip(guests, pages, strict=True):
+        assert (guest.client.get(guest.url).status_code, guest.send(page).status_code) == (404, 404)
+    assert Client().post(link_of(study), {"agrees": "on"}).status_code == 404
+    assert (study.judges.count(), Judgment.objects.given().count()) == (2, 4)
+    model.objects.update(deleted_at=None)
+    assert [texts_on(guest.page()) for guest in guests] == [texts_on(page) for page in pages]
+
+
+@pytest.mark.parametrize("actions", [["revoke"], ["revoke", "link"], []])
+def test_a_judge_keeps_the_code_when_the_link_is_revoked_or_replaced_or_expires(posts, analyst, actions):
+    study = make_study(posts, posts_per_task=2)
+    guest = Guest(study)
+    guest.send(guest.page())
+    page = guest.page()
+    Study.objects.update(link_expires_at=timezone.now())
+    for action in actions:
+        analyst.post(study.url("study_change"), {"action": action})
+    assert "just sent were not saved" in guest.send(page).text
+    assert guest.judge.code in guest.page()
+    assert not texts_on(guest.page())
+    assert guest.judge.judgments.given().count() == 2
+    assert guest.client.get("/judge/another/").status_code == 404
+
+
+def test_declining_records_nothing_even_with_the_box_ticked(posts, coder):
+    study = make_study(posts, completion_url=ONWARD)
+    assert 'name="decline"' in Client().get(link_of(study, **PROLIFIC)).text
+    declined = {"agrees": "on", "decline": ""}
+    assert "return your submission" in Client().post(link_of(study, **PROLIFIC), declined).text
+    assert "not taking part" in coder.post(study.url("study_judge"), declined).text
+    assert not study.judges.exists()
+
+
+@pytest.mark.parametrize("tasks_done", [0, 1])
+def test_a_recruited_judge_can_stop_at_any_task_and_is_not_sent_on_as_complete(posts, tasks_done):
+    guest = Guest(make_study(posts, completion_url=ONWARD, posts_per_task=2), **PROLIFIC)
+    for _ in range(tasks_done):
+        guest.send(guest.page())
+    assert "Stop here" in guest.page()
+    page = guest.client.post(guest.url, {"stop": ""}, follow=True).text
+    assert ("return your submission" in page, "C0DE" in page) == (True, False)
+    assert (guest.judge.code in page) == bool(tasks_done)
+
+
+def test_nobody_consents_to_a_text_that_they_were_not_shown(study):
+    def agree(page):
+        wording = re.search(r'name="wording" value="(\w+)"', page)[1]
+        return Client().post(link_of(study), {"agrees": "on", "wording": wording})
+
+    page = Client().get(link_of(study)).text
+    Study.objects.update(consent="New terms.")
+    again = agree(page).text
+    assert ("New terms." in again, "has changed" in again, study.judges.count()) == (True, True, 0)
+    assert agree(again).status_code == 302
 
 
 def test_a_binned_study_is_hidden_and_says_what_it_holds(study, owner):
@@ -132,6 +200,17 @@ def test_what_judges_agreed_to_cannot_change_once_one_has(study, analyst):
     analyst.post(study.url("study_settings"), {**STUDY_FORM, "judges_per_post": 1, "tasks_per_judge": 7})
     changed = Study.objects.get()
     assert (changed.consent, changed.judges_per_post, changed.tasks_per_judge) == (study.consent, 3, 7)
+
+
+def test_a_change_that_a_new_judge_forestalled_is_handed_back_and_not_called_saved(study, analyst):
+    Guest(study)
+    form = {**STUDY_FORM, "instructions": study.instructions + "\r\n"}
+    response = analyst.post(study.url("study_settings"), form, follow=True)
+    assert response.context["form"].refused_changes == [("Consent text", STUDY_FORM["consent"])]
+    assert STUDY_FORM["consent"] in response.text
+    assert "settings are saved" not in response.text
+    del form["consent"]
+    assert "settings are saved" in analyst.post(study.url("study_settings"), form, follow=True).text
 
 
 def test_a_trial_by_a_member_leaves_the_wording_open(study, analyst):

@@ -1,17 +1,20 @@
 import csv
 import io
+import json
 from collections import Counter
+from statistics import fmean
 
 import pytest
+import pytrec_eval
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.formats.trec import read_qrels, read_run
 from annotation.formats.votes import read_votes
 from annotation.judging.scoring import Results
-from annotation.stats.ranking import score_run
+from annotation.judging.studies import close
 from tests.building import import_rows
 from tests.judging import Guest, make_study
 from tests.shared_data import shared
+from topicsite.cli import main
 
 
 def exported(client, study, file, **query):
@@ -83,6 +86,37 @@ def test_work_rejected_since_an_import_is_withdrawn_until_that_file_is_taken_bac
     assert {str(given.judge) for given in Results(study).counted} == {"A", "B"}
 
 
+def test_work_approved_after_its_rejection_counts_again_until_that_file_is_taken_back(study, analyst):
+    batch = exported(analyst, study, "batch")
+    unreviewed = results_of(batch, "AB").replace(b"Approved", b"Submitted")
+    bring_in(analyst, study, unreviewed)
+    bring_in(analyst, study, results_of(batch, "AB", rejected="A"))
+    assert "nothing new" in bring_in(analyst, study, unreviewed).text
+    assert "approved since, restored: 1" in bring_in(analyst, study, results_of(batch, "AB")).text
+    assert Counter(str(given.judge) for given in Results(study).counted) == {"A": 4, "B": 4}
+    analyst.post(study.url("study_batch", study.batches.first().pk), {"action": "take back"})
+    assert {str(given.judge) for given in Results(study).counted} == {"B"}
+
+
+def test_a_worker_is_one_judge_whatever_the_case_of_the_id(two_stories, analyst):
+    batch, guest = exported(analyst, two_stories, "batch"), Guest(two_stories, PROLIFIC_PID="a")
+    guest.send(guest.page())
+    bring_in(analyst, two_stories, results_of(batch, "ABb"))
+    assert Counter(str(given.judge) for given in Results(two_stories).answers) == {"a": 7, "B": 7}
+
+
+def test_each_batch_asks_for_as_many_workers_as_its_posts_still_need(two_stories, analyst):
+    for guest in (Guest(two_stories), Guest(two_stories)):
+        guest.send(guest.page())
+    page = analyst.get(two_stories.url("study_exchange")).text
+    assert "4 posts</a><span>Ask for 1 worker a row" in page
+    assert "3 posts</a><span>Ask for 3 workers a row" in page
+    for workers, names in ((1, "A"), (3, "BCD")):
+        batch = exported(analyst, two_stories, "batch", workers=workers)
+        bring_in(analyst, two_stories, results_of(batch, names))
+    assert Counter(given.standing for given in Results(two_stories).answers) == {"counted": 21}
+
+
 def test_results_of_another_study_are_refused(study, posts, analyst):
     content = results_of(exported(analyst, make_study(posts), "batch"), "A")
     assert "nothing new" in bring_in(analyst, study, content).text
@@ -136,16 +170,40 @@ def test_a_real_file_with_short_rows_rejected_work_and_no_ids(project, analyst):
     assert stored == {(row["WorkerId"], " ".join(row["Input.text"].split())) for row in kept}
 
 
-def test_the_trec_files_give_the_pages_scores(two_stories, analyst, tmp_path):
-    for _ in range(3):
-        Guest(two_stories).finish(lambda text: ("not", "high", "somewhat")[int(text[-1]) % 3])
-    for name in ("qrels", "run1"):
-        (tmp_path / name).write_text(exported(analyst, two_stories, name))
-    qrels = read_qrels(tmp_path / "qrels")
-    assert qrels["2"] == {"p3": 0, "p4": 3, "p5": 1}
-    by_topic = score_run(qrels, read_run(tmp_path / "run1", 10))
-    expected = Results(two_stories).scores.table["Alpha"]["NDCG@10"].by_story
-    assert {int(topic): row["NDCG@10"] for topic, row in by_topic.items()} == pytest.approx(expected)
+@pytest.mark.parametrize("method", ["majority", "dawid-skene"])
+def test_the_trec_files_give_the_pages_scores_here_and_in_trec_eval(posts, analyst, tmp_path, capsys, method):
+    """The stories have posts with no majority, an empty list, no grade at all, and an unjudged post."""
+    lists = [(range(12), range(14, 4, -1)), ([0, 5], []), ([0], [4]), (range(20, 30), [1])]
+    study = make_study(posts, lists, tasks_per_judge=7)
+    for place in range(3):
+
+        def answer(text, place=place):
+            number = int(text.split()[1])
+            return ("high", "somewhat", "not")[place if number % 4 == 0 else number % 3]
+
+        Guest(study).finish(answer)
+    close(study)
+    scores = analyst.get(study.url("study_results", by=method)).context["scores"]
+    assert (scores.scored_stories, scores.waiting_stories) == ([1, 2, 3], [4])
+    assert scores.coverage.no_majority or method != "majority"
+    qrels, run = tmp_path / "qrels", tmp_path / "run"
+    qrels.write_text(exported(analyst, study, "qrels", by=method))
+    for place, row in enumerate(scores.table.values(), 1):
+        run.write_text(exported(analyst, study, f"run{place}", by=method))
+        for level, kind in ((1, "lenient"), (3, "strict")):
+            assert not main(["score-ranking", str(qrels), str(run), "--json", f"-l{level}"])
+            ours = json.loads(capsys.readouterr().out)
+            grades = pytrec_eval.parse_qrel(qrels.read_text().splitlines())
+            evaluator = pytrec_eval.RelevanceEvaluator(grades, {"P.1,5,10", "ndcg_cut.5,10"}, level)
+            theirs = evaluator.evaluate(pytrec_eval.parse_run(run.read_text().splitlines())).values()
+            for name, found in ours.items():
+                shown = row[name if name.startswith("NDCG") else f"{name} {kind}"].mean
+                their_name = name.replace("NDCG@", "ndcg_cut_").replace("@", "_")
+                assert [found, fmean(each[their_name] for each in theirs)] == pytest.approx([shown, shown])
+
+
+def test_a_study_with_no_scored_story_says_why_it_has_no_qrels(study, analyst):
+    assert "there are no qrels" in analyst.get(study.url("study_export", file="qrels"), follow=True).text
 
 
 def test_the_agreement_command_reads_the_exported_answers(study, analyst, tmp_path):

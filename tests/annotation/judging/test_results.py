@@ -3,9 +3,12 @@ from math import log2
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
 
 from annotation.judging.scoring import Results
-from annotation.judging.studies import close
+from annotation.judging.studies import close, set_rejected
+from tests.analysis.report.reading import Downloaded
 from tests.building import import_rows
 from tests.judging import Guest, make_study
 from tests.live_judging import story_on, texts_on
@@ -46,14 +49,45 @@ def test_the_table_drops_the_post_with_no_majority_and_bounds_it_either_way(judg
     assert [each.item.post.text for each in dropped] == ["post 0"]
 
 
-def test_a_story_with_an_unjudged_post_is_left_out_until_the_study_closes(posts, analyst):
+def test_a_story_with_an_unjudged_post_is_left_out_even_once_the_study_closes(posts, analyst):
     study = make_study(posts, [([0], [1]), (range(2, 9), [])], judges_per_post=1, tasks_per_judge=2)
     Guest(study).finish()
     response = analyst.get(study.url("study_results"))
     assert "1 of 2 stories is left out" in response.text
     assert response.context["scores"].table["Alpha"]["P@10 strict"].mean == 0.1
     close(study)
-    assert analyst.get(study.url("study_results")).context["scores"].table["Alpha"]["P@10 strict"].mean == 0.3
+    response = analyst.get(study.url("study_results"))
+    assert "1 of 2 stories is left out of the scores, since the study closed" in response.text
+    assert response.context["scores"].table["Alpha"]["P@10 strict"].mean == 0.1
+
+
+def test_the_page_and_the_report_say_how_many_posts_closing_left_short_of_judges(study, analyst):
+    Guest(study).finish()
+    close(study)
+    page = analyst.get(study.url("study_results")).text
+    chapter = Downloaded(analyst, study.dataset).words
+    assert all(
+        "4 posts in the scores were decided by fewer than 3 judges" in each for each in (page, chapter)
+    )
+
+
+def test_the_list_of_studies_counts_the_answers_that_progress_counts(posts, analyst):
+    study = make_study(posts, [([0], [1]), ([2], [3])], judges_per_post=1)
+    study.items.create(story=study.stories.first(), post=posts.posts.get(source_id="p9"), gold="relevant")
+    rejected, slow, quick = (Guest(study) for _ in range(3))
+    rejected.send(rejected.page())
+    set_rejected(rejected.judge, True)
+    page = slow.page()
+    slow.judge.tasks.update(expires_at=timezone.now())
+    quick.send(quick.page())
+    slow.send(page)
+    page = quick.page()
+    close(study)
+    quick.send(page)
+    study.refresh_from_db()
+    assert len({given.standing for given in Results(study).answers}) == 5
+    assert analyst.get(study.get_absolute_url()).context["progress"].given == 2
+    assert analyst.get(reverse("studies", args=[posts.pk])).context["studies"] == [(study, 2)]
 
 
 def test_dawid_skene_is_an_option_that_links_keep(judged, analyst):

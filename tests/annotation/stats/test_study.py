@@ -48,10 +48,11 @@ def test_a_study_without_answers_has_no_scores():
         assert scores.agreement.kappa.reason
 
 
-def test_closing_lets_the_answers_so_far_decide_and_drops_the_unjudged():
-    scores = score_study({1: {"ours": ["a", "b"]}}, judged(1, b="H"), closed=True)
-    score = scores.table["ours"]["P@1 strict"]
-    assert (score.mean, score.bounds, scores.coverage.unjudged) == (1, (0, 1), 1)
+def test_closing_lets_the_answers_so_far_decide_but_scores_no_story_with_an_unjudged_post():
+    lists = {story: {"ours": ["a", "b"]} for story in (1, 2)}
+    scores = score_study(lists, judged(1, b="H") + judged(2, a="H", b="H"), closed=True)
+    score = scores.table["ours"]["P@5 strict"]
+    assert (score.by_story, scores.waiting_stories, scores.coverage.unjudged) == ({2: 0.4}, [1], 1)
 
 
 def test_one_judge_answering_twice_is_no_majority():

@@ -1,5 +1,7 @@
 // A judge's task: number keys answer, and unsent answers survive a reload. The form works without this.
 
+import { settle } from "./settling.js";
+
 const form = document.getElementById("task");
 const send = document.getElementById("send");
 const posts = [...form.querySelectorAll("fieldset")];
@@ -52,5 +54,6 @@ document.addEventListener("keydown", (event) => {
 });
 
 form.addEventListener("change", keepDraft);
+settle();
 restoreDraft();
 moveTo(firstUnanswered());
