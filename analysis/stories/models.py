@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from annotation.datasets.models import Dataset
 from topicsite import files
+from topicsite.bin import OutsideTheBin
 from topicsite.jobs.models import Job
 
 LONGEST_DESCRIPTION = 400
@@ -18,6 +19,10 @@ class Story(models.Model):
     post_count = models.PositiveIntegerField()
     # The `key` of every post that it has ever held, and whether that post `is_in` it now.
     file = models.CharField(max_length=200)
+    deleted_at = models.DateTimeField(null=True)
+
+    shown = OutsideTheBin["Story"]()
+    objects = models.Manager["Story"]()
 
     class Meta:
         ordering = ["pk"]

@@ -47,15 +47,15 @@ def test_a_run_that_read_none_of_a_storys_posts_is_refused(stories, dataset, ana
     assert not dataset.studies.exists()
 
 
-def test_a_study_keeps_its_figures_when_its_stories_and_runs_are_gone(stories, dataset, analyst):
+def test_a_study_keeps_its_figures_when_its_stories_and_runs_are_gone(stories, dataset, analyst, owner):
     run = finished_run(analyst, dataset, method="nmf")
     submit(analyst, stories[:2], runs=[run.pk], judges_per_post=1)
     study = dataset.studies.get()
     Guest(study, analyst).finish(lambda text: ("high", "somewhat", "not")[len(text) % 3])
     before = Results(study).scores
-    analyst.post(reverse("run_delete", args=[dataset.pk, run.pk]))
+    owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
     for story in stories:
-        analyst.post(reverse("story_delete", args=[dataset.pk, story.pk]))
+        owner.post(reverse("story_delete", args=[dataset.pk, story.pk]))
     assert (dataset.runs.count(), dataset.stories.count(), before.scored_stories) == (0, 0, [1, 2])
     assert Results(dataset.studies.get()).scores.table == before.table
 
