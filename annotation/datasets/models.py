@@ -23,8 +23,12 @@ class Dataset(models.Model):
     name = models.CharField(max_length=120)
     is_synthetic = models.BooleanField(default=False)
     is_pseudonymised = models.BooleanField(default=False)
+    # It came in a pseudonymised bundle: its labels and results were made on the posts as they were before.
+    has_bundle_pseudonyms = models.BooleanField(db_default=False)
     erased_from_at = models.DateTimeField(null=True)
     version = models.PositiveIntegerField(default=0)
+    # The highest number of a gold set that was deleted for good. A paper may cite it, so it stays taken.
+    spent_gold_number = models.PositiveIntegerField(db_default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 

@@ -23,10 +23,10 @@ def freeze(version: Version, labels: pl.DataFrame, name: str, source: Source, **
     file = files.save_frame(f"{version.dataset.folder}/gold", labels)
     with transaction.atomic():
         dataset = Dataset.objects.select_for_update().get(pk=version.dataset_id)
-        last = dataset.gold_sets.aggregate(last=Max("number", default=0))["last"]
+        last = GoldSet.objects.filter(dataset=dataset).aggregate(last=Max("number", default=0))["last"]
         return dataset.gold_sets.create(
             version=version,
-            number=last + 1,
+            number=max(last, dataset.spent_gold_number) + 1,
             name=name[:200],
             source=source,
             post_count=len(labels),

@@ -1,5 +1,9 @@
+from typing import Any
+
 import polars as pl
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 
 from annotation.datasets.models import Dataset, Version
@@ -11,6 +15,11 @@ class Source(models.TextChoices):
     IMPORT = "import", "Imported column"
     CODERS = "coders", "Coders"
     HASHTAGS = "hashtags", "Hashtags"
+
+
+class OutsideTheBin(models.Manager["GoldSet"]):
+    def get_queryset(self) -> models.QuerySet["GoldSet"]:
+        return super().get_queryset().filter(deleted_at=None)
 
 
 class GoldSet(models.Model):
@@ -27,12 +36,18 @@ class GoldSet(models.Model):
     classes = models.JSONField()
     # Hashtags that give these labels away; only a run that masked them all may be scored against the set.
     masked_hashtags = models.JSONField(default=list)
-    # For a probability sample that was coded in full: its `filter`, and how many texts were `drawn`
-    # and `skipped`. Otherwise None, and shares cannot be estimated from the set.
+    # For a probability sample that was coded in full: its `filter`, whether it was drawn `by_copies`, and
+    # how many texts were `drawn`, `certain` (taken from earlier rounds) and `skipped` when it was frozen.
+    # Otherwise None, and shares cannot be estimated from the set.
     sample = models.JSONField(null=True)
     file = models.CharField(max_length=200)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    # The first manager is the one behind `dataset.gold_sets`, so no page can offer a set that is in the bin.
+    shown = OutsideTheBin()
+    objects = models.Manager["GoldSet"]()
 
     class Meta:
         ordering = ["-number"]
@@ -59,3 +74,23 @@ class GoldSet(models.Model):
     @property
     def labels(self) -> list[str]:
         return [label for label, _ in self.classes]
+
+    @property
+    def why_no_sample(self) -> str:
+        """Why shares cannot be estimated from the set; empty if they can."""
+        if self.sample is not None:
+            return ""
+        if self.source != Source.CODERS:
+            return "Its labels did not come from a round of coding."
+        return "It was not frozen as a random sample. Freeze its round again."
+
+    @property
+    def sample_size(self) -> int:
+        """The texts of its sample, skipped ones included. An erasure makes it smaller."""
+        return self.frame["asked"].n_unique() + self.sample["skipped"] if self.sample else 0
+
+
+@receiver(post_delete, sender=GoldSet)
+def _keep_the_number_taken(instance: GoldSet, **_: Any) -> None:
+    dataset = Dataset.objects.filter(pk=instance.dataset_id, spent_gold_number__lt=instance.number)
+    dataset.update(spent_gold_number=instance.number)

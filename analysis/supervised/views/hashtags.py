@@ -14,8 +14,9 @@ from topicsite.projects.access import Request
 @dataset_view()
 def hashtag_labels(request: Request, dataset: Dataset) -> HttpResponseBase:
     """With `several`, a fine gold set's number: the posts that carry more than one of its hashtags."""
+    earlier = dataset.hashtag_labels.filter(fine__deleted_at=None).select_related("fine", "coarse")
     if (number := request.GET.get("several", "")).isdecimal():
-        made = get_object_or_404(dataset.hashtag_labels, fine__number=number)
+        made = get_object_or_404(earlier, fine__number=number)
         title = f"With several hashtags of gold {number}"
         return browse(request, made.fine.version, title, posts_with_several(made), back_url=request.path)
     form = HashtagForm(dataset.current, request.POST if request.method == "POST" else None)
@@ -28,7 +29,6 @@ def hashtag_labels(request: Request, dataset: Dataset) -> HttpResponseBase:
             sets = " and ".join(f"“{gold}”" for gold in (made.fine, made.coarse) if gold)
             messages.success(request, f"Froze {sets}.")
             return redirect("hashtag_labels", dataset.pk)
-    earlier = dataset.hashtag_labels.select_related("fine", "coarse")
     return render(
         request, "supervised/hashtags.html", {"form": form, "rows": form.rows(), "earlier": earlier}
     )
