@@ -1,5 +1,6 @@
 import unicodedata
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -79,6 +80,10 @@ class Experiment(Launch):
 
 
 class Runs(models.QuerySet["Run"]):
+    def with_merges(self) -> "Runs":
+        merged = Topic.objects.exclude(merged_into=None)
+        return self.prefetch_related(models.Prefetch("topics", merged, to_attr="merged_topics"))
+
     def done(self) -> "Runs":
         return self.filter(job__state=State.DONE)
 
@@ -136,6 +141,16 @@ class Run(Launch):
     @property
     def organise_url(self) -> str:
         return reverse("run_organise", args=[self.dataset_id, self.pk])
+
+    @cached_property
+    def merged_topics(self) -> list["Topic"]:
+        """Those that users have merged into others. `Runs.with_merges` loads them for many runs at once."""
+        return list(self.topics.exclude(merged_into=None))
+
+    @property
+    def topics_left(self) -> int:
+        """How many topics it has after merges."""
+        return self.topic_count - len(self.merged_topics)
 
     @property
     def kind(self) -> Method:

@@ -26,7 +26,8 @@ PAGE_SIZE = 30
 @dataset_view()
 def run_list(request: Request, dataset: Dataset) -> HttpResponse:
     gold_sets = list(dataset.gold_sets.all())
-    runs = dataset.runs.select_related("job", "version", "experiment").defer("loss", "details", "libraries")
+    runs = dataset.runs.with_merges().select_related("job", "version", "experiment")
+    runs = runs.defer("loss", "details", "libraries")
     shows_all = request.GET.get("all") == "yes"
     page = Paginator(runs if shows_all else runs.filter(experiment=None), PAGE_SIZE).get_page(
         request.GET.get("page")
