@@ -39,7 +39,7 @@ def rerun(project: Project, download: bool = False) -> Iterator[Outcome]:
 def _run_again(run: Run, download: bool) -> Outcome:
     if run.origin != Origin.FIT and run.source is None:
         return Outcome(run, SKIPPED, "the run that it came from is not in the bundle")
-    golds = [score.gold for score in run.scores.select_related("gold")]
+    golds = [score.gold for score in run.scores.filter(gold__deleted_at=None).select_related("gold")]
     before, topics_before = _scores(run, golds), fitted(run.file)
     run.scores.all().delete()
     run.topics.all().delete()

@@ -112,7 +112,7 @@ INVENTORY: dict[type[Model], Entry] = {
     GoldSet: Entry(
         "dataset", code="source",
         name=PROSE, description=PROSE, classes=_CLASSES, masked_hashtags=[LABEL],
-        sample={"filter": _FILTER, ...: PLAIN},
+        sample={"filter": _FILTER, ...: PLAIN}, sample_objection=PROSE,
         file=Frame(
             "asked probability stratum", key=_KEY, label=(LABEL, pl.String), asked=_KEY,
             probability=(PLAIN, pl.Float64), stratum=(LABEL, pl.String),
