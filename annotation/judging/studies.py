@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.datasets.models import Post
 from annotation.judging.models import Gold, Item, Judge, Story, Study
-from annotation.judging.texts import stand_ins, wordings
+from annotation.judging.texts import stand_ins
 from topicsite.errors import InputError
 
 LINK_DAYS = 30
@@ -38,8 +38,7 @@ def create_study(study: Study, systems: Sequence[System], stories: Sequence[Rank
     study.save()
     items = []
     for number, (description, lists) in enumerate(stories, 1):
-        chosen = study.dataset.posts.filter(pk__in=set().union(*lists))
-        judged_as = stand_ins(dict(chosen.values_list("pk", "text")))
+        judged_as = stand_ins(study.dataset.posts.filter(pk__in=set().union(*lists)))
         distinct = [dict.fromkeys(judged_as[key] for key in keys if key in judged_as) for keys in lists]
         ranks = [{key: rank for rank, key in enumerate(keys, 1)} for keys in distinct]
         pool = list(set().union(*ranks))
@@ -91,8 +90,8 @@ def set_rejected(judge: Judge, is_rejected: bool) -> None:
 
 def set_gold(story: Story, post: Post, gold: Gold) -> None:
     if not story.items.filter(post=post).exists():
-        own, *others = wordings([post.text, *story.items.values_list("post__text", flat=True)])
-        if own in others:
+        judged_as = stand_ins([post, *Post.objects.filter(pk__in=story.items.values("post"))])
+        if judged_as.pop(post.pk) in judged_as.values():
             raise InputError("Judges already get that text for this story, in another post. Pick another.")
     item, _ = story.items.get_or_create(post=post, defaults={"study_id": story.study_id, "gold": gold})
     if not item.gold:

@@ -2,9 +2,10 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from html.entities import html5
 
+from annotation.datasets.models import Post
 from annotation.text.copies import copy_keys
 from annotation.text.entities import split_retweet
 
@@ -17,19 +18,20 @@ def readable(text: str) -> str:
     return _ESCAPE.sub(lambda found: _sign(found[1]), text)
 
 
-def wordings(texts: Sequence[str]) -> list[str]:
-    """A key for each text, equal for those that a judge would take for one."""
-    return copy_keys([readable(text) for text in texts])
+def stand_ins(posts: Iterable[Post]) -> dict[int, int]:
+    """For each post's key, that of the one post judged for all its copies: an original, if there is one.
 
-
-def stand_ins(texts: Mapping[int, str]) -> dict[int, int]:
-    """For each post's key, that of the one post judged for all its copies: an original, if there is one."""
-    keys = sorted(texts, key=lambda key: (split_retweet(texts[key]) is not None, key))
-    first: dict[str, int] = {}
-    return {
-        key: first.setdefault(wording, key)
-        for key, wording in zip(keys, wordings([texts[key] for key in keys]), strict=True)
-    }
+    A retweet that was cut short is a copy too, known by the post that it repeats.
+    """
+    ordered = sorted(posts, key=lambda post: (bool(post.retweet_of or split_retweet(post.text)), post.pk))
+    by_wording: dict[str, int] = {}
+    by_source: dict[str, int] = {}
+    found = {}
+    for post, wording in zip(ordered, copy_keys([readable(post.text) for post in ordered]), strict=True):
+        key = by_source.setdefault(post.retweet_of or post.source_id, by_wording.get(wording, post.pk))
+        by_wording.setdefault(wording, key)
+        found[post.pk] = key
+    return found
 
 
 def _sign(name: str) -> str:

@@ -32,7 +32,7 @@ def judge_of_ended_link(request: Request, token: str) -> Judge | None:
     judges = Judge.objects.filter(entry=Entry.LINK, study__in=Study.objects.shown()).select_related("study")
     for name in [name for name in request.COOKIES if name.startswith(PREFIX)]:
         code, link = _read(request, name)
-        judge = judges.filter(study=name.removeprefix(PREFIX), code=code).first() if code else None
+        judge = judges.filter(study=int(name.removeprefix(PREFIX)), code=code).first() if code else None
         if judge and (link == token if link else not judge.study.has_live_link):
             return judge
     return None

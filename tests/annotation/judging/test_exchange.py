@@ -109,8 +109,8 @@ def test_each_batch_asks_for_as_many_workers_as_its_posts_still_need(two_stories
     for guest in (Guest(two_stories), Guest(two_stories)):
         guest.send(guest.page())
     page = analyst.get(two_stories.url("study_exchange")).text
-    assert "4 posts</a><span>Ask for 1 worker a row" in page
-    assert "3 posts</a><span>Ask for 3 workers a row" in page
+    assert "Ask for 1 worker a row for 4 posts" in page
+    assert "Ask for 3 workers a row for 3 posts" in page
     for workers, names in ((1, "A"), (3, "BCD")):
         batch = exported(analyst, two_stories, "batch", workers=workers)
         bring_in(analyst, two_stories, results_of(batch, names))

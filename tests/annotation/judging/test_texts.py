@@ -53,6 +53,15 @@ def test_every_system_that_chose_a_copy_gets_its_grade_at_its_own_rank(copied):
     assert [row["P@1 strict"].mean for row in results.scores.table.values()] == [1, 0]
 
 
+def test_a_retweet_that_was_cut_short_is_judged_as_its_original(project):
+    rows = [
+        {"id": "2", "text": "RT @ana: Bridge and tunnel are sh…", "retweet_of": "1"},
+        {"id": "1", "text": "Bridge and tunnel are shut until noon", "retweet_of": ""},
+    ]
+    study = make_study(import_rows(project, rows), [([0], [1])])
+    assert texts_on(Guest(study).page()) == [rows[1]["text"]]
+
+
 def test_a_copy_of_a_pooled_text_cannot_be_a_gold_question(copied, analyst):
     form = {"post": copied.dataset.posts.get(source_id="p3").pk, "gold": "relevant"}
     assert "already get that text" in analyst.post(copied.url("study_gold", 1), form, follow=True).text
