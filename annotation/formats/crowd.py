@@ -188,9 +188,12 @@ def batch_csv(tasks: Sequence[Task]) -> str:
 
 
 def _as_html(text: str) -> str:
-    # An entity for a leading sign keeps a spreadsheet from running the cell, and shows workers no apostrophe.
-    plain = html.escape(" ".join(text.split()))
-    return re.sub(r"^[=+\-@]|[^ -~]|\$(?=\{)", lambda found: f"&#{ord(found[0])};", plain)
+    def entities(found: re.Match[str]) -> str:
+        return "".join(sign if sign == " " else f"&#{ord(sign)};" for sign in found[0])
+
+    plain = re.sub(r"[^ -~]|\$(?=\{)", entities, html.escape(" ".join(text.split())))
+    # Where a cell could start, entities keep a spreadsheet from running it, and show workers no apostrophe.
+    return re.sub(r"(?:^|(?<=;))[ =+\-@]+", entities, plain)
 
 
 def _patterns(columns: list[str]) -> list[str]:
