@@ -1,6 +1,7 @@
+from datetime import UTC
 from typing import Any
 
-from django.forms import BoundField
+from django.forms import BoundField, DateTimeField, DateTimeInput, ValidationError
 from django.forms.renderers import TemplatesSetting
 
 
@@ -13,3 +14,23 @@ class Renderer(TemplatesSetting):
     form_template_name = "fragments/form.html"
     field_template_name = "fragments/field.html"
     bound_field_class = PlainLabel
+
+
+class MomentInput(DateTimeInput):
+    """A picker for a time in UTC. A browser silently empties one whose value it cannot read."""
+
+    def __init__(self) -> None:
+        super().__init__({"type": "datetime-local", "step": "any"})
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        context = super().get_context(name, value, attrs)
+        try:
+            moment = DateTimeField(required=False).clean(value)
+            moment = moment and moment.astimezone(UTC).replace(tzinfo=None)
+        except (ValidationError, OverflowError):
+            moment = None
+        if moment and not moment.microsecond % 1000:
+            context["widget"]["value"] = moment.isoformat(timespec="milliseconds").removesuffix(".000")
+        elif value:  # a mistake, or finer than the picker's milliseconds
+            context["widget"]["type"] = "text"
+        return context
