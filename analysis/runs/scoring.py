@@ -74,6 +74,10 @@ def measured(table: NDArray[np.int64]) -> dict[str, float]:
 
 
 def scores_of(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
+    return fitted_scores(runs, gold)
+
+
+def fitted_scores(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
     """By run id, for each finished run that masked what the set needs. A score is worked out once."""
     allowed = [run for run in runs if run.file and not run.unmasked(gold)]
     scores = {score.run_id: score for score in Score.objects.filter(gold=gold, run__in=allowed)}
