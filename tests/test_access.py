@@ -31,11 +31,11 @@ def whole(db, settings):
     return WholeProject(owner, marked_up_posts(), "posts.jsonl", MARKUP)
 
 
-def addresses(whole):
+def addresses(whole, follow=lambda url: True):
     """Addresses of every route: those that links lead to, and the rest filled in with their keys."""
     owner = whole.owner
     owner.post(start_round(owner, whole.dataset) + "delete/")
-    found = crawl(owner, [*whole.paths, password_reset_path(User.objects.get(username="owner"))])
+    found = crawl(owner, [*whole.paths, password_reset_path(User.objects.get(username="owner"))], follow)
     keys = {"job_id": Job.objects.earliest("pk").pk}
     for url, _ in reversed(found.values()):
         keys |= resolve(urlsplit(url).path).kwargs

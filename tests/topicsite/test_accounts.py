@@ -22,7 +22,7 @@ def sign_in(name, password=PASSWORD):
 
 def invitation(owner, project, role=Role.CODER):
     return re.search(
-        r"/join/[\w-]+/", owner.post(reverse("members", args=[project.pk]), {"role": role}).text
+        r"/join/[\w-]+/", owner.post(reverse("members", args=[project.pk]), {"role": role}, follow=True).text
     )[0]
 
 
@@ -66,7 +66,7 @@ def test_only_an_owner_invites(analyst, project):
 
 def test_a_loopback_link_says_that_it_works_here_only(owner, project, settings):
     def page():
-        return owner.post(reverse("members", args=[project.pk]), {"role": Role.CODER}).text
+        return owner.post(reverse("members", args=[project.pk]), {"role": Role.CODER}, follow=True).text
 
     settings.PUBLIC_URL = "http://127.0.0.1:8000"
     assert "this computer only" in page()

@@ -50,6 +50,8 @@ def change_role(member: Membership, role: Role | None) -> None:
         # Links made as an owner must not let them back in as one.
         member.project.invitations.filter(invited_by=member.user).delete()
     if role is None:
+        # Whoever holds a link can use it under any name, and they may hold any of these.
+        member.project.invitations.all().delete()
         member.delete()
         member_removed.send(Membership, project=member.project, user=member.user)
     else:

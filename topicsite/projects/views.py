@@ -1,8 +1,10 @@
 """Projects and their members."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from topicsite.errors import InputError
@@ -11,6 +13,10 @@ from topicsite.projects import membership
 from topicsite.projects.access import Request, project_view, require, signed_in
 from topicsite.projects.forms import InvitationForm, ProjectForm, RoleForm
 from topicsite.projects.models import INVITATION_DAYS, Invitation, Project, Role
+
+# A new invitation's link is stored nowhere, so the browser carries it to the page that shows it.
+NEW_LINK_COOKIE = "topicsite_invitation"
+NEW_LINK_SECONDS = 60
 
 
 @signed_in
@@ -34,21 +40,39 @@ def edit(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.ANALYST)
 def members(request: Request, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST or None)
-    link = None
     if request.method == "POST":
         require(request, Role.OWNER)
         if form.is_valid():
             path = Invitation.objects.issue(project=project, invited_by=request.user, **form.cleaned_data)
-            link, form = shareable(request, path), InvitationForm()
+            response = redirect("members", project.pk)
+            response.set_signed_cookie(
+                NEW_LINK_COOKIE,
+                path,
+                salt=_link_salt(request),
+                max_age=NEW_LINK_SECONDS,
+                path=request.path,
+                secure=settings.USES_TLS,
+                httponly=True,
+                samesite="Strict",
+            )
+            return response
+    new_path = request.get_signed_cookie(NEW_LINK_COOKIE, None, _link_salt(request), NEW_LINK_SECONDS)
     context = {
         "members": project.memberships.select_related("user").order_by("-role", "user__username"),
         "invitations": Invitation.objects.open().filter(project=project).order_by("pk"),
         "roles": Role.choices,
         "form": form,
-        "link": link,
+        "link": new_path and shareable(request, new_path),
         "days": INVITATION_DAYS,
     }
-    return render(request, "projects/members.html", context)
+    page = render(request, "projects/members.html", context)
+    if new_path:
+        page.delete_cookie(NEW_LINK_COOKIE, request.path)
+    return page
+
+
+def _link_salt(request: Request) -> str:
+    return f"for user {request.user.pk}"
 
 
 @project_view(Role.OWNER)
@@ -56,6 +80,8 @@ def members(request: Request, project: Project) -> HttpResponse:
 def change_member(request: Request, project: Project, member_id: int) -> HttpResponse:
     member = get_object_or_404(project.memberships, pk=member_id)
     form = RoleForm(request.POST)
+    invitations = Invitation.objects.open().filter(project=project)
+    were_open = invitations.count()
     try:
         if "remove" in request.POST:
             membership.change_role(member, None)
@@ -67,6 +93,9 @@ def change_member(request: Request, project: Project, member_id: int) -> HttpRes
         messages.error(request, str(error))
     else:
         messages.success(request, f"Saved the change to {member.user}.")
+        if withdrawn := max(were_open - invitations.count(), 0):
+            links = f"{withdrawn} open invitation{pluralize(withdrawn)}"
+            messages.info(request, f"Withdrew {links}, which {member.user} could have used.")
         if member.user == request.user:
             return redirect("project_list")
     return redirect("members", project.pk)
