@@ -31,6 +31,7 @@ class Table:
     has_header: bool
     rejected: list[Rejected]
     notes: list[str] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
 
     def find(self, *names: str) -> int | None:
         """The index of the first of these columns that the table has, in any case or spacing."""
@@ -56,7 +57,9 @@ def read_table(
         text = TextFile(source, options, report)
         table = open_json_table(text) if is_json(text) else open_delimited(text, known, header)
     rows = [Row(line, [cell or "" for cell in cells]) for line, cells in table.rows(report)]
-    return Table(source.name, table.columns, rows, table.has_header, report.rejected, report.notes)
+    return Table(
+        source.name, table.columns, rows, table.has_header, report.rejected, report.notes, table.sheets
+    )
 
 
 def open_binary_table(

@@ -1,7 +1,7 @@
 """A table as a frame of strings, for those with millions of short rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -30,12 +30,13 @@ class Frame:
     has_header: bool
     rejected: list[Rejected]
     notes: list[str]
+    sheets: list[str] = field(default_factory=list)
 
 
-def read_frame(path: Path | str, expected: Sequence[str] = ()) -> Frame:
+def read_frame(path: Path | str, expected: Sequence[str] = (), sheet: str | None = None) -> Frame:
     if Path(path).stat().st_size >= BULK_BYTES and (frame := _in_bulk(Path(path), expected)):
         return frame
-    table = read_table(path, expected)
+    table = read_table(path, expected, options=ReadOptions(sheet=sheet))
     columns = (
         pl.Series(name, [row.cells[position] for row in table.rows], pl.String)
         for position, name in enumerate(table.columns)
@@ -48,6 +49,7 @@ def read_frame(path: Path | str, expected: Sequence[str] = ()) -> Frame:
         table.has_header,
         table.rejected,
         table.notes,
+        table.sheets,
     )
 
 
