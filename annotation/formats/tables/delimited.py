@@ -115,7 +115,7 @@ def _rows(
                         report.reject(text.name, number, "The last row is cut off.", raw)
                         cells = []
                 if is_guarded:
-                    cells = [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
+                    cells = [unguarded(cell) if "'" in cell else cell for cell in cells]
                 yield number, cells
                 number = after
             return
