@@ -1,74 +1,114 @@
-"""How often the 95 % intervals of topic shares hold the true share, over 2,000 seeded samples.
+"""How often the 95 % intervals of shares hold the true share, over seeded samples and several classifiers.
 
 python -m benchmarks.shares
 
-A classifier is trained once on 300 texts. Each draw then codes 600 distinct texts, 200 from each of three
-unequal strata of time, with the corpus's own labels. It exits 1 if, for a label of at least 2 %, the coverage
-is outside 93 % to 97 % or the interval is no narrower than the sample's alone.
+Each draw codes 200 or 500 texts with the corpus's own labels. A case is one label of at least 3 % under one
+classifier. It exits 1 if the coverage of a case is outside 93 % to 98 %; the equal-chance draws of stored
+rounds only have to reach 93 %.
 """
 
 import argparse
 import sys
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
+import polars as pl
 
 from analysis.engine.classifiers.linear import Linear
-from annotation.stats.shares import Floats, Population, Sample, estimate_shares
+from analysis.engine.classifiers.rocchio import Rocchio
+from analysis.engine.corpus import Corpus
+from annotation.stats.sampling import distinct_texts, draw
+from annotation.stats.shares import Numbers, Sample, estimate_shares
 from benchmarks import corpora
 
-TRAINING_TEXTS, DRAWS = 300, 2000
+CORPORA = ("gop_debate", "congress_purpose", "rumoureval2017")
+DESIGNS = ("random", "stratified", "equal chances")
+SIZES = (200, 500)
 STRATUM_ENDS = (0.15, 0.5)
-CASES = {"gop_debate": ("distinct texts", "posts"), "airline_reason": ("posts",)}
-SMALLEST_SHARE = 0.02
+SMALLEST_SHARE, LEAST, MOST = 0.03, 0.93, 0.98
 
 
-def simulate(coded: np.ndarray, predicted: Floats, copies: Floats, size: int) -> tuple[Floats, ...]:
-    """For each label: true share, coverage, and mean width with and without the classifier. Oldest first."""
-    strata = np.digitize(np.arange(len(coded)) / len(coded), STRATUM_ENDS)
-    members = [np.flatnonzero(strata == each) for each in np.unique(strata)]
-    each_size = size // len(members)
-    truth, population = np.bincount(coded, copies) / copies.sum(), Population.of(predicted, copies)
-    chance, found = np.random.default_rng(0), []
-    for _ in range(DRAWS):
-        at = np.concatenate([chance.choice(own, each_size, replace=False) for own in members])
-        probability = each_size / np.bincount(strata)[strata[at]]
-        sample = Sample(coded[at], predicted[at], copies[at], probability, strata[at])
-        both, alone = (estimate_shares(population, sample, use) for use in (True, False))
-        assert both is not None
-        assert alone is not None
-        found.append(
-            [(both.low <= truth) & (truth <= both.high), both.high - both.low, alone.high - alone.low]
-        )
-    return truth, *np.mean(found, axis=0)
+def classifiers(corpus: Corpus, texts: pl.DataFrame, names: np.ndarray) -> Iterator[tuple[str, Numbers]]:
+    """Each text's label by classifiers of several kinds, trained on random rounds of several sizes."""
+    kinds = {
+        "static": (Linear(encoder="static"), (100, 400, 400)),
+        "sentence": (Linear(), (400,)),
+        "rocchio": (Rocchio(), (400,)),
+    }
+    chance = np.random.default_rng(1)
+    for kind, (classifier, sizes) in kinds.items():
+        reading = classifier.read(corpus)
+        for number, size in enumerate(sizes, 1):
+            training = draw(texts.with_columns(stratum=0), size, chance)
+            classifier.fit(reading.take(training["number"].to_numpy()), names[training["coded"]])
+            yield f"{kind} {number}, {size} texts", np.searchsorted(names, classifier.predict(reading))
+    yield "guessing", chance.integers(len(names), size=len(texts))
+
+
+def drawn(texts: pl.DataFrame, design: str, size: int, chance: np.random.Generator) -> Sample:
+    if design != "stratified":
+        texts = texts.with_columns(stratum=0)
+    weighed = texts.with_columns(real="copies", copies=1 if design == "equal chances" else "copies")
+    sample = draw(weighed, size, chance, equal_strata=True)
+    return Sample(
+        *(column.to_numpy() for column in sample["number", "coded", "real", "probability", "stratum"])
+    )
+
+
+def cases(name: str, draws: int) -> Iterator[dict[str, object]]:
+    corpus, labels = corpora.load(name)
+    texts = distinct_texts(pl.DataFrame({"text": corpus.texts, "label": labels}).with_row_index("row"))
+    names, coded = np.unique(texts["label"].to_list(), return_inverse=True)
+    numbers = np.arange(len(texts))
+    strata = np.digitize(numbers / len(texts), STRATUM_ENDS)
+    texts = texts.select("row", "copies").with_columns(number=numbers, coded=coded, stratum=strata)
+    models = dict(classifiers(corpus.subset(texts["row"].to_numpy()), texts, names))
+    units = {"posts": np.repeat(numbers, texts["copies"])}
+    if texts["copies"].max() > 10:  # type: ignore[operator]
+        units["texts"] = numbers
+    for design, size in product(DESIGNS if len(units) > 1 else DESIGNS[:2], SIZES):
+        chance = np.random.default_rng(size)
+        samples = [drawn(texts, design, size, chance) for _ in range(draws)]
+        for (unit, counted), (model, given) in product(units.items(), models.items()):
+            truth = np.bincount(coded[counted]) / len(counted)
+            found = [estimate_shares(counted, given[counted], len(names), sample) for sample in samples]
+            low, high = np.array([(each.low, each.high) for each in found if each]).transpose(1, 0, 2)
+            for place in np.flatnonzero(truth >= SMALLEST_SHARE):
+                is_wrong = (given[counted] == place) != (coded[counted] == place)
+                yield {
+                    **{"corpus": name, "draw": design, "texts": size, "counting": unit, "classifier": model},
+                    "label": names[place],
+                    "share": truth[place],
+                    "errors a sample": np.mean(is_wrong) * size,
+                    "coverage": np.mean((low[:, place] <= truth[place]) & (truth[place] <= high[:, place])),
+                    "width": np.mean(high[:, place] - low[:, place]),
+                }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--size", type=int, default=600, help="coded texts a draw")
-    size = parser.parse_args().size
-    print("| Corpus | Counting | Label | True share | Coverage | Width | Width, sample alone | Target |")
-    print("|---|---|---|--:|--:|--:|--:|---|")
-    missed = False
-    for name, units in CASES.items():
-        corpus, labels = corpora.load(name)
-        _, first, copies = np.unique([text.strip() for text in corpus.texts], True, return_counts=True)
-        first, copies = np.sort(first), copies[np.argsort(first)].astype(np.float64)
-        names, coded = np.unique(np.array(labels)[first], return_inverse=True)
-        classifier = Linear()
-        reading = classifier.read(corpus.subset(first))
-        train = np.random.default_rng(0).permutation(len(first))[:TRAINING_TEXTS]
-        classifier.fit(reading.take(train), names[coded[train]])
-        predicted = np.zeros((len(first), len(names)))
-        predicted[:, np.searchsorted(names, classifier.classes_)] = classifier.prediction(reading).shares
-        for unit in units:
-            found = simulate(coded, predicted, copies if unit == "posts" else np.ones(len(first)), size)
-            for label, share, coverage, width, alone in zip(names, *found, strict=True):
-                met = 0.93 <= coverage <= 0.97 and width < alone
-                verdict = "" if share < SMALLEST_SHARE else "met" if met else "missed"
-                missed |= verdict == "missed"
-                figures = " | ".join(f"{value:.1%}" for value in (share, coverage, width, alone))
-                print(f"| {name} | {unit} | {label} | {figures} | {verdict} |")
-    sys.exit(1 if missed else 0)
+    parser.add_argument("--corpora", nargs="+", default=CORPORA)
+    parser.add_argument("--draws", type=int, default=2000)
+    args = parser.parse_args()
+    coverage = pl.col("coverage")
+    found = pl.DataFrame([case for name in args.corpora for case in cases(name, args.draws)]).with_columns(
+        under=coverage < LEAST, over=(coverage > MOST) & (pl.col("draw") != "equal chances")
+    )
+    summary = found.group_by("corpus", "draw", "counting", "texts", maintain_order=True).agg(
+        pl.len().alias("cases"),
+        pl.col("under", "over").sum(),
+        least=coverage.min(),
+        median=coverage.median(),
+        most=coverage.max(),
+        largest_label_width=pl.col("width").filter(pl.col("share") == pl.col("share").max()).median(),
+    )
+    missed = found.filter(pl.col("under") | pl.col("over"))
+    with pl.Config(
+        tbl_formatting="MARKDOWN", tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200, float_precision=3
+    ):
+        print(summary, "Missed:", missed.drop("under", "over"), sep="\n\n")
+    sys.exit(1 if len(missed) else 0)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from analysis.engine import frames
 from annotation.formats.record import Post
+from annotation.frames import text_column
 from annotation.text.copies import copy_keys
 from annotation.text.words import without_hashtags
 from topicsite.errors import InputError
@@ -180,4 +181,4 @@ def as_corpus(posts: Any) -> Corpus:
     listed = list(posts)
     if listed and all(isinstance(post, Post) for post in listed):
         return Corpus.from_posts(listed)
-    return Corpus.from_frame(frames.text_column("text", listed).to_frame())
+    return Corpus.from_frame(text_column("text", listed).to_frame())

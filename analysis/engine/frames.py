@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from annotation.frames import listed, text_column
 from annotation.text import entities
 from annotation.text.language import detect_languages, language_code
 from topicsite.errors import InputError
-
-_LARGEST_EXACT_FLOAT = 2**53
 
 
 def columns(frame: Any) -> dict[str, Any]:
@@ -44,36 +43,6 @@ def columns(frame: Any) -> dict[str, Any]:
         if has_language
         else detect_languages(texts),
     }
-
-
-def text_column(name: str, values: Any) -> pl.Series:
-    """A column as strings, with "" where a value is missing."""
-    if isinstance(values, pl.Series) and not values.dtype.is_float() and not values.dtype.is_nested():
-        return values.cast(pl.String).fill_null("").alias(name)
-    return pl.Series(name, [_text(name, value) for value in listed(values)], dtype=pl.String)
-
-
-def listed(values: Any) -> list[Any]:
-    """A column as a list of Python values, with None for those that pandas marks as missing."""
-    if hasattr(values, "notna"):
-        return values.astype(object).where(values.notna(), None).to_list()
-    return values.tolist() if isinstance(values, np.ndarray) else list(values)
-
-
-def _text(name: str, value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if value is None or (isinstance(value, float) and np.isnan(value)):
-        return ""
-    if not isinstance(value, Real):
-        raise InputError(f"Each {name} must be a string, but one is a {type(value).__name__}.")
-    if isinstance(value, float) and value.is_integer():
-        if abs(value) >= _LARGEST_EXACT_FLOAT:
-            raise InputError(
-                f"The column {name} was read as floats, which rounds long ids. Read it as strings."
-            )
-        return str(int(value))
-    return str(value)
 
 
 def _names(cell: Any) -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.special import entr, gammaln
 
-from analysis.engine.frames import listed
 from analysis.engine.result import UNASSIGNED
+from annotation.frames import listed
 from topicsite.errors import InputError
 
 MEASURES = {

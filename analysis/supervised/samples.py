@@ -9,6 +9,7 @@ import polars as pl
 from analysis.supervised.models import ModelLabels
 from annotation.datasets.filtering import filtered
 from annotation.gold.models import GoldSet, Source
+from annotation.stats.shares import Sample
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,13 @@ class Candidate:
 
 
 def candidates(applied: ModelLabels) -> list[Candidate]:
-    """Those that can be used come first: samples of all posts, and then the largest."""
+    """Those that can be used come first: samples of all posts, then draws by copies, then the largest."""
     gold_sets = applied.dataset.gold_sets.filter(source=Source.CODERS)
     found = [_judged(applied, gold, applied.posts_file, gold.file) for gold in gold_sets]
 
-    def preference(each: Candidate) -> tuple[bool, bool, int]:
+    def preference(each: Candidate) -> tuple[bool, bool, bool, int]:
         design = each.gold.sample or {"filter": {}, "drawn": 0}
-        return bool(each.objection), bool(design["filter"]), -design["drawn"]
+        return bool(each.objection), bool(design["filter"]), not design.get("by_copies"), -design["drawn"]
 
     return sorted(found, key=preference)
 
@@ -41,7 +42,21 @@ def population(applied: ModelLabels, gold: GoldSet | None) -> pl.DataFrame:
     return applied.frame.filter(pl.col("key").is_in(keys.implode()))
 
 
-def coded_texts(applied: ModelLabels, gold: GoldSet) -> pl.DataFrame:
+def coded_sample(applied: ModelLabels, gold: GoldSet, places: dict[str, int]) -> Sample:
+    """`places` numbers the coders' labels."""
+    copies = population(applied, gold)["text"].value_counts(name="copies")
+    coded = _coded_texts(applied, gold).join(copies, on="text", maintain_order="left")
+    columns = coded.select(
+        "text",
+        pl.col("label").replace_strict(places),
+        "copies",
+        "probability",
+        pl.col("stratum").rank("dense") - 1,
+    )
+    return Sample(*(column.to_numpy() for column in columns))
+
+
+def _coded_texts(applied: ModelLabels, gold: GoldSet) -> pl.DataFrame:
     """`text`, `trained`, `label`, `probability` and `stratum` of each text that was coded."""
     coded = gold.frame.join(applied.frame, on="key").unique("text").sort("text")
     return coded["text", "trained", "label", "probability", "stratum"]
@@ -67,15 +82,11 @@ def _judged(applied: ModelLabels, gold: GoldSet, *_files: str) -> Candidate:
     if gold.version_id != applied.version_id:
         return Candidate(gold, "It was drawn from another version of the dataset.")
     if gold.sample is None:
-        return Candidate(
-            gold,
-            "It is not one whole random sample: its round was not random, is unfinished or has "
-            "unsettled posts, it joins several rounds, or it keeps only agreed posts.",
-        )
+        return Candidate(gold, gold.why_no_sample)
     shared = matched(gold.labels, applied.labels).values()
     if sum(posts if label in shared else -posts for label, posts in applied.classes) <= 0:
         return Candidate(gold, "It has other labels than those that the classifier gave to most posts.")
-    coded = coded_texts(applied, gold)
+    coded = _coded_texts(applied, gold)
     trained_texts = population(applied, gold).filter("trained")["text"].n_unique()
     if coded["trained"].all() or _beyond_chance(coded, trained_texts):
         return Candidate(gold, "The classifier was trained on its posts, so it would hide the errors.")

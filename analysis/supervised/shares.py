@@ -9,11 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.supervised.models import ModelLabels
-from analysis.supervised.samples import coded_texts, matched, population
+from analysis.supervised.samples import coded_sample, matched, population
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.gold.models import GoldSet
-from annotation.stats.shares import Population, Sample, Shares, estimate_shares
-from topicsite import files
+from annotation.stats.shares import Sample, Shares, estimate_shares
 
 POSTS, TEXTS = "posts", "texts"
 UNITS = {POSTS: "posts", TEXTS: "distinct texts"}
@@ -93,26 +92,21 @@ def _report(applied: ModelLabels, gold: GoldSet | None, unit: str, width: str, *
     names = matched(gold.labels, applied.labels) if gold else {}
     names |= {name: name for name in (gold.labels if gold else []) if name not in names}
     labels = list(dict.fromkeys([*applied.labels, *names.values()]))
-    coded, shares = None, np.empty((0, 0), np.float16)
+    sample = None
     if gold:
-        places = {name: labels.index(label) for name, label in names.items()}
-        coded = coded_texts(applied, gold).with_columns(
-            pl.col("label").replace_strict(places), pl.col("stratum").rank("dense") - 1
-        )
-        shares = files.load_arrays(applied.shares_file)["shares"]
-        shares = np.pad(shares, ((0, 0), (0, len(labels) - shares.shape[1])))
+        sample = coded_sample(applied, gold, {name: labels.index(label) for name, label in names.items()})
 
     dated = posts.drop_nulls("created_at")
     widths, bins = _widths(dated["created_at"]), []
     if widths:
-        usual = _USUAL_BINS if coded is None else max(2, min(_USUAL_BINS, len(coded) // _CODED_A_BIN))
+        usual = _USUAL_BINS if sample is None else max(2, min(_USUAL_BINS, len(sample.text) // _CODED_A_BIN))
         width = next(
             each for each in (width, width_for(dated["created_at"], usual), widths[-1]) if each in widths
         )
         parts = dated.with_columns(binned(width)).partition_by("start", "end", as_dict=True)
-        bins = [_domain(part, len(labels), coded, shares, *span) for span, part in parts.items()]
+        bins = [_domain(part, len(labels), sample, *span) for span, part in parts.items()]
     coded_as = {label: name for name, label in names.items()}
-    overall = _domain(posts, len(labels), coded, shares)
+    overall = _domain(posts, len(labels), sample)
     return ShareReport(
         applied, gold, unit, labels, coded_as, overall, width, widths, bins, len(posts) - len(dated)
     )
@@ -128,22 +122,11 @@ def _widths(times: pl.Series) -> list[str]:
     return [name for name in fitting if ends.dt.truncate(name).n_unique() > 1]
 
 
-def _domain(
-    posts: pl.DataFrame, labels: int, coded: pl.DataFrame | None, shares: NDArray[np.float16], *span: datetime
-) -> Domain:
-    counts = np.bincount(posts["place"].to_numpy(), minlength=labels)
-    if coded is None:
+def _domain(posts: pl.DataFrame, labels: int, sample: Sample | None, *span: datetime) -> Domain:
+    texts, given = posts["text"].to_numpy(), posts["place"].to_numpy()
+    counts = np.bincount(given, minlength=labels)
+    if sample is None:
         return Domain(counts, np.zeros(labels, np.intp), None, None, *span)
-    copies = np.bincount(posts["text"].to_numpy(), minlength=len(shares))
-    present, texts = np.flatnonzero(copies), coded["text"].to_numpy()
-    whole = Population.of(shares[present], copies[present])
-    sample = Sample(
-        coded["label"].to_numpy(),
-        shares[texts].astype(np.float64),
-        copies[texts].astype(np.float64),
-        coded["probability"].to_numpy(),
-        coded["stratum"].to_numpy(),
-    )
-    coded_counts = np.bincount(sample.coded[sample.copies > 0], minlength=labels)
-    corrected, alone = (estimate_shares(whole, sample, use_classifier) for use_classifier in (True, False))
+    coded_counts = np.bincount(sample.coded[np.isin(sample.text, texts)], minlength=labels)
+    corrected, alone = (estimate_shares(texts, each, labels, sample) for each in (given, None))
     return Domain(counts, coded_counts, corrected, alone, *span)

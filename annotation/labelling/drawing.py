@@ -49,7 +49,7 @@ def perform(work: Work) -> None:
                 slots += [(item_ids[post], holder) for holder in holders]
             bulk.insert(Slot, ("item_id", "seat_id"), slots)
     with work.finishing():
-        Round.objects.filter(pk=round_.pk).update(is_drawn=True, item_count=len(items))
+        Round.objects.filter(pk=round_.pk).update(is_drawn=True, item_count=len(items), design=round_.design)
         if round_.seats.exclude(left_at=None).exists():
             share_out(round_)
         recount(round_)

@@ -64,7 +64,7 @@ class RoundForm(forms.Form):
     skip_asked = forms.BooleanField(
         label="Leave out texts that earlier rounds of this codebook asked",
         required=False,
-        help_text="The sample then no longer stands for the whole dataset.",
+        help_text="For shares, those texts then count with the labels that they were given.",
     )
     coders = forms.ModelMultipleChoiceField(User.objects.none(), widget=forms.CheckboxSelectMultiple)
     coders_a_post = forms.IntegerField(label="Coders per post", min_value=1, max_value=20, initial=2)

@@ -8,9 +8,9 @@ import polars as pl
 from annotation.datasets.filtering import filtered
 from annotation.datasets.profile import is_of_kind
 from annotation.labelling.models import Draw, Item, Round
+from annotation.stats.sampling import TEXT, distinct_texts, draw
 from topicsite.errors import InputError
 
-TEXT = pl.col("text").str.strip_chars()
 STRATA = {
     "day": ("Day", pl.col("created_at").dt.strftime("%Y-%m-%d")),
     "month": ("Month", pl.col("created_at").dt.strftime("%Y-%m")),
@@ -25,8 +25,6 @@ STRATA = {
     ),
     "label": ("Imported label", pl.col("label")),
 }
-LEAST_A_STRATUM = 2
-"""With fewer, a stratum's variance cannot be estimated."""
 
 
 @dataclass
@@ -49,6 +47,8 @@ class Design:
     skip_asked: bool = False
     # Whether a text's chance went by its copies. Some stored rounds drew every text alike.
     by_copies: bool = False
+    # How many texts `skip_asked` left out.
+    left_out: int | None = None
     keys: list[int] = field(default_factory=list)
     description: str = ""
 
@@ -61,7 +61,10 @@ def population(round_: Round) -> pl.DataFrame:
 
 
 def draw_items(round_: Round) -> pl.DataFrame:
-    """`key`, `copies`, `stratum`, `probability` and `coders` of each text, in the order of asking."""
+    """`key`, `copies`, `stratum`, `probability` and `coders` of each text, in the order of asking.
+
+    It notes in the round's design how they were drawn, for the caller to save.
+    """
     design = Design(**round_.design)
     chance = np.random.default_rng(design.seed)
     posts = population(round_)
@@ -69,10 +72,10 @@ def draw_items(round_: Round) -> pl.DataFrame:
         rank = pl.DataFrame({"key": design.keys}).unique(maintain_order=True).with_row_index("rank")
         posts = posts.join(rank, on="key", how="left").sort("rank", "key", nulls_last=True)
     stratum = STRATA[design.strata][1].fill_null("") if round_.draw == Draw.STRATIFIED else pl.lit("")
-    texts = posts.select("key", text=TEXT, stratum=stratum).group_by("text", maintain_order=True)
-    items = texts.agg(pl.col("key", "stratum").first(), copies=pl.len())
+    items = distinct_texts(posts.select("key", "text", stratum=stratum))
     if design.skip_asked:
-        items = items.join(_asked_before(round_), on="text", how="anti", maintain_order="left")
+        fresh = items.join(_asked_before(round_), on="text", how="anti", maintain_order="left")
+        round_.design["left_out"], items = len(items) - len(fresh), fresh
     if round_.draw == Draw.CHOSEN:
         items = items.filter(pl.col("key").is_in(design.keys)).head(design.size)
     if items.is_empty():
@@ -82,28 +85,11 @@ def draw_items(round_: Round) -> pl.DataFrame:
         items = items.with_columns(probability=None)
     else:
         size = len(items) if round_.draw == Draw.ALL else design.size
-        items = _sample(items[chance.permutation(len(items))], size, design.equal_strata)
-        # A fresh order, so that a text's place tells nothing of its stratum.
-        items = items[chance.permutation(len(items))]
+        items = draw(items, size, chance, design.equal_strata)
+        round_.design["by_copies"] = True
     is_shared = chance.permutation(len(items)) < round(design.overlap * len(items))
     coders = pl.Series(np.where(is_shared, design.coders_a_post, 1))
     return items.select("key", "copies", "stratum", "probability", coders=coders)
-
-
-def _sample(shuffled: pl.DataFrame, size: int, equal_strata: bool) -> pl.DataFrame:
-    """Hand out `size` places to the strata one by one, as Sainte-Laguë's rule hands out seats."""
-    place, available = pl.int_range(pl.len()).over("stratum"), pl.len().over("stratum")
-    strata = shuffled["stratum"].n_unique()
-    needed = shuffled.select((place < LEAST_A_STRATUM).sum()).item()
-    if strata > 1 and size < needed:
-        raise InputError(f"There are {strata:,} strata, which need a sample of at least {needed:,} posts.")
-    turn = (
-        pl.when(place < LEAST_A_STRATUM)
-        .then(-1)
-        .otherwise(place if equal_strata else (place + 0.5) / available)
-    )
-    drawn = shuffled.with_columns(turn=turn, available=available).sort("turn", "stratum", maintain_order=True)
-    return drawn.head(size).with_columns(probability=pl.len().over("stratum") / pl.col("available"))
 
 
 def _asked_before(round_: Round) -> pl.DataFrame:

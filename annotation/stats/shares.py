@@ -1,7 +1,8 @@
-"""Topic shares from a classifier, corrected by a coded probability sample.
+"""Each label's share of some posts, from a model's labels corrected by a coded probability sample.
 
-This is power-tuned prediction-powered inference (PPI++: Angelopoulos, Duchi and Zrnic 2023), for a finite
-population and a stratified sample of distinct texts, each of which stands for all of its copies.
+For a label, the posts fall into two cells: those that the model gave it, and the others. The cells' sizes are
+known, the sample tells how much of each truly has the label, and the share is the sum: a post-stratified
+estimate. Its interval is the score interval of that sum, which is Wilson's where there is one cell.
 """
 
 from dataclasses import dataclass
@@ -10,29 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 FEWEST_TEXTS = 30
-"""With fewer coded texts the variance cannot be trusted, and there is no interval."""
-IMAGINED_ERRORS = 0.5
-"""Added to the errors seen: a sample that met none of a rare label's does not prove there is none."""
+"""With fewer coded texts there is no interval."""
+IMAGINED_ERRORS = 2
+"""Added to both sides of the design effect, so that one or two real errors cannot decide it."""
 
 Floats = NDArray[np.float64]
-_TINY = 1e-300
-
-
-@dataclass(frozen=True)
-class Population:
-    """The posts whose shares are wanted. Make one with `of`."""
-
-    posts: float
-    predicted: Floats
-    pairs: float
-    predicted_pairs: Floats
-
-    @classmethod
-    def of(cls, predicted: NDArray[np.floating], copies: NDArray[np.number]) -> "Population":
-        """From the classifier's (n_texts, n_labels) shares, and each distinct text's number of posts."""
-        posts = copies.astype(np.float64)
-        pairs = posts * (posts - 1)
-        return cls(posts.sum(), posts @ predicted / posts.sum(), pairs.sum(), pairs @ predicted)
+Numbers = NDArray[np.integer]
+_TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -41,88 +26,126 @@ class Sample:
 
     Attributes
     ----------
-    coded : (n,) the place of its label.
-    predicted : (n, n_labels) the classifier's share of each label for it.
-    copies : (n,) how many posts of the population have the text; 0 for one that lies outside it.
-    probability : (n,) its chance of being drawn.
-    stratum : (n,) numbers from 0.
+    text : its number.
+    coded : the place of its label.
+    copies : how many posts had it, among all that the sample was drawn from.
+    probability : its chance of being drawn.
+    stratum : numbers from 0.
     """
 
-    coded: NDArray[np.integer]
-    predicted: Floats
-    copies: Floats
+    text: Numbers
+    coded: Numbers
+    copies: Numbers
     probability: Floats
-    stratum: NDArray[np.integer]
+    stratum: Numbers
+
+    @property
+    def reach(self) -> float:
+        """The most copies that an uncoded text can have for the sample to speak for it.
+
+        It is the number of posts that the least likely text stands for. A draw by copies takes every text
+        with more for certain, so only a skip or a draw with equal chances leaves one uncoded.
+        """
+        least = np.lexsort((self.copies, self.probability))[0]
+        return float(self.copies[least] / self.probability[least])
 
 
 @dataclass(frozen=True)
 class Shares:
-    """Each label's share with its 95 % interval, and the weight λ that the classifier got, from 0 to 1."""
+    """Each label's share with its 95 % interval, which allows any label for the `unreached` posts."""
 
     share: Floats
     low: Floats
     high: Floats
-    trust: Floats
+    unreached: int
 
 
-def estimate_shares(population: Population, sample: Sample, use_classifier: bool = True) -> Shares | None:
-    """λ × the classifier's share + the sample's weighted mean of (coded - λ × predicted), for each label.
+def estimate_shares(texts: Numbers, given: Numbers | None, labels: int, sample: Sample) -> Shares | None:
+    """The shares among some posts, such as all of them or one group's.
 
-    λ makes the variance least, so a classifier that is no help is ignored. Like Wilson's, the interval
-    reaches further towards one half; the less so as λ grows, since a classifier errs both ways.
-    None if fewer than `FEWEST_TEXTS` coded texts lie in the population.
+    Parameters
+    ----------
+    texts : the number of each post's text.
+    given : the place of the model's label for each post, or -1. With None the sample alone is used.
+    labels : how many labels there are.
+
+    Returns None if fewer than `FEWEST_TEXTS` of these posts' texts are coded.
     """
     from scipy.special import stdtrit
 
-    inside = sample.copies > 0
-    if inside.sum() < FEWEST_TEXTS:
+    size = len(sample.text)
+    if size < FEWEST_TEXTS:
         return None
-    coded = (sample.coded[:, None] == np.arange(len(population.predicted))).astype(np.float64)
-    weights = sample.copies / sample.probability
-    weights /= weights.sum()
-    trust = np.zeros(coded.shape[1])
-    if use_classifier:
-        ours, theirs = _spread(coded, weights, sample), _spread(sample.predicted, weights, sample)
-        trust = np.clip((ours * theirs).sum(axis=0) / ((theirs**2).sum(axis=0) + _TINY), 0, 1)
-    errors = coded - trust * sample.predicted
-    share = np.clip(trust * population.predicted + weights @ errors, 0, 1)
+    copies = np.bincount(texts, minlength=sample.text.max() + 1)
+    counted = copies[sample.text]
+    if np.count_nonzero(counted) < FEWEST_TEXTS:
+        return None
+    # Each text has a row: a coded one its own, and all others one of two, within the sample's reach or not.
+    rows = np.where(copies > sample.reach + _TINY, size + 1, size)
+    is_known = (sample.probability >= 1) | (rows[sample.text] > size)
+    rows[sample.text] = np.arange(size)
+    cells = _cells(rows[texts], np.full(len(texts), -1) if given is None else given, size + 2, labels)
 
-    # What a typical error is like is judged by texts, so that one much-copied text cannot decide it.
-    by_text = inside / sample.probability
-    by_text /= by_text.sum()
-    deviations = errors - by_text @ errors
-    undrawn = 1 - sample.probability
-    one_error = np.sqrt(by_text**2 @ undrawn / inside.sum())
-    variance = (_spread(errors, weights, sample) ** 2).sum(axis=0) + IMAGINED_ERRORS * one_error**2
-    variance += _unseen_copies(population, sample, by_text, deviations**2)
+    coded = sample.coded[:, None] == np.arange(labels)
+    known = counted[is_known] @ coded[is_known]
+    drawn = cells[:, :size] * ~is_known[:, None]
+    weights, undrawn = drawn / sample.probability[:, None], (1 - sample.probability)[:, None]
+    is_seen = weights.any(axis=1)
+    weights /= weights.sum(axis=1, keepdims=True) + _TINY**2
+    # Where nothing was coded the model is taken at its word, and the interval allows for any truth.
+    rate = np.where(is_seen, (weights * coded).sum(axis=1), [[0], [1]]).clip(0, 1)
+    rest = drawn.sum(axis=1) + cells[:, size] + cells[:, size + 1]
+    reached = (rest - cells[:, size + 1]) * is_seen
 
-    quantile = stdtrit(max(inside.sum() - len(np.unique(sample.stratum[inside])), 1), 0.975)
-    lean = quantile**2 / 2 * undrawn[inside].mean() * one_error * (1 - 2 * share) * (1 - trust) ** 2
-    reach = np.sqrt(quantile**2 * variance + lean**2)
-    return Shares(share, np.clip(share + lean - reach, 0, 1), np.clip(share + lean + reach, 0, 1), trust)
-
-
-def _spread(values: Floats, weights: Floats, sample: Sample) -> Floats:
-    """Rows whose squares add up to the variance of the values' weighted mean, under the sample's design."""
-    terms = weights[:, None] * (values - weights @ values)
-    sizes = np.bincount(sample.stratum)[sample.stratum]
-    sums = np.zeros((sample.stratum.max() + 1, terms.shape[1]))
-    np.add.at(sums, sample.stratum, terms)
-    # A stratum that skips have left one text has no spread of its own; its whole term counts.
-    centred = terms - sums[sample.stratum] * ((sizes > 1) / sizes)[:, None]
-    return centred * np.sqrt((1 - sample.probability) * sizes / np.maximum(sizes - 1, 1))[:, None]
+    noise = (weights**2 * undrawn).sum(axis=1)
+    errors = (reached[:, None] * weights * (coded - rate[:, None])).sum(axis=0)
+    stood_for = (counted / sample.probability)[~is_known]
+    freedom = max(stood_for.sum() ** 2 / (stood_for @ stood_for + _TINY) - 1, 1)
+    imagined = IMAGINED_ERRORS * (reached**2 * noise).sum(axis=0) / freedom + _TINY
+    by_design = _variance(errors[~is_known], undrawn[~is_known], sample.stratum[~is_known])
+    noise *= (by_design + imagined) / ((reached**2 * noise * rate * (1 - rate)).sum(axis=0) + imagined)
+    low, high = _score_limits(reached, rate, noise, stdtrit(freedom, 0.975))
+    totals = (rest * rate).sum(axis=0), low, high + (rest - reached).sum(axis=0)
+    share, low, high = (np.clip((known + total) / len(texts), 0, 1) for total in totals)
+    return Shares(share, low, high, int(cells[:, size + 1, 0].sum()))
 
 
-def _unseen_copies(population: Population, sample: Sample, by_text: Floats, squared: Floats) -> Floats:
-    """The variance from much-copied texts that nobody coded, of which the sample's own spread knows nothing.
+def _cells(rows: Numbers, given: Numbers, row_count: int, labels: int) -> Floats:
+    """(2, rows, labels): how many of each row's posts the model did not give each label, and did."""
+    counts = np.bincount(rows * (labels + 1) + given + 1, minlength=row_count * (labels + 1))
+    counts = counts.reshape(row_count, labels + 1)
+    return np.stack([counts.sum(axis=1, keepdims=True) - counts[:, 1:], counts[:, 1:]]).astype(np.float64)
 
-    Each is taken to err as the coded texts do that the classifier gave, or did not give, the label.
+
+def _variance(terms: Floats, undrawn: Floats, stratum: Numbers) -> Floats:
+    """Of each column's sum, under a stratified design."""
+    sizes = np.bincount(stratum, minlength=1)
+    sums = np.zeros((len(sizes), terms.shape[1]))
+    np.add.at(sums, stratum, terms)
+    own = sizes[stratum][:, None]
+    # A stratum with one text has no spread of its own; its whole term counts.
+    centred = terms - sums[stratum] * (own > 1) / own
+    return (centred**2 * undrawn * own / np.maximum(own - 1, 1)).sum(axis=0)
+
+
+def _score_limits(size: Floats, rate: Floats, noise: Floats, quantile: float) -> Floats:
+    """The least and the greatest sum of size × rate over the cells that the score test does not reject.
+
+    A cell's rate has the variance noise × rate × (1 - rate). The likeliest rates for another sum solve a
+    quadratic each, given one Lagrange multiplier, whose logarithm is found by bisection.
     """
-    pairs = sample.copies * (sample.copies - 1)
-    given = np.maximum(population.predicted_pairs - pairs @ sample.predicted, 0)
-    not_given = np.maximum(population.pairs - pairs.sum() - given, 0)
-    total = np.zeros(len(given))
-    for unseen, alike in ((given, sample.predicted), (not_given, 1 - sample.predicted)):
-        seen = by_text @ alike
-        total += unseen * np.where(seen > 0, by_text @ (alike * squared) / (seen + _TINY), 0.25)
-    return total / population.posts**2
+    side = np.array([-1, 1])[:, None, None]
+    pull = size * noise + _TINY
+    logarithm, step = -np.log(pull.max(axis=0)) + np.zeros(side.shape), 8.0
+    for _ in range(28):
+        pulled = side * np.exp(logarithm) * pull
+        root = np.sqrt(np.maximum((pulled - 1) ** 2 + 4 * pulled * rate, 0))
+        moved = np.where(
+            pulled > 1, (pulled - 1 + root) / (2 * pulled), 2 * rate / (1 - pulled + root + _TINY)
+        )
+        moved = moved.clip(0, 1)
+        shift = (size * (moved - rate)).sum(axis=1, keepdims=True)
+        variance = (size * pull * moved * (1 - moved)).sum(axis=1, keepdims=True)
+        logarithm = logarithm + np.where(shift**2 > quantile**2 * variance + 1e-6, -step, step)
+        step /= 2
+    return np.asarray((size * moved).sum(axis=1))

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from analysis.engine.classifiers.bags import Bag, Weighting
 from analysis.engine.corpus import Corpus, as_corpus
-from analysis.engine.frames import text_column
+from annotation.frames import text_column
 from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 

@@ -43,11 +43,10 @@ def share_table(report: ShareReport) -> Table:
     columns = ["Label", f"{unit.capitalize()} given it", "Model's share"]
     how_to_read = f"The share of {unit} to which the model gave each label. Its errors are in these figures."
     if whole.corrected:
-        columns += ["Coded", "Corrected share", "95 % from", "to", "Sample alone", "from", "to", "λ"]
+        columns += ["Coded", "Corrected share", "95 % from", "to", "Sample alone", "from", "to"]
         how_to_read = (
-            f"Report the corrected share of {unit}, with its interval. λ is the weight the model earned: "
-            "at 0 the estimate is the sample's alone. Each label is corrected on its own, so the sum can "
-            "miss 100 %."
+            f"Report the corrected share of {unit}, with its interval; the sample alone shows what the "
+            "model adds. Each label is corrected on its own, so the sum can miss 100 %."
         )
     rows = []
     for place, label in enumerate(report.labels):
@@ -64,8 +63,6 @@ def share_table(report: ShareReport) -> Table:
             for found in (whole.corrected, whole.alone):
                 row.append(_share(found.share[place], strong=found is whole.corrected))
                 row += [_share(found.low[place]), _share(found.high[place])]
-            trust = float(whole.corrected.trust[place])
-            row.append(Cell(trust, text=f"{trust:.2f}"))
         rows.append(row)
     return Table("shares", f"Shares of {unit}", how_to_read, columns, rows)
 
