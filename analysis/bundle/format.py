@@ -85,7 +85,7 @@ TABLES = (
         "runs", runs.Run, "Settings, seeds, versions and input hashes; `file` has each post's topic.", "run"
     ),
     Table("topics", runs.Topic, "Each run's topics, with their names and merges."),
-    Table("scores", runs.Score, "Each run's scores against each gold set."),
+    Table("scores", runs.Score, "Each run's scores against each gold set, as fitted, before any merge."),
     Table("linked_pages", supervised.LinkedPages, "The text of linked pages.", "linked_pages"),
     Table("classifiers", supervised.Classifier, "Classifiers and their settings.", "classifier"),
     Table("classifier_results", supervised.Level, "Their scores, and their predictions for test posts."),

@@ -11,7 +11,7 @@ from analysis.privacy.inventory import rows_of
 from analysis.runs.fitting import library_versions
 from analysis.runs.models import Origin, Run
 from analysis.runs.results import fitted
-from analysis.runs.scoring import scores_of
+from analysis.runs.scoring import fitted_scores
 from analysis.supervised.models import Classifier
 from topicsite.jobs import lifecycle, work
 from topicsite.jobs.models import Job, State
@@ -70,7 +70,7 @@ def _scores(run: Run, golds: list[Any]) -> dict[str, float]:
     return {
         f"{MEASURES.get(name, name)} on gold {gold.number}": value
         for gold in golds
-        for score in scores_of([run], gold).values()
+        for score in fitted_scores([run], gold).values()
         for name, value in score.values.items()
     }
 

@@ -20,7 +20,7 @@ from analysis.bundle.models import Bundle, Form
 from analysis.bundle.redacting import Redactor
 from analysis.privacy.holds import GONE, Arrays, Frame, Holds, Row, walk
 from analysis.privacy.people import pseudonyms
-from analysis.runs.scoring import scores_of
+from analysis.runs.scoring import fitted_scores
 from annotation.datasets import storing
 from annotation.datasets.models import Post
 from annotation.judging.models import Judge
@@ -62,7 +62,7 @@ def write(project: Project, form: Form, stream: IO[bytes], progress: Progress = 
     for dataset in project.datasets.ready():
         for gold in dataset.gold_sets.all():
             progress("Scoring every run", 0.02)
-            scores_of(dataset.runs.done(), gold)
+            fitted_scores(dataset.runs.done(), gold)
     progress("Reading the posts", 0.05)
     facts = {"form": form.value, "made_at": timezone.now(), "topicsite": metadata.version("topicsite")}
     readme = render_to_string("bundle/readme.txt", {**facts, "format": FORMAT, "tables": TABLES})
