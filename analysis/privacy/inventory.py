@@ -31,7 +31,7 @@ from annotation.gold.models import GoldSet
 from annotation.judging import models as judging
 from annotation.labelling import models as labelling
 from topicsite.jobs.models import Job, Worker
-from topicsite.operations.models import Backup
+from topicsite.operations.models import Backup, Site
 from topicsite.projects import models as projects
 from topicsite.repeats.models import Submission
 
@@ -205,6 +205,7 @@ SITE_WIDE = {
     Submission: "form browser content sealed_answer has_created expires_at",
     Worker: "name host queue seen_at",
     Backup: "place made_at",
+    Site: "mark",
     Arrival: "user job file project",
 }
 """The fields of the models that hold nothing of any post, and that no bundle has."""

@@ -6,3 +6,9 @@ class Backup(models.Model):
 
     place = models.TextField()
     made_at = models.DateTimeField(auto_now_add=True)
+
+
+class Site(models.Model):
+    """One row, with the mark that this database's stored files bear too."""
+
+    mark = models.CharField(max_length=32)
