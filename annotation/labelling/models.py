@@ -213,11 +213,13 @@ class Label(models.Model):
 
 
 class Verdict(models.Model):
-    """An adjudicator's answer. The latest for an item and question counts; None takes the earlier back."""
+    """An adjudicator's answer. The latest for a text and question counts; None takes the earlier back."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="verdicts")
     question = models.CharField(max_length=12)
     value = models.JSONField(null=True)
+    # The coders' differing answers that it chose between. None on decisions from before they were recorded.
+    votes = models.JSONField(null=True)
     codebook_version = models.PositiveIntegerField()
     decided_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     decided_at = models.DateTimeField(auto_now_add=True)
