@@ -19,5 +19,4 @@ urlpatterns = [
     path(EXPERIMENT + "cancel/", experiments.cancel, name="experiment_cancel"),
     path(EXPERIMENT + "retry/", experiments.retry, name="experiment_retry"),
     path(EXPERIMENT + "rerun/<int:number>/", experiments.rerun, name="experiment_rerun"),
-    path(EXPERIMENT + "delete/", experiments.delete, name="experiment_delete"),
 ]

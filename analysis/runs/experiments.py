@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from analysis.engine.registry import METHODS
-from analysis.runs.launching import delete_runs, launch_run
+from analysis.runs.launching import launch_run
 from analysis.runs.models import OFFERED, Experiment, mask_for
 from analysis.runs.windows import Window
 from annotation.datasets.models import Version
@@ -102,9 +102,3 @@ def launch_experiment(version: Version, user: User | None, plan: Plan, **fields:
             window=place,
         )
     return experiment
-
-
-@transaction.atomic
-def delete_experiment(experiment: Experiment) -> None:
-    delete_runs(experiment.runs.all())
-    experiment.delete()

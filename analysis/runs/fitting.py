@@ -107,9 +107,9 @@ def _result(run: Run, corpus: Corpus, threads: int, progress: Progress) -> Topic
 
 
 def _source(run: Run) -> Run:
-    if run.source is None:
+    if (source := run.shown_source) is None:
         raise InputError("The run that this one starts from has been deleted.")
-    return run.source
+    return source
 
 
 def _description(features: Features, result: TopicResult) -> dict[str, Any]:

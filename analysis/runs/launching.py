@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from analysis.engine.registry import METHODS
@@ -11,7 +11,6 @@ from analysis.runs.models import Origin, Run, mask_for
 from annotation.datasets.models import Version
 from annotation.gold.models import GoldSet
 from topicsite import files
-from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import STOPPED, Job
 from topicsite.projects.models import User
@@ -47,7 +46,7 @@ def rerun_masked(run: Run, gold: GoldSet, user: User) -> Run:
 
 def launch_recut(run: Run, k: int, user: User) -> Run:
     """The run's topics made coarser or finer, as a run of its own. One that exists already is reused."""
-    root = run.source if run.origin == Origin.RECUT and run.source else run
+    root = (run.origin == Origin.RECUT and run.shown_source) or run
     cuts = [root, *root.derived.filter(origin=Origin.RECUT).exclude(job__state__in=STOPPED)]
     if known := next((each for each in cuts if (each.topic_count or each.settings["k"]) == k), None):
         return known
@@ -68,17 +67,14 @@ def launch_assignment(run: Run, version: Version, user: User, filter: dict[str, 
     return launch_run(version, user, run.method, run.settings, **fields)
 
 
+@transaction.atomic
 def delete_runs(runs: QuerySet[Run]) -> None:
     """Remove runs with their jobs and files. A worker that is busy with one stops when its job is gone."""
-    try:
-        with transaction.atomic():
-            doomed = list(runs.select_related("dataset"))
-            # Jobs are locked first, in the order that a finishing worker takes.
-            jobs = Job.objects.filter(pk__in=[run.job_id for run in doomed])
-            lifecycle.cancel(jobs)
-            runs.delete()
-            jobs.delete()
-            for run in doomed:
-                transaction.on_commit(partial(files.delete_folder, run.folder))
-    except IntegrityError as error:
-        raise InputError("A story or a study rests on it. Delete that first.") from error
+    doomed = list(runs.select_related("dataset"))
+    # Jobs are locked first, in the order that a finishing worker takes.
+    jobs = Job.objects.filter(pk__in=[run.job_id for run in doomed])
+    lifecycle.cancel(jobs)
+    runs.delete()
+    jobs.delete()
+    for run in doomed:
+        transaction.on_commit(partial(files.delete_folder, run.folder))

@@ -11,6 +11,7 @@ from analysis.engine.settings import Method
 from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset, Version
 from annotation.gold.models import GoldSet
+from topicsite.bin import OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job, State
 from topicsite.projects.models import User
 
@@ -45,6 +46,7 @@ class Launch(models.Model):
     gold = models.ForeignKey(GoldSet, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
 
     class Meta:
         abstract = True
@@ -64,6 +66,9 @@ class Experiment(Launch):
     name = models.CharField(max_length=120, blank=True)
     # The fields of `experiments.Plan`.
     plan = models.JSONField()
+
+    shown = OutsideTheBin["Experiment"]()
+    objects = models.Manager["Experiment"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -86,6 +91,9 @@ class Runs(models.QuerySet["Run"]):
 
     def done(self) -> "Runs":
         return self.filter(job__state=State.DONE)
+
+
+ShownRuns = OutsideTheBin.from_queryset(Runs)
 
 
 class Origin(models.TextChoices):
@@ -119,6 +127,8 @@ class Run(Launch):
     # Arrays: each post's `key`, `topic` and `confidence`, the topics' `overlap`, and the method's own.
     file = models.CharField(max_length=200, blank=True)
 
+    hidden_by = ["deleted_at", "experiment__deleted_at"]
+    shown = ShownRuns()
     objects = Runs.as_manager()
 
     class Meta:
@@ -163,6 +173,10 @@ class Run(Launch):
         k = self.settings["k"]
         how = "cut to k =" if self.origin == Origin.RECUT else "k ="
         return f"{self.kind.title}, " + (f"{how} {k}" if k else "its own k")
+
+    @property
+    def shown_source(self) -> "Run | None":
+        return self.source if is_outside_the_bin(self.source) else None
 
     @property
     def is_reusable(self) -> bool:

@@ -11,7 +11,6 @@ urlpatterns = [
     path(RUN + "rerun/<int:number>/", runs.rerun, name="run_rerun"),
     path(RUN + "recut/", reuse.recut, name="run_recut"),
     path(RUN + "assign/", reuse.assign, name="run_assign"),
-    path(RUN + "delete/", runs.delete, name="run_delete"),
     path(RUN + "posts/", topics.posts, name="run_posts"),
     path(RUN + "organise/", organising.organise, name="run_organise"),
     path(RUN + "topics/<int:number>/", topics.topic_page, name="topic"),

@@ -16,7 +16,7 @@ from topicsite.progress import part
 
 def perform(work: Work) -> None:
     applied = ModelLabels.objects.select_related("version__dataset", "dataset").get(job=work.job)
-    if (level := applied.level) is None:
+    if (level := applied.shown_level) is None:
         raise InputError("The classifier has been deleted.")
     if not level.model_file:
         raise InputError("This classifier's model is not stored. Train it again.")

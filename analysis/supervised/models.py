@@ -8,6 +8,7 @@ from analysis.engine.classifiers.catalogue import LINEAR, ROCCHIO
 from annotation.datasets.models import Dataset, Version
 from annotation.gold.models import GoldSet
 from topicsite import files
+from topicsite.bin import OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job
 from topicsite.projects.models import User
 
@@ -22,6 +23,10 @@ class HashtagLabels(models.Model):
     groups = models.JSONField()
     # Posts that carry more than one of the hashtags.
     several = models.PositiveIntegerField()
+
+    hidden_by = ["fine__deleted_at", "coarse__deleted_at"]
+    shown = OutsideTheBin["HashtagLabels"]()
+    objects = models.Manager["HashtagLabels"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -40,9 +45,19 @@ class LinkedPages(models.Model):
     # A frame of `link` and `text`, which is null where the fetch failed.
     file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    shown = OutsideTheBin["LinkedPages"]()
+    objects = models.Manager["LinkedPages"]()
 
     class Meta:
         ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name or f"Fetch {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("linked_pages", args=[self.dataset_id])
 
     @property
     def folder(self) -> str:
@@ -66,6 +81,11 @@ class Classifier(models.Model):
     libraries = models.JSONField(default=dict)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    hidden_by = ["deleted_at", "levels__gold__deleted_at"]
+    shown = OutsideTheBin["Classifier"]()
+    objects = models.Manager["Classifier"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -130,6 +150,10 @@ class ModelLabels(models.Model):
     # The array `shares`: distinct texts by labels.
     shares_file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    shown = OutsideTheBin["ModelLabels"]()
+    objects = models.Manager["ModelLabels"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -142,6 +166,10 @@ class ModelLabels(models.Model):
 
     def posts_url(self, **query: Any) -> str:
         return reverse("model_labels_posts", args=[self.dataset_id, self.pk], query=query)
+
+    @property
+    def shown_level(self) -> Level | None:
+        return self.level if self.level and is_outside_the_bin(self.level.classifier) else None
 
     @property
     def least_sure_url(self) -> str:

@@ -11,13 +11,10 @@ urlpatterns = [
     path("classifiers/hashtags/", hashtags.hashtag_labels, name="hashtag_labels"),
     path("classifiers/links/", links.linked_pages, name="linked_pages"),
     path("classifiers/links/fetch/", links.fetch, name="linked_pages_fetch"),
-    path("classifiers/links/<int:pages_id>/delete/", links.delete_pages, name="linked_pages_delete"),
     path(CLASSIFIER, classifiers.detail, name="classifier"),
     path(CLASSIFIER + "posts/<int:level_id>/", classifiers.posts, name="classifier_posts"),
     path(CLASSIFIER + "apply/", classifiers.apply, name="classifier_apply"),
-    path(CLASSIFIER + "delete/", classifiers.delete, name="classifier_delete"),
     path(LABELS, model_labels.detail, name="model_labels"),
     path(LABELS + "posts/", model_labels.posts, name="model_labels_posts"),
     path(LABELS + "least-sure/", model_labels.least_sure, name="least_sure"),
-    path(LABELS + "delete/", model_labels.delete, name="model_labels_delete"),
 ]

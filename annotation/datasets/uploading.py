@@ -13,6 +13,7 @@ from pathlib import Path
 import orjson
 from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotation.datasets.models import Dataset, Upload
 from annotation.datasets.sample import sample_rows
@@ -23,6 +24,11 @@ from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.models import STOPPED, Job
 from topicsite.jobs.work import clean_up
 from topicsite.projects.models import Project, User
+
+
+def uploads_of(project: Project) -> QuerySet[Upload]:
+    """Those into a dataset that is in the bin are there with it."""
+    return project.uploads.filter(dataset__deleted_at=None)
 
 
 def receive(project: Project, user: User, uploaded: Sequence[File], dataset: Dataset | None = None) -> Upload:

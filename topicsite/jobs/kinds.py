@@ -6,6 +6,7 @@ from importlib import import_module
 from types import ModuleType
 
 from django.apps import apps
+from django.db.models import Q
 from django.utils.module_loading import import_string
 
 IMPORTS, RUNS = QUEUES = ("imports", "runs")
@@ -25,6 +26,13 @@ class JobKind:
 def chores() -> list[Callable[[], None]]:
     """What apps want done now and then, from their AppConfigs' `chores`."""
     return [import_string(name) for app in apps.get_app_configs() for name in getattr(app, "chores", ())]
+
+
+def binned_jobs() -> Q:
+    """The condition that a job works on something in the bin, from the AppConfig that has `binned_jobs`."""
+    (name,) = (app.binned_jobs for app in apps.get_app_configs() if hasattr(app, "binned_jobs"))
+    condition: Q = import_string(name)
+    return condition
 
 
 def job_kinds() -> dict[str, JobKind]:

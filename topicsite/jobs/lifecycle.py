@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from topicsite.jobs.kinds import job_kinds
-from topicsite.jobs.models import ACTIVE, STOPPED, Job, State, stale_before
+from topicsite.jobs.models import ACTIVE, STOPPED, Job, State, outside_the_bin, stale_before
 from topicsite.projects.models import Project, User
 
 MAX_ATTEMPTS = 3
@@ -75,7 +75,7 @@ def cancel(jobs: QuerySet[Job]) -> int:
 
 
 def retry(jobs: QuerySet[Job]) -> int:
-    stopped = jobs.filter(state__in=STOPPED)
+    stopped = outside_the_bin(jobs.filter(state__in=STOPPED))
     queues = list(stopped.values_list("queue", flat=True))
     count = stopped.update(
         **WAITING, stage="", error="", attempts=0, finished_at=None, queued_at=timezone.now()

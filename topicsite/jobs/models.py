@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
+from topicsite.jobs.kinds import binned_jobs
 from topicsite.projects.models import Project, User
 
 
@@ -25,6 +26,10 @@ class State(models.TextChoices):
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 STOPPED = (State.FAILED, State.CANCELLED)
+
+
+def outside_the_bin(jobs: "models.QuerySet[Job]") -> "models.QuerySet[Job]":
+    return jobs.exclude(pk__in=jobs.filter(binned_jobs()).values("pk"))
 
 
 class Job(models.Model):

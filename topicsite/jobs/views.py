@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from topicsite.jobs import lifecycle
 from topicsite.jobs.kinds import QUEUES
-from topicsite.jobs.models import ACTIVE, State, Worker
+from topicsite.jobs.models import ACTIVE, Job, State, Worker, outside_the_bin
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project
 
@@ -15,7 +15,7 @@ from topicsite.projects.models import Project
 @project_view()
 def job_list(request: Request, project: Project) -> HttpResponse:
     urgency = Case(When(state=State.RUNNING, then=0), When(state=State.QUEUED, then=1), default=2)
-    jobs = project.jobs.select_related("created_by").order_by(urgency, "-pk")
+    jobs = outside_the_bin(project.jobs.all()).select_related("created_by").order_by(urgency, "-pk")
     alive = list(Worker.objects.alive().values_list("queue", flat=True))
     context = {
         "page": Paginator(jobs, 30).get_page(request.GET.get("page")),
@@ -29,14 +29,14 @@ def job_list(request: Request, project: Project) -> HttpResponse:
 @project_view()
 def status(request: Request, project: Project, job_id: int) -> HttpResponse:
     """The panel that a waiting page polls. That page reloads once the job has ended."""
-    job = get_object_or_404(project.jobs, pk=job_id)
+    job = _get_job(project, job_id)
     return render(request, "jobs/panel.html", {"job": job}) if job.is_active else HttpResponseClientRefresh()
 
 
 @project_view()
 @require_POST
 def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
-    job = get_object_or_404(project.jobs, pk=job_id)
+    job = _get_job(project, job_id)
     lifecycle.cancel(project.jobs.filter(pk=job.pk))
     return redirect(job)
 
@@ -44,6 +44,10 @@ def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
 @project_view()
 @require_POST
 def retry(request: Request, project: Project, job_id: int) -> HttpResponse:
-    job = get_object_or_404(project.jobs, pk=job_id)
+    job = _get_job(project, job_id)
     lifecycle.retry(project.jobs.filter(pk=job.pk))
     return redirect(job)
+
+
+def _get_job(project: Project, job_id: int) -> Job:
+    return get_object_or_404(outside_the_bin(project.jobs.filter(pk=job_id)))

@@ -14,7 +14,7 @@ from joblib import cpu_count
 from topicsite import disk
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
-from topicsite.jobs.kinds import job_kinds
+from topicsite.jobs.kinds import binned_jobs, job_kinds
 from topicsite.jobs.models import ACTIVE, Job, State, Worker
 
 REPORT_EVERY_SECONDS = 0.4
@@ -67,6 +67,9 @@ class Work:
 
 def attempt(job: Job) -> None:
     """Do a claimed job, and record why if it fails."""
+    if lifecycle.held(job).filter(binned_jobs()).exists():  # it was queued just as its subject went there
+        lifecycle.cancel(lifecycle.held(job))
+        return
     try:
         job_kinds()[job.kind].load().perform(Work(job))
     except Superseded:
@@ -94,4 +97,6 @@ def _in_plain_words(error: Exception) -> str:
         return "The machine ran out of memory. Use fewer posts, or a machine with more memory."
     if disk.is_full_disk(error):
         return disk.IS_FULL
+    if isinstance(error, OSError) and error.filename:
+        return f"The server's file {error.filename}: {error.strerror}. Have that mended, and retry."
     return f"An unexpected fault stopped it ({type(error).__name__}: {error}). The worker's log has details."

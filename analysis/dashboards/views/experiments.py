@@ -1,16 +1,14 @@
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis.runs.experiments import Plan, delete_experiment, launch_experiment
+from analysis.runs.experiments import Plan, launch_experiment
 from analysis.runs.forms.experiment import ExperimentForm
 from analysis.runs.models import OFFERED
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import ACTIVE, State
 from topicsite.projects.access import Request
@@ -61,16 +59,3 @@ def rerun(request: Request, dataset: Dataset, experiment_id: int, number: int) -
     gold = get_object_or_404(dataset.gold_sets, number=number)
     fields = {"filter": old.filter, "mask": old.mask, "gold": gold, "name": f"{str(old)[:110]}, masked"}
     return redirect(launch_experiment(old.version, request.user, Plan.of(old), **fields))
-
-
-@dataset_view()
-@require_POST
-def delete(request: Request, dataset: Dataset, experiment_id: int) -> HttpResponse:
-    experiment = get_object_or_404(dataset.experiments, pk=experiment_id)
-    try:
-        delete_experiment(experiment)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(experiment)
-    messages.success(request, "Deleted the experiment, with its runs and their files.")
-    return redirect("experiments", dataset.pk)

@@ -1,8 +1,8 @@
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from analysis.overview.chain import chain
+from annotation.datasets.uploading import uploads_of
 from annotation.judging.members import open_studies
 from annotation.labelling.progress import own_work
 from topicsite.jobs.models import State
@@ -23,6 +23,6 @@ def home(request: Request, project: Project) -> HttpResponse:
                 (dataset, steps, next((step for step in steps if step.action), None))
                 for dataset, steps in chains
             ],
-            "uploads": project.uploads.filter(Q(job=None) | ~Q(job__state=State.DONE)).select_related("job"),
+            "uploads": uploads_of(project).exclude(job__state=State.DONE).select_related("job"),
         }
     return render(request, "overview/home.html", context)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from analysis.runs import exhibits
 from analysis.runs.forms.run import RunForm, initial_from
-from analysis.runs.launching import delete_runs, launch_run, rerun_masked
+from analysis.runs.launching import launch_run, rerun_masked
 from analysis.runs.models import OFFERED, RECOMMENDED, Origin, Run
 from analysis.runs.scoring import chosen_gold, scores_of
 from analysis.runs.topics import Topics
@@ -17,7 +16,6 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.exhibits.page import render_exhibits
 from annotation.gold.models import GoldSet
-from topicsite.errors import InputError
 from topicsite.projects.access import Request
 
 PAGE_SIZE = 30
@@ -92,17 +90,3 @@ def _scored(run: Run, topics: Topics, gold: GoldSet) -> dict[str, Any]:
 def rerun(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponse:
     run = get_object_or_404(dataset.runs.exclude(origin=Origin.ASSIGNED), pk=run_id)
     return redirect(rerun_masked(run, get_object_or_404(dataset.gold_sets, number=number), request.user))
-
-
-@dataset_view()
-@require_POST
-def delete(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
-    """A run of an experiment goes only with the whole of it: deleting the bad seeds would flatter a mean."""
-    run = get_object_or_404(dataset.runs, pk=run_id, experiment=None)
-    try:
-        delete_runs(dataset.runs.filter(pk=run.pk))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(run)
-    messages.success(request, f"Deleted run {run.pk} and its files.")
-    return redirect("runs", dataset.pk)

@@ -120,11 +120,3 @@ def apply(request: Request, dataset: Dataset, classifier_id: int) -> HttpRespons
     return redirect(
         launching.launch_labelling(level, form.datasets[form.cleaned_data["target"]], request.user)
     )
-
-
-@dataset_view()
-@require_POST
-def delete(request: Request, dataset: Dataset, classifier_id: int) -> HttpResponse:
-    launching.delete(get_classifier(dataset, classifier_id))
-    messages.success(request, f"Deleted classifier {classifier_id}. The labels that it gave are kept.")
-    return redirect("classifiers", dataset.pk)

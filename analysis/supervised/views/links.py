@@ -3,11 +3,10 @@
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from analysis.supervised import launching
 from analysis.supervised.forms.using import PagesForm
 from analysis.supervised.links import pages
 from annotation.datasets.access import dataset_view
@@ -51,11 +50,3 @@ def fetch(request: Request, dataset: Dataset) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
     return redirect(url)
-
-
-@dataset_view()
-@require_POST
-def delete_pages(request: Request, dataset: Dataset, pages_id: int) -> HttpResponse:
-    launching.delete(get_object_or_404(dataset.linked_pages, pk=pages_id))
-    messages.success(request, "Deleted those pages' text.")
-    return redirect("linked_pages", dataset.pk)

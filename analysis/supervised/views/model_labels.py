@@ -4,9 +4,7 @@ import polars as pl
 from django.contrib import messages
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
 
-from analysis.supervised import launching
 from analysis.supervised.exhibits import shares
 from analysis.supervised.models import CONFIDENCE_MEANS
 from analysis.supervised.samples import candidates
@@ -100,14 +98,6 @@ def least_sure(request: Request, dataset: Dataset, labels_id: int) -> HttpRespon
     keys = unseen.bottom_k(LEAST_SURE, by=["confidence", "key"]).sort("confidence", "key")["key"].to_list()
     description = f"The texts that {applied.source} is least sure of, among those it was not trained on."
     return new_round_page(request, dataset, Chosen(keys, description))
-
-
-@dataset_view()
-@require_POST
-def delete(request: Request, dataset: Dataset, labels_id: int) -> HttpResponse:
-    launching.delete(get_labels(dataset, labels_id))
-    messages.success(request, "Deleted the model's labels. People's labels are untouched.")
-    return redirect("classifiers", dataset.pk)
 
 
 def _unit(request: Request) -> str:

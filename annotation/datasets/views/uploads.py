@@ -56,7 +56,7 @@ def sample(request: Request, project: Project) -> HttpResponse:
 
 @project_view()
 def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    upload = get_object_or_404(project.uploads, pk=upload_id)
+    upload = get_object_or_404(uploading.uploads_of(project), pk=upload_id)
     if upload.job and not (upload.job.has_stopped and "change" in request.GET):
         return render(request, "datasets/import.html", {"upload": upload, "job": upload.job})
     options = read_options(request.POST) if request.POST else ReadOptions(**upload.options)
@@ -93,7 +93,7 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
 @require_POST
 def discard(request: Request, project: Project, upload_id: int) -> HttpResponse:
     try:
-        uploading.discard(get_object_or_404(project.uploads, pk=upload_id))
+        uploading.discard(get_object_or_404(uploading.uploads_of(project), pk=upload_id))
     except InputError as error:
         messages.error(request, str(error))
     return redirect(project)

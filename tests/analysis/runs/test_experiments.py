@@ -5,11 +5,10 @@ import pytest
 from django.urls import reverse
 
 from analysis.engine.registry import METHODS
-from analysis.runs.models import Experiment, Run
+from analysis.runs.models import Experiment
 from analysis.runs.windows import by_calendar, by_count
 from tests.analysis.runs.launched import finished_experiment, submit_experiment
 from tests.building import import_rows, work_off
-from topicsite import files
 from topicsite.jobs import lifecycle, work
 
 
@@ -88,14 +87,12 @@ def test_a_page_that_polls_is_sent_again_only_after_a_run_has_ended(owner, datas
     assert "Leader" in owner.get(page, headers=seen).context["exhibits"][0].data.row(0)
 
 
-def test_an_experiment_is_deleted_only_whole(owner, dataset, django_capture_on_commit_callbacks):
+def test_an_experiment_is_deleted_only_whole(owner, dataset):
     experiment = finished_experiment(owner, dataset, seeds=1)
     run = experiment.runs.first()
     assert owner.post(reverse("run_delete", args=[dataset.pk, run.pk])).status_code == 404
-    with django_capture_on_commit_callbacks(execute=True):
-        act(owner, experiment, "delete")
-    assert not Run.objects.exists()
-    assert not files.local_path(run.file).exists()
+    act(owner, experiment, "delete")
+    assert not dataset.runs.exists()
 
 
 def test_windows_by_count_keep_an_instant_together_and_absorb_a_short_rest():

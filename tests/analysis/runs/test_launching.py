@@ -8,7 +8,6 @@ from analysis.runs.models import Run
 from analysis.runs.topics import Topics
 from tests.analysis.runs.launched import finished_run, submit
 from tests.building import import_rows, work_off
-from topicsite import files
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job
 
@@ -119,17 +118,6 @@ def test_a_cancelled_run_can_be_retried(owner, dataset):
     lifecycle.retry(Job.objects.all())
     work_off()
     assert "Topic by label" in owner.get(page).text
-
-
-def test_deleting_a_run_removes_its_job_and_files(owner, dataset, django_capture_on_commit_callbacks):
-    run = finished_run(owner, dataset)
-    folder = files.local_path(run.folder)
-    assert any(folder.iterdir())
-    with django_capture_on_commit_callbacks(execute=True):
-        owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
-    assert not Run.objects.exists()
-    assert not Job.objects.filter(kind="run").exists()
-    assert not folder.exists()
 
 
 def test_a_run_is_not_found_through_another_dataset(owner, project, dataset):

@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 from django.urls import reverse
+from django.utils.html import escape
 
 from analysis.supervised.samples import candidates, matched
+from annotation import draw_sample, shares
 from annotation.datasets.sample import sample_rows
 from annotation.gold.models import GoldSet
 from annotation.labelling.models import Draw, Label
@@ -59,8 +61,8 @@ def test_a_classifier_that_came_without_its_model_says_so(analyst, classifier, d
         apply(analyst, classifier, dataset)
 
 
-def test_labels_outlast_their_classifier(analyst, classifier, applied):
-    analyst.post(reverse("classifier_delete", args=[classifier.dataset_id, classifier.pk]))
+def test_labels_outlast_their_classifier(owner, analyst, classifier, applied):
+    owner.post(reverse("classifier_delete", args=[classifier.dataset_id, classifier.pk]))
     assert "since deleted" in analyst.get(applied.get_absolute_url()).text
 
 
@@ -110,6 +112,24 @@ def test_shares_count_posts_or_distinct_texts(analyst, classifier, project):
         assert analyst.get(count.url).context["page"].paginator.count == count.value
 
 
+def test_python_draws_the_same_posts_and_gives_the_same_figures(analyst, classifier, project):
+    rows = sample_rows(per_theme=20)
+    dataset = import_rows(project, rows + [rows[0] | {"id": str(n)} for n in range(100)])
+    applied = apply(analyst, classifier, dataset)
+    coded_sample(analyst, dataset, size=60, seed=7)
+    posts = pl.read_ndjson(
+        analyst.get(applied.posts_url(format="jsonl")).getvalue(), infer_schema_length=None
+    )
+    coded = draw_sample(posts, 60, seed=7)
+    asked = dataset.rounds.get().items.order_by("pk").values_list("post__source_id", "probability")
+    assert list(asked) == coded["id", "probability"].rows()
+    for unit in ("posts", "texts"):
+        report = analyst.get(applied.get_absolute_url(), {"unit": unit}).context["report"]
+        found, ours = report.overall.corrected, shares(posts, posts["model_label"], coded, unit=unit)
+        theirs = sorted(zip(report.labels, found.share, found.low, found.high, strict=True))
+        assert ours.rows() == [pytest.approx(row) for row in theirs]
+
+
 def test_a_thin_time_bin_has_no_interval_and_offers_a_round_of_its_posts(analyst, applied, dataset):
     coded_sample(analyst, dataset, size=170)
     context = analyst.get(applied.get_absolute_url(), {"width": "1d"}).context
@@ -129,10 +149,11 @@ def test_a_sample_of_a_search_speaks_for_those_posts_alone(analyst, applied, dat
 
 
 def test_a_sample_that_is_not_random_is_not_used(analyst, applied, dataset):
-    coded_sample(analyst, dataset, size=40, draw="first")
+    gold = coded_sample(analyst, dataset, size=40, draw="first")
     page = analyst.get(applied.get_absolute_url(), {"sample": 2})
     assert page.context["report"].overall.corrected is None
-    assert "not one whole random sample" in page.text
+    assert escape(gold.why_no_sample) in page.text
+    assert "random" in gold.why_no_sample
 
 
 def test_a_sample_of_another_version_is_not_used(analyst, classifier, project, dataset):

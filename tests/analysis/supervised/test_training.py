@@ -5,11 +5,9 @@ import polars as pl
 import pytest
 from django.urls import reverse
 
-from analysis.supervised.models import Classifier
 from annotation.datasets.sample import sample_rows
 from tests.building import import_rows, work_off
 from tests.classifying import coded_sample, pick_hashtags, train
-from topicsite import files
 
 
 @pytest.mark.parametrize("method", ["rocchio", "linear"])
@@ -107,14 +105,6 @@ def test_a_failure_names_its_cause_but_no_label(analyst, project):
     assert "fewer than two labels" in job.error
     assert "secret" not in job.error
     assert job.error in html.unescape(analyst.get(url).text)
-
-
-def test_deleting_a_classifier_removes_its_files(analyst, dataset, django_capture_on_commit_callbacks):
-    classifier = train(analyst, dataset)
-    with django_capture_on_commit_callbacks(execute=True):
-        analyst.post(reverse("classifier_delete", args=[dataset.pk, classifier.pk]))
-    assert not Classifier.objects.exists()
-    assert not files.local_path(classifier.folder).exists()
 
 
 def test_the_list_takes_no_more_queries_for_more_classifiers(analyst, dataset, django_assert_max_num_queries):
