@@ -2,11 +2,14 @@
 
 import io
 import os
+import re
 import secrets
 import shutil
+import stat
 import tempfile
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,20 +24,37 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from numpy.typing import NDArray
 
-from topicsite import disk
+from topicsite import disk, home
 
+DELETE_TRIES = 4
 COPIES_KEPT_SECONDS = 6 * 3600
 FRAME_BYTES_KEPT = psutil.virtual_memory().total // 8
 
 
 def save(folder: str, name: str, content: IO[bytes]) -> str:
-    """Store content durably, and give the name to keep in the database."""
-    return save_as(f"{folder}/{secrets.token_hex(8)}/{name}", content, content.seek(0, os.SEEK_END))
+    """Store content durably, and give the name to keep in the database, which has the content's checksum."""
+    content.seek(0)
+    fresh = f"{secrets.token_hex(8)}-{checksum_of(content)}"
+    return save_as(f"{folder}/{fresh}/{name}", content, content.tell())
+
+
+def checksum_of(content: IO[bytes]) -> str:
+    checksum = 0
+    while block := content.read(1 << 20):
+        checksum = zlib.crc32(block, checksum)
+    return f"{checksum:08x}"
+
+
+def checksum_in(name: str) -> str | None:
+    found = re.search(r"/[0-9a-f]{16}-([0-9a-f]{8})/[^/]+$", name)
+    return found[1] if found else None
 
 
 def save_as(name: str, content: IO[bytes], size: int) -> str:
     if _is_local():
         Path(settings.MEDIA_ROOT).mkdir(parents=True, exist_ok=True)
+        # Hosts that share a folder may do so through its group.
+        home.keep_private(Path(settings.MEDIA_ROOT), stat.S_IRWXO)
         disk.require_room(settings.MEDIA_ROOT, size)
     try:
         stored = default_storage.save(name, File(content))
@@ -72,6 +92,13 @@ def names_under(folder: str) -> Iterator[str]:
             yield from names_under(f"{folder}/{inner}")
 
 
+def folders_in(folder: str) -> list[str]:
+    try:
+        return default_storage.listdir(folder)[0]
+    except FileNotFoundError:
+        return []
+
+
 def delete(name: str) -> None:
     delete_folder(name.rpartition("/")[0])
 
@@ -82,13 +109,28 @@ def delete_folder(folder: str) -> None:
     if not _is_local():
         for name in list(names_under(folder)):
             default_storage.delete(name)
-    shutil.rmtree(local_path(folder) if _is_local() else settings.FILE_COPIES / folder, ignore_errors=True)
+    _remove_tree(local_path(folder) if _is_local() else settings.FILE_COPIES / folder)
+
+
+def _remove_tree(path: Path) -> None:
+    """Another process may be removing it too, or, on Windows, be reading from it for a moment."""
+    for tries_left in reversed(range(DELETE_TRIES)):
+        try:
+            return shutil.rmtree(path)
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not path.exists():
+                return None
+            if not tries_left:
+                raise OSError(
+                    error.errno, f"cannot be deleted ({error.strerror or error})", str(path)
+                ) from error
+            time.sleep(0.25)
 
 
 def drop_old_copies() -> None:
     """Another host may have deleted the originals."""
     for copy in list(settings.FILE_COPIES.rglob("*")):
-        with suppress(OSError):
+        with suppress(FileNotFoundError):
             if copy.is_file() and copy.stat().st_mtime < time.time() - COPIES_KEPT_SECONDS:
                 copy.unlink()
 

@@ -31,7 +31,8 @@ class StoredArrays:
     def get(self, name: str) -> NDArray[Any] | None:
         stored = self.dataset.cached_arrays.filter(name=name).first()
         try:
-            return np.load(files.local_path(stored.file), mmap_mode="r") if stored else None
+            # Not mapped: on Windows, an erasure could not delete the file while a worker had it.
+            return np.load(files.local_path(stored.file), allow_pickle=False) if stored else None
         except FileNotFoundError:  # Another worker has just replaced it.
             return None
 

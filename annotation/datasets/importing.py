@@ -3,11 +3,9 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from itertools import islice
 
 import polars as pl
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotation.datasets import snapshot, storing, versioning
@@ -74,8 +72,9 @@ def perform(work: Work) -> None:
         else:
             storing.delete_after(dataset.pk, dataset.version)
         upload.save(update_fields=["report", "rejected_file"])
+        # Before the commit, so that the import is not called done while the real names are still stored.
         for name in upload.files if screen.is_needed else ():
-            transaction.on_commit(partial(files.delete, name))
+            files.delete(name)
 
 
 def clean_up(job: Job) -> None:

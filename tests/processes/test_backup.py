@@ -12,6 +12,8 @@ from tests.processes.lab import QUICK, Lab, run_command
 def tables(path):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist() if "backup" not in name}
+    # Each site has a mark of its own.
+    members["manifest.json"] = json.loads(members["manifest.json"]) | {"mark": "", "database": ""}
     return {
         name: [json.loads(row) for row in content.splitlines()] if name.startswith("tables/") else content
         for name, content in members.items()
@@ -63,8 +65,10 @@ def test_serve_copies_an_sqlite_site_before_it_migrates_it(tmp_path):
     assert not (tmp_path / "backups").exists()
     with closing(sqlite3.connect(tmp_path / "topicsite.sqlite3")) as database:
         database.executescript(
-            "DROP TABLE operations_backup; DELETE FROM django_migrations WHERE app = 'operations';"
+            "DROP TABLE operations_backup; DROP TABLE operations_site; "
+            "DELETE FROM django_migrations WHERE app = 'operations';"
         )
+    (tmp_path / "files" / "database.json").unlink()
     with site:
         (copy,) = (tmp_path / "backups").iterdir()
         assert str(copy) in site.log

@@ -68,6 +68,12 @@ def test_a_second_serve_on_the_same_port_stops_with_a_message(lab):
     assert "Try another --port" in lab.command("serve", "--port", str(lab.site.port))[1]
 
 
+def test_a_second_serve_on_the_same_folder_stops_and_names_the_first(lab):
+    code, printed = lab.command("serve", "--port", "0")
+    assert (code, f"already, at {lab.site.url}/" in printed) == (1, True)
+    assert (lab.site.home / "address").read_text() == lab.site.url
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_is_left_behind_and_the_run_goes_on_after_a_restart(lab, stop):
     lab.site.environment["TOPICSITE_STALE_SECONDS"] = "8"

@@ -26,6 +26,16 @@ def test_each_install_gets_a_private_key_of_its_own_and_keeps_it(tmp_path):
     assert (tmp_path / "a" / "secret-key").stat().st_mode & 0o077 == 0
 
 
+def test_a_data_folder_that_was_open_to_all_is_closed(tmp_path):
+    (tmp_path / "topicsite.sqlite3").touch()
+    (tmp_path / "files").mkdir()
+    paths = [tmp_path, *tmp_path.iterdir()]
+    for path in paths:
+        path.chmod(0o755)
+    python("-c", "import topicsite.settings", home=tmp_path)
+    assert [path.stat().st_mode & 0o777 for path in paths] == [0o700] * 3
+
+
 @pytest.mark.parametrize(
     ("name", "value"), [("TOPICSITE_DEBUG", "ture"), ("TOPICSITE_PUBLIC_URL", "example.org")]
 )

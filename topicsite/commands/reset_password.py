@@ -13,14 +13,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     start_django()
     from django.conf import settings
-    from django.db import DatabaseError
 
+    from topicsite.operations.schema import require_site
     from topicsite.projects.membership import password_reset_path
     from topicsite.projects.models import User
 
+    require_site()
     try:
         user = User.objects.get_by_natural_key(args.username)
-    except (User.DoesNotExist, DatabaseError) as error:
+    except User.DoesNotExist as error:
         raise InputError(f"The site in {settings.HOME} has no account named {args.username!r}.") from error
     last_served = settings.HOME / "address"
     address = settings.PUBLIC_URL or (last_served.read_text() if last_served.exists() else "")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from topicsite.commands import worker
 from topicsite.errors import InputError
-from topicsite.home import data_folder
+from topicsite.home import data_folder, held_alone
 from topicsite.startup import start_django
 
 THREADS = 8
@@ -16,11 +16,20 @@ THREADS = 8
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this computer)")
     parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
+    parser.add_argument(
+        "--adopt-files",
+        action="store_true",
+        help="make the stored files this database's, though they seem not to be",
+    )
     worker.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    listener = _listen(args.host, args.port)
+    with _listen(args.host, args.port) as listener, held_alone(data_folder()):
+        _serve(args, listener)
+
+
+def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
     if not os.environ.get("TOPICSITE_PUBLIC_URL"):
         os.environ["TOPICSITE_PUBLIC_URL"] = _address(args.host, listener.getsockname()[1])
     start_django()
@@ -28,12 +37,15 @@ def run(args: argparse.Namespace) -> None:
     from django.urls import get_resolver
     from waitress.server import create_server
 
+    from topicsite.operations import copies
     from topicsite.operations.schema import migrate
     from topicsite.projects.membership import first_account_path
     from topicsite.wsgi import application
 
-    if copy := migrate():
+    if copy := migrate(args.adopt_files):
         print(f"The database is upgraded. A copy from before is in {copy}")
+    if notice := copies.notice():
+        print(notice)
     (data_folder() / "address").write_text(settings.PUBLIC_URL)
     behind_proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
     with suppress(KeyboardInterrupt), worker.workers(args):
@@ -56,7 +68,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Done first, so that a second `serve` stops before it touches the first one's data."""
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:

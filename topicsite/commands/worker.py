@@ -2,11 +2,10 @@
 
 import argparse
 import os
-import signal
 import time
 from contextlib import AbstractContextManager, suppress
 
-from topicsite.errors import InputError
+from topicsite.commands.stopping import interrupt_on_stop
 from topicsite.startup import start_django
 
 
@@ -25,13 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     start_django()
-    from topicsite.operations.schema import is_pending
+    from topicsite.operations.schema import require_site
 
-    if is_pending():
-        raise InputError(
-            "No site of this version is in that database. Start `topicsite serve` first, "
-            "and give the worker the same settings."
-        )
+    require_site()
     with suppress(KeyboardInterrupt), workers(args):
         print("Waiting for jobs. Ctrl-C stops the workers.", flush=True)
         while True:
@@ -44,13 +39,5 @@ def workers(args: argparse.Namespace) -> AbstractContextManager[None]:
 
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         print("Topicsite is running as root. Give a site that others use an account of its own.")
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, _interrupt_once)
+    interrupt_on_stop()
     return running_workers([IMPORTS] * args.import_workers + [RUNS] * args.run_workers)
-
-
-def _interrupt_once(number: int, frame: object) -> None:
-    """A second signal, as make passes on after Ctrl-C, must not cut the shutdown short."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
-    raise KeyboardInterrupt

@@ -18,6 +18,7 @@ from topicsite.jobs import lifecycle
 from topicsite.jobs.kinds import chores
 from topicsite.jobs.models import Job, State, Worker, stale_before
 from topicsite.jobs.supervisor import Supervisor
+from topicsite.operations.pairing import require_one_mark
 
 SWEEP_EVERY_SECONDS = 2.0
 SWEEPS_BETWEEN_CHORES = 1800
@@ -34,6 +35,7 @@ def worker_name(pid: int | None) -> str:
 @app.task(name=lifecycle.TASK)
 def run_next_job(queue: str) -> None:
     close_old_connections()
+    require_one_mark()  # a restore may have given the files to another database since this worker started
     if job := lifecycle.claim(queue, worker_name(os.getpid())):
         supervisor_of(queue).run(job)
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
@@ -14,12 +15,19 @@ from topicsite.errors import InputError
 from topicsite.jobs.kinds import QUEUES
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.models import State, Worker
-from topicsite.operations import schema
+from topicsite.operations import copies, integrity, pairing, schema
 
 
 def checks(patience: float) -> dict[str, Callable[[], str]]:
     tasks = {f"Queue “{queue}”": partial(_task, queue, patience) for queue in QUEUES}
-    return {"Database": _database, "Storage": _storage, "Broker": _broker, **tasks}
+    return {
+        "Database": _database,
+        "Storage": _storage,
+        "Files": _files,
+        "Old copies": _old_copies,
+        "Broker": _broker,
+        **tasks,
+    }
 
 
 def _database() -> str:
@@ -31,6 +39,7 @@ def _database() -> str:
 
 
 def _storage() -> str:
+    pairing.require_own_files()
     name = files.save("probes", "probe", io.BytesIO(b"probe"))
     try:
         if files.local_path(name).read_bytes() != b"probe":
@@ -38,6 +47,22 @@ def _storage() -> str:
     finally:
         files.delete(name)
     return f"wrote, read and deleted a file in {settings.FILES_PLACE}"
+
+
+def _files() -> str:
+    schema.require_site()
+    named = integrity.named_in_database(apps)
+    faults = integrity.faults(named)
+    named &= integrity.named_in_database(apps)  # the live site may have replaced some meanwhile
+    if faults := {name: fault for name, fault in faults.items() if name in named}:
+        raise InputError(f"{integrity.in_words(faults)}. A backup has each under `files/`, by the same name.")
+    return f"all {len(named):,} that the database names are whole"
+
+
+def _old_copies() -> str:
+    if notice := copies.notice():
+        raise InputError(notice)
+    return "no move has left posts behind in the data folder"
 
 
 def _broker() -> str:

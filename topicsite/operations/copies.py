@@ -21,7 +21,7 @@ def beyond_reach(since: datetime) -> list[tuple[str, datetime]]:
 def left_behind() -> list[tuple[str, datetime]]:
     """What a move to another database or storage has left in the data folder."""
     left = {}
-    if (database := unused_sqlite()) and _has_held_work(database):
+    if (database := unused_sqlite()) and has_held_work(database):
         left["The old SQLite database"] = database
     folder = settings.HOME / "files"
     if folder.resolve() != Path(settings.MEDIA_ROOT) and any(map(Path.is_file, folder.glob("projects/**/*"))):
@@ -30,6 +30,12 @@ def left_behind() -> list[tuple[str, datetime]]:
         (f"{what} {located(path)}", datetime.fromtimestamp(path.stat().st_mtime, UTC))
         for what, path in left.items()
     ]
+
+
+def notice() -> str:
+    return " ".join(
+        f"{what} still holds posts, which no erasure reaches. Delete it." for what, _ in left_behind()
+    )
 
 
 def unused_sqlite() -> Path | None:
@@ -42,7 +48,7 @@ def located(path: Path) -> str:
     return f"{path.resolve()} on {socket.gethostname()}"
 
 
-def _has_held_work(path: Path) -> bool:
+def has_held_work(path: Path) -> bool:
     """Even if it holds none now: a deleted post stays in the file's free pages."""
     with closing(sqlite3.connect(path)) as database:
         try:

@@ -1,6 +1,5 @@
 """Brings the database to this version's migrations."""
 
-import socket
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +11,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from topicsite.errors import InputError
+from topicsite.operations import pairing
+from topicsite.operations.copies import located
 from topicsite.operations.models import Backup
 
 
@@ -32,19 +33,39 @@ def is_pending() -> bool:
     return bool(found.migration_plan(found.loader.graph.leaf_nodes()))
 
 
-def migrate() -> Path | None:
-    """Gives the copy that was made first, of an SQLite database that had anything in it."""
-    if not is_pending():
-        return None
-    copy = _copy_sqlite() if connection.vendor == "sqlite" and executor().loader.applied_migrations else None
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+def require_site() -> None:
+    """For the commands that work on a site which `topicsite serve` has started."""
+    is_behind = is_pending()
+    pairing.require_own_files()
+    if is_behind:
+        raise InputError(
+            f"No site of this version is in {pairing.database_in_words()}. "
+            "Start `topicsite serve` first, with the same settings."
+        )
+
+
+def migrate(adopt_files: bool = False) -> Path | None:
+    """Ready the site to start. Gives the copy that was made first of an SQLite database with tables."""
+    is_behind, copy = is_pending(), None
+    if not adopt_files:
+        pairing.require_own_files()
+    if is_behind:
+        if connection.vendor == "sqlite" and executor().loader.applied_migrations:
+            copy = _copy_sqlite()
+        apply_migrations()
     if copy:
         record_backup(copy)
+    if adopt_files or not pairing.mark_of_database():
+        pairing.pair()
     return copy
 
 
+def apply_migrations() -> None:
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
 def record_backup(path: Path) -> None:
-    Backup.objects.create(place=f"{path.resolve()} on {socket.gethostname()}")
+    Backup.objects.create(place=located(path))
 
 
 def _copy_sqlite() -> Path:
