@@ -1,10 +1,10 @@
 import unicodedata
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 
 from analysis.engine.registry import METHODS
 from analysis.engine.settings import Method
