@@ -67,6 +67,12 @@ class Contents:
     def stories(self) -> list[Story]:
         return list(self.dataset.stories.all())
 
+    @cached_property
+    def classifiers_used(self) -> list[Classifier]:
+        """Those shown, and those behind the labels shown, which may have learned from another dataset."""
+        behind = Classifier.objects.filter(levels__applied__in=self.model_labels, dataset__deleted_at=None)
+        return list(dict.fromkeys([*self.classifiers, *behind.order_by("pk")]))
+
     def gold_for(self, launch: Launch) -> GoldSet | None:
         """The chosen set, else the launch's own, else the newest; never one whose hashtags it saw."""
         offered = [self.gold] if self.gold else self.gold_sets

@@ -30,6 +30,7 @@ def document(contents: Contents) -> str:
         "runs": [topics.run(contents, each) for each in contents.runs],
         "topic_methods": topics.methods_used(contents),
         "classifiers": [classifying.classifier(each) for each in contents.classifiers],
+        "classifier_methods": [classifying.method(each) for each in contents.classifiers_used],
         "shares": [classifying.shares(each) for each in contents.model_labels],
         "stories": judging.stories(contents),
         "studies": [judging.study(each) for each in contents.studies],

@@ -1,8 +1,6 @@
 """The works that a report may cite, by the words that cite them."""
 
 REFERENCES = {
-    "Angelopoulos, Duchi and Zrnic 2023": "Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023). "
-    "PPI++: Efficient prediction-powered inference. arXiv:2311.01453.",
     "Blei, Ng and Jordan 2003": "Blei, D. M., Ng, A. Y. and Jordan, M. I. (2003). "
     "Latent Dirichlet allocation. Journal of Machine Learning Research 3, 993–1022.",
     "Cohen 1960": "Cohen, J. (1960). A coefficient of agreement for nominal scales. "
@@ -30,8 +28,12 @@ REFERENCES = {
     "time-sensitive interactions to improve topic derivation in Twitter. World Wide Web.",
     "Reimers and Gurevych 2019": "Reimers, N. and Gurevych, I. (2019). Sentence-BERT: Sentence embeddings "
     "using Siamese BERT-networks. Proceedings of EMNLP-IJCNLP, 3982–3992.",
+    "Rosén 1997": "Rosén, B. (1997). On sampling with probability proportional to size. "
+    "Journal of Statistical Planning and Inference 62(2), 159–191.",
     "Traag et al. 2019": "Traag, V. A., Waltman, L. and van Eck, N. J. (2019). From Louvain to Leiden: "
     "guaranteeing well-connected communities. Scientific Reports 9, 5233.",
+    "Wilson 1927": "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
+    "inference. Journal of the American Statistical Association 22(158), 209–212.",
     "Yan et al. 2013": "Yan, X., Guo, J., Liu, S., Cheng, X. and Wang, Y. (2013). Learning topics in short "
     "texts by non-negative matrix factorization on term correlation matrix. "
     "SIAM International Conference on Data Mining, 749–757.",

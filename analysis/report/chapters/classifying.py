@@ -12,13 +12,19 @@ from annotation.datasets.filtering import PostFilter
 
 
 def classifier(trained: Classifier) -> dict[str, Any]:
+    return {"levels": [_level(each) for each in trained.levels.select_related("gold")]}
+
+
+def method(trained: Classifier) -> dict[str, Any]:
+    """How it was made. It has no levels to describe while it learns again, after an erasure."""
+    levels = trained.levels.exclude(posts_file="").select_related("gold")
     return {
         "classifier": trained,
         "encoder": encoder_in_words(trained.settings.get("encoder", "")),
         "vocabulary": [
             each for each in VOCABULARIES.items() if each[0] <= trained.settings.get("vocabulary", "")
         ],
-        "levels": [_level(each) for each in trained.levels.select_related("gold")],
+        "levels": [(each, *scores.side_sizes(each)) for each in levels],
     }
 
 

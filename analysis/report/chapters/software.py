@@ -14,7 +14,7 @@ def versions(contents: Contents) -> dict[str, Any]:
     shown = Q(pk__in=[run.pk for run in contents.runs]) | Q(experiment__in=contents.experiments)
     records = [
         *contents.dataset.runs.done().filter(shown).values_list("libraries", flat=True),
-        *(classifier.libraries for classifier in contents.classifiers),
+        *(classifier.libraries for classifier in contents.classifiers_used),
     ]
     used = defaultdict(set)
     for record in records:

@@ -125,7 +125,7 @@ def test_a_models_shares_are_called_uncorrected_until_a_coded_sample_corrects_th
     work_off()
     words = Downloaded(owner, dataset).words
     assert "A classifier gave these labels, and no person did. Their shares are uncorrected" in words
-    assert "Angelopoulos" not in words
+    assert "post-stratified" not in words
 
     labels = "\n".join(dataset.gold_sets.first().labels)
     round_ = new_round(owner, dataset, [coder], labels=labels, size=42, coders_a_post=1)
@@ -133,7 +133,7 @@ def test_a_models_shares_are_called_uncorrected_until_a_coded_sample_corrects_th
     owner.post(results_url("freeze", round_), {"name": "Sample", "rule": "adjudicated"})
     words = Downloaded(owner, dataset).words
     assert "corrected by Gold 3: Sample" in words
-    assert "Angelopoulos, A. N." in words
+    assert "Wilson, E. B." in words
 
 
 def test_a_study_shows_no_judges_id_and_leaves_with_the_bin(owner, dataset):
