@@ -34,7 +34,8 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return f"{self.title} ({self.sweep})" if self.swept else self.title
+        notes = "; ".join(filter(None, (self.sweep, merge_note(self.runs))))
+        return f"{self.title} ({notes})" if notes else self.title
 
     @property
     def place(self) -> int:
@@ -58,11 +59,18 @@ class Entry:
         return Cell(self.name, self.url, colour=self.colour)
 
 
+def merge_note(runs: list[Run]) -> str:
+    """What to say beside a score that is no longer the method's alone."""
+    if not (merged := sum(bool(run.merged_topics) for run in runs)):
+        return ""
+    return "topics merged" if len(runs) == 1 else f"topics merged in {merged} of {len(runs)} runs"
+
+
 def entries_of(experiment: Experiment) -> list[Entry]:
     """By method, in the form's order, then by k."""
     plan = Plan.of(experiment)
     entries: dict[tuple[object, ...], Entry] = {}
-    for run in experiment.runs.done().defer("loss", "libraries").order_by("pk"):
+    for run in experiment.runs.done().with_merges().defer("loss", "libraries").order_by("pk"):
         swept = tuple((name, run.settings[name]) for name in plan.swept(run.method))
         key = (run.method, run.settings["k"], run.ablated, run.window, swept)
         entries.setdefault(key, Entry(*key)).runs.append(run)

@@ -5,7 +5,7 @@ from typing import Any
 
 from analysis.dashboards import leaderboard, scores, terms, unlabelled
 from analysis.dashboards.comparison import Comparison
-from analysis.dashboards.entries import entries_of
+from analysis.dashboards.entries import Entry, entries_of
 from analysis.dashboards.windows import Windows
 from analysis.runs.experiments import Plan
 from analysis.runs.models import Experiment
@@ -35,21 +35,24 @@ class Board:
 def ranking(board: Board) -> Context:
     if not (comparison := board.comparison()):
         return {}
-    return _shown(*leaderboard.leaderboard(comparison), scores.sweep_table(comparison), comparison=comparison)
+    exhibits = *leaderboard.leaderboard(comparison), scores.sweep_table(comparison)
+    return _shown(*_noting_merges(comparison.entries, *exhibits), comparison=comparison)
 
 
 def paper_scores(board: Board) -> Context:
     if not (comparison := board.comparison()):
         return {}
-    figures = [scores.purity_by_method(comparison), scores.nmi_against_k(comparison)]
-    tables = scores.pairwise_table(comparison), scores.other_measures(comparison)
+    entries = comparison.entries
+    figures = _noting_merges(entries, scores.purity_by_method(comparison), scores.nmi_against_k(comparison))
+    tables = _noting_merges(entries, scores.pairwise_table(comparison), scores.other_measures(comparison))
     return _shown(*tables, comparison=comparison, side_by_side=figures)
 
 
 def ablation(board: Board) -> Context:
     comparison = board.comparison()
-    exhibits = comparison and leaderboard.ablation(comparison)
-    return _shown(*reversed(exhibits), comparison=comparison) if exhibits else {}
+    if not comparison or not (exhibits := leaderboard.ablation(comparison)):
+        return {}
+    return _shown(*_noting_merges(comparison.entries, *reversed(exhibits)), comparison=comparison)
 
 
 def top_terms(board: Board) -> Context:
@@ -78,8 +81,21 @@ def windows(board: Board) -> Context:
         return {}
     if not (gold := board.gold):
         return _shown(stream.table())
-    charts = stream.label_counts(gold), stream.purity(gold), stream.true_and_found(gold, board.label)
-    return _shown(*charts, stream.table())
+    scored = _noting_merges(stream.entries, stream.purity(gold), stream.true_and_found(gold, board.label))
+    return _shown(stream.label_counts(gold), *scored, stream.table())
+
+
+def _noting_merges(entries: list[Entry], *exhibits: Any) -> list[Any]:
+    """In the caption, which goes wherever the exhibit is saved."""
+    shown = [each for each in exhibits if each]
+    if merged := [str(run.pk) for entry in entries for run in entry.runs if run.merged_topics]:
+        runs = f"Run {merged[0]} is" if len(merged) == 1 else f"Runs {', '.join(merged)} are"
+        for exhibit in shown:
+            exhibit.how_to_read += (
+                f" {runs} scored after merges, by people who may have seen the labels."
+                " Undo those to compare the methods alone."
+            )
+    return shown
 
 
 def _shown(*exhibits: Any, **more: Any) -> Context:

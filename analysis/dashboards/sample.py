@@ -1,5 +1,6 @@
 """The gold posts that an experiment's runs are all scored on."""
 
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import Literal
 
@@ -11,8 +12,8 @@ from analysis.engine.evaluation.bootstrap import blocks_of, first_half, resample
 from analysis.engine.metrics import score_table
 from analysis.runs.corpora import groups_of
 from analysis.runs.models import Experiment, Run
-from analysis.runs.results import fitted
 from analysis.runs.scoring import count_table, with_labels
+from analysis.runs.topics import assignments_key, assignments_of
 from annotation.datasets.filtering import filtered
 from annotation.datasets.keys import Lookup
 from annotation.gold.models import GoldSet
@@ -29,17 +30,18 @@ class Sample:
         # In this order, counting a run's posts by block needs no further sorting.
         self.posts = posts.select("key", "label", block=blocks).sort("block")
         self.block_count = int(blocks.max(initial=-1)) + 1
-        self._values: dict[str, dict[str, float]] = {}
-        self._draws: dict[tuple[str, str], NDArray[np.float64]] = {}
+        self._values: dict[Hashable, dict[str, float]] = {}
+        self._draws: dict[tuple[Hashable, str], NDArray[np.float64]] = {}
 
     def __len__(self) -> int:
         return len(self.posts)
 
     def value(self, run: Run, measure: str) -> float:
-        if measure not in self._values.get(run.file, {}):
+        key = assignments_key(run)
+        if measure not in self._values.get(key, {}):
             table = count_table(run, self.gold, self.posts["key"])
-            self._values[run.file] = score_table(table, with_ami=measure == "ami")
-        return self._values[run.file][measure]
+            self._values[key] = score_table(table, with_ami=measure == "ami")
+        return self._values[key][measure]
 
     def values(self, runs: list[Run], measure: str) -> list[float]:
         return [self.value(run, measure) for run in runs]
@@ -49,13 +51,14 @@ class Sample:
 
     def draws(self, runs: list[Run], measure: str) -> NDArray[np.float64]:
         """The runs' mean on these posts, then on each resample of them."""
-        for run in runs:
-            if (run.file, measure) not in self._draws:
-                placed = fitted(run.file)
+        keys = [(assignments_key(run), measure) for run in runs]
+        for run, key in zip(runs, keys, strict=True):
+            if key not in self._draws:
+                placed = assignments_of(run)
                 topics = Lookup(placed["key"], placed["topic"])(self.posts["key"])
                 labels, blocks = (self.posts[name].to_numpy() for name in ("label", "block"))
-                self._draws[run.file, measure] = resampled(topics, labels, blocks, measure)
-        return np.mean([self._draws[run.file, measure] for run in runs], axis=0)
+                self._draws[key] = resampled(topics, labels, blocks, measure)
+        return np.mean([self._draws[key] for key in keys], axis=0)
 
 
 def sample_of(experiment: Experiment, gold: GoldSet, part: Part) -> Sample:

@@ -1,10 +1,12 @@
 """Topics side by side (the paper's tables 6 to 8) and how dense the matrices are (table 4)."""
 
+from django.db.models import prefetch_related_objects
+
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.matching import crossed, matches
-from analysis.runs.models import Run, Topic
-from analysis.runs.results import fitted
+from analysis.runs.models import Run
 from analysis.runs.scoring import stored_count_table
+from analysis.runs.topics import Topics, assignments_of
 from annotation.exhibits.table import Cell, Table
 from annotation.gold.models import GoldSet
 from topicsite.filters import percent
@@ -26,7 +28,7 @@ def matched_terms(entries: list[Entry], gold: GoldSet | None) -> Table:
         heads = [Cell(label, gold.posts_url(label=place)) for place, label in enumerate(gold.labels)]
         basis, first_column = "each label", "Label"
     else:
-        topics = [fitted(run.file)["topic"].to_numpy() for run in runs]
+        topics = [assignments_of(run)["topic"].to_numpy() for run in runs]
         matched = [matches(crossed(each, topics[0])[:-1, :-1]) for each in topics]
         heads = [Cell(number) for number in range(runs[0].topic_count)]
         basis, first_column = f"each of {entries[0].title}'s", "Topic"
@@ -52,13 +54,12 @@ def matched_terms(entries: list[Entry], gold: GoldSet | None) -> Table:
 
 def top_words(runs: list[Run], count: int = WORDS) -> dict[tuple[int, int], Cell]:
     """By run id and topic number, a cell of the topic's first words that opens it."""
-    by_id = {run.pk: run for run in runs}
+    prefetch_related_objects(runs, "topics")
     return {
-        (topic.run_id, topic.number): Cell(
-            ", ".join(word for word, _ in topic.terms[:count]) or "no terms",
-            by_id[topic.run_id].topic_url(topic.number),
-        )
-        for topic in Topic.objects.filter(run__in=runs)
+        (run.pk, part.number): Cell(", ".join(topic.words[:count]) or "no terms", topic.get_absolute_url())
+        for run in runs
+        for topic in Topics(run)
+        for part in topic.members
     }
 
 

@@ -1,5 +1,6 @@
 """The same runs under two gold sets (the paper's figure 11)."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
@@ -7,10 +8,11 @@ from statistics import fmean
 import polars as pl
 
 from analysis.dashboards.drawing import k_axis, method_line, titled
-from analysis.dashboards.entries import Entry, by_method
+from analysis.dashboards.entries import Entry, by_method, merge_note
 from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.models import Run
 from analysis.runs.scoring import count_table, with_labels
+from analysis.runs.topics import assignments_key
 from annotation.exhibits.chart import URL, Chart, figure
 from annotation.exhibits.table import Cell, Table, distinct_names
 from annotation.gold.models import GoldSet
@@ -32,7 +34,8 @@ class TwoGolds:
         self.rows = []
         for entry in entries:
             scores = [
-                _scores(run, first, second, measure, run.file, first.file, second.file) for run in entry.runs
+                _scores(run, first, second, measure, assignments_key(run), first.file, second.file)
+                for run in entry.runs
             ]
             if all(scores):
                 posts, other_posts, values, others = zip(*scores, strict=True)
@@ -42,9 +45,7 @@ class TwoGolds:
         first, second = (f"Gold {gold.number}" for gold in self.golds)
         rows = [
             [
-                row.entry.cell
-                if len(row.entry.runs) > 1
-                else Cell(str(row.entry.runs[0]), row.entry.url, colour=row.entry.colour),
+                row.entry.cell if len(row.entry.runs) > 1 else _single(row.entry),
                 row.entry.k,
                 len(row.entry.runs),
                 *row.posts,
@@ -101,13 +102,18 @@ class TwoGolds:
         )
 
 
+def _single(entry: Entry) -> Cell:
+    name = ", ".join(filter(None, (str(entry.runs[0]), merge_note(entry.runs))))
+    return Cell(name, entry.url, colour=entry.colour)
+
+
 @lru_cache(maxsize=4)
 def _shared(first: GoldSet, second: GoldSet, *_files: str) -> pl.Series:
     return with_labels(first.frame, second)["key"]
 
 
 @lru_cache(maxsize=4096)
-def _scores(run: Run, first: GoldSet, second: GoldSet, measure: str, *_files: str) -> tuple[float, ...]:
+def _scores(run: Run, first: GoldSet, second: GoldSet, measure: str, *_keys: Hashable) -> tuple[float, ...]:
     """The posts scored under each set and the two values, or nothing if it has no post of one of them."""
     shared = _shared(first, second, first.file, second.file)
     tables = [count_table(run, gold, shared if len(shared) else None) for gold in (first, second)]

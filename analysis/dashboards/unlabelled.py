@@ -9,7 +9,9 @@ import polars as pl
 from analysis.dashboards.drawing import k_axis, method_line, titled
 from analysis.dashboards.entries import Entry, by_method
 from analysis.engine.evaluation.matching import likeness, suggested_k
+from analysis.runs.models import Run
 from analysis.runs.results import fitted
+from analysis.runs.topics import Topics
 from annotation.exhibits.chart import URL, Chart, figure
 from annotation.exhibits.table import Cell, Table
 from topicsite.filters import duration, percent
@@ -33,6 +35,10 @@ def _likeness(file: str, other_file: str) -> float:
     return likeness(fitted(file)["topic"].to_numpy(), fitted(other_file)["topic"].to_numpy())
 
 
+def _largest_share(run: Run) -> float:
+    return max(topic.share for topic in Topics(run)) if run.merged_topics else run.details["largest_share"]
+
+
 def unswept(entries: list[Entry]) -> list[Entry]:
     """One whole entry for each method and k: of a sweep, the most coherent."""
     best: dict[tuple[str, int], Entry] = {}
@@ -47,7 +53,7 @@ def evidence_table(entries: list[Entry]) -> Table:
     rows = []
     for entry in (entry for entry in entries if not entry.ablated):
         coverage = fmean(1 - run.details["unassigned"] / run.post_count for run in entry.runs)
-        largest = fmean(run.details["largest_share"] for run in entry.runs)
+        largest = fmean(map(_largest_share, entry.runs))
         seconds = median(run.seconds or 0 for run in entry.runs)
         rows.append(
             [
@@ -61,6 +67,8 @@ def evidence_table(entries: list[Entry]) -> Table:
         )
     columns = ["Method", "k", "Seeds", *map(str.title, MEASURES), "Coverage", "Largest topic", "Time per run"]
     how_to_read = "Means over seeds. Coherence favours methods of words alone, so it cannot rank them all."
+    if any(run.merged_topics for entry in entries for run in entry.runs):
+        how_to_read += " Coherence, diversity and stability are of the topics as fitted."
     return Table("evidence", "Measures that need no labels", how_to_read, columns, rows)
 
 

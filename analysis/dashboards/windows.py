@@ -1,6 +1,7 @@
 """Topics derived window by window (the paper's figure 12)."""
 
 from datetime import datetime
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 from urllib.parse import urlencode
@@ -40,13 +41,15 @@ class Windows:
         runs = {entry.window: entry.runs[0] for entry in first}
         words = top_words(list(runs.values()), 3)
         rows: list[list[Any]] = []
-        for place, window in enumerate(self.windows):
+        spans = self._posts.group_by("window").agg(
+            pl.col("created_at").min(), pl.col("created_at").max().alias("last"), pl.len()
+        )
+        for place, since, last, posts in spans.sort("window").iter_rows():
             run = runs.get(place)
             topics = [words.get((run.pk, n), "") if run else "" for n in range(min(self.k, TOPICS_LISTED))]
-            if window.posts < self.k:
+            if not run and posts < self.k:
                 topics[0] = "Too few posts for a run"
-            times = map(datetime.fromisoformat, (window.since, window.before))
-            rows.append([_name(place), *times, Cell(window.posts, run.posts_url() if run else ""), *topics])
+            rows.append([_name(place), since, last, Cell(posts, run.posts_url() if run else ""), *topics])
         return Table(
             "windows",
             "The windows",
@@ -165,12 +168,17 @@ class Windows:
 
     def _counts(self, gold: GoldSet) -> NDArray[np.int64]:
         """Gold posts by window and label."""
+        posts, shape = with_labels(self._posts, gold), (len(self.windows), len(gold.classes))
+        cells = posts["window"].to_numpy() * shape[1] + posts["label"].to_numpy()
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+    @cached_property
+    def _posts(self) -> pl.DataFrame:
+        """Each post's `key`, `created_at` and `window`. The plan's counts are from before any erasure."""
         posts = filtered(self.experiment.version, self.experiment.filter).select("key", "created_at")
-        posts = with_labels(posts.drop_nulls(), gold)
+        posts = posts.drop_nulls().with_columns(pl.col("created_at").dt.replace_time_zone(None))
         starts = np.array([window.since for window in self.windows], "datetime64[us]")
-        places = np.searchsorted(starts, posts["created_at"].to_numpy(), side="right") - 1
-        cells = places * len(gold.classes) + posts["label"].to_numpy()
-        return np.bincount(cells, minlength=len(starts) * len(gold.classes)).reshape(len(starts), -1)
+        return posts.with_columns(window=np.searchsorted(starts, posts["created_at"].to_numpy(), "right") - 1)
 
     def _url(self, gold: GoldSet, place: int, **query: int) -> str:
         return f"{gold.posts_url()}?{urlencode(self.experiment.filter | self.windows[place].filter | query)}"

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
-from numpy.typing import NDArray
 
 from analysis.runs.forms.fields import typed
 from analysis.runs.models import Run
-from analysis.runs.scoring import measured, stored_count_table
+from analysis.runs.scoring import fitted_scores, stored_count_table
 from analysis.runs.topics import NO_TOPIC, Topics
 from annotation.exhibits.chart import URL, Chart, count_heatmap, figure, named_axis
 from annotation.exhibits.palette import ACCENT
@@ -46,20 +45,13 @@ def ranking_measures() -> dict[str, str]:
     }
 
 
-def merged_counts(topics: Topics, gold: GoldSet) -> NDArray[np.int64]:
-    """`count_table` with each merged topic's posts in the row of its head."""
-    table = stored_count_table(topics.run, gold)
-    merged = np.zeros_like(table)
-    np.add.at(merged, topics.head_of, table)
-    return merged
-
-
 def score_table(topics: Topics, gold: GoldSet, values: dict[str, float]) -> Table:
     columns = {"Score": values}
     how_to_read = "Unassigned posts are one more cluster in NMI, AMI and ARI, and wrong in purity."
     if topics.has_merges:
-        columns = {"As fitted": values, "After merges": measured(merged_counts(topics, gold))}
-        how_to_read += " Comparisons use the topics as fitted, since whoever merged may have seen the labels."
+        as_fitted = fitted_scores([topics.run], gold)[topics.run.pk]
+        columns = {"After merges": values, "As fitted": as_fitted.values}
+        how_to_read += " Only the scores as fitted are the method's own: whoever merged may have seen labels."
     rows = [
         [title, *(each[name] for each in columns.values()), MEANINGS[name]]
         for name, title in measure_titles().items()
@@ -70,7 +62,7 @@ def score_table(topics: Topics, gold: GoldSet, values: dict[str, float]) -> Tabl
 
 
 def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
-    table = merged_counts(topics, gold)
+    table = stored_count_table(topics.run, gold)
     rows = [(topic.number, str(topic)) for topic in topics.shown] + (
         [(-1, NO_TOPIC)] if table[-1].any() else []
     )

@@ -1,6 +1,6 @@
 """Runs against gold sets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.runs.models import Launch, Run, Score
 from analysis.runs.results import fitted
+from analysis.runs.topics import assignments_key, assignments_of
 from annotation.datasets.keys import ABSENT, Lookup, is_among
 from annotation.gold.models import GoldSet
 
@@ -46,12 +47,15 @@ def _label_places(gold: GoldSet, _file: str) -> Lookup:
 
 
 def count_table(run: Run, gold: GoldSet, among: pl.Series | None = None) -> NDArray[np.int64]:
-    """Posts by topic as fitted (the last row is the unassigned) and label; `among` narrows them by key."""
+    """Posts by topic after merges (the last row is the unassigned) and label; `among` narrows them by key."""
+    posts = assignments_of(run)
+    return _counted(run, gold, posts if among is None else posts.filter(is_among(posts["key"], among)))
+
+
+def _counted(run: Run, gold: GoldSet, posts: pl.DataFrame) -> NDArray[np.int64]:
     if run.unmasked(gold):
         raise ValueError(f"{run} saw the hashtags that {gold} was made from.")
-    posts = with_labels(fitted(run.file), gold)
-    if among is not None:
-        posts = posts.filter(is_among(posts["key"], among))
+    posts = with_labels(posts, gold)
     rows, columns = run.topic_count + 1, len(gold.classes)
     cells = posts["topic"].to_numpy() % rows * columns + posts["label"].to_numpy()
     return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
@@ -59,32 +63,36 @@ def count_table(run: Run, gold: GoldSet, among: pl.Series | None = None) -> NDAr
 
 def stored_count_table(run: Run, gold: GoldSet) -> NDArray[np.int64]:
     """`count_table`, kept for the next page. Do not change it."""
-    return _count_table(run, gold, run.file, gold.file)
+    return _count_table(run, gold, assignments_key(run), gold.file)
 
 
 @lru_cache(maxsize=1024)
-def _count_table(run: Run, gold: GoldSet, *_files: str) -> NDArray[np.int64]:
+def _count_table(run: Run, gold: GoldSet, *_keys: Hashable) -> NDArray[np.int64]:
     return count_table(run, gold)
 
 
-def measured(table: NDArray[np.int64]) -> dict[str, float]:
-    from analysis.engine.metrics import score_table
-
-    return score_table(table) if table.any() else {}
-
-
 def scores_of(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
-    return fitted_scores(runs, gold)
+    """`fitted_scores`, but of the topics after merges, which are those that every page and download has."""
+    by_id = {run.pk: run for run in runs}
+    return {
+        pk: _score(by_id[pk], gold, stored_count_table(by_id[pk], gold)) if by_id[pk].merged_topics else score
+        for pk, score in fitted_scores(by_id.values(), gold).items()
+    }
 
 
 def fitted_scores(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
     """By run id, for each finished run that masked what the set needs. A score is worked out once."""
     allowed = [run for run in runs if run.file and not run.unmasked(gold)]
     scores = {score.run_id: score for score in Score.objects.filter(gold=gold, run__in=allowed)}
-    new = []
-    for run in allowed:
-        if run.pk not in scores:
-            table = count_table(run, gold)
-            new.append(Score(run=run, gold=gold, post_count=int(table.sum()), values=measured(table)))
+    new = [
+        _score(run, gold, _counted(run, gold, fitted(run.file))) for run in allowed if run.pk not in scores
+    ]
     Score.objects.bulk_create(new, ignore_conflicts=True)
     return scores | {score.run_id: score for score in new}
+
+
+def _score(run: Run, gold: GoldSet, table: NDArray[np.int64]) -> Score:
+    from analysis.engine.metrics import score_table
+
+    values = score_table(table) if table.any() else {}
+    return Score(run=run, gold=gold, post_count=int(table.sum()), values=values)

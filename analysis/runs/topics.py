@@ -1,7 +1,7 @@
 """A run's topics as users have named, merged and hidden them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -87,15 +87,10 @@ class Topics:
         self.run = run
         rows = list(run.topics.all())
         self._heads = {row.number: MergedTopic(run, [row]) for row in rows if row.merged_into is None}
-        # The head of each fitted topic. The last entry answers for -1.
-        self.head_of: NDArray[np.int32] = np.full(len(rows) + 1, UNASSIGNED, np.int32)
+        self.head_of = _heads(len(rows), rows)
         for row in rows:
-            head = row
-            while head.merged_into is not None:
-                head = rows[head.merged_into]
-            self.head_of[row.number] = head.number
-            if head is not row:
-                self._heads[head.number].members.append(row)
+            if row.merged_into is not None:
+                self._heads[int(self.head_of[row.number])].members.append(row)
 
     def __iter__(self) -> Iterator[MergedTopic]:
         return iter(self._heads.values())
@@ -121,8 +116,7 @@ class Topics:
 
     def assignments(self) -> pl.DataFrame:
         """Each post's `key`, `topic` (-1 for none) and `confidence`, oldest first."""
-        posts = fitted(self.run.file)
-        return posts.with_columns(topic=self.head_of[posts["topic"].to_numpy()])
+        return _merged(self.run, self.head_of)
 
     def named(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Some assignments with `topic_name` and `topic_colour` added."""
@@ -132,6 +126,32 @@ class Topics:
             topic_name=topic.replace_strict(names, return_dtype=pl.String),
             topic_colour=topic.replace_strict({n: colour(n) for n in names}, return_dtype=pl.String),
         )
+
+
+def assignments_of(run: Run) -> pl.DataFrame:
+    """`Topics.assignments`, with no query for a run that was loaded with its merges."""
+    return _merged(run, _heads(run.topic_count, run.merged_topics)) if run.merged_topics else fitted(run.file)
+
+
+def assignments_key(run: Run) -> Hashable:
+    """Changes whenever `assignments_of` does, to cache by."""
+    return run.file, *((topic.number, topic.merged_into) for topic in run.merged_topics)
+
+
+def _heads(count: int, rows: list[Topic]) -> NDArray[np.int32]:
+    """The topic that each fitted one is now part of. The last entry answers for -1."""
+    into = {row.number: row.merged_into for row in rows if row.merged_into is not None}
+    heads = np.array([*range(count), UNASSIGNED], np.int32)
+    for number, head in into.items():
+        while head in into:
+            head = into[head]
+        heads[number] = head
+    return heads
+
+
+def _merged(run: Run, heads: NDArray[np.int32]) -> pl.DataFrame:
+    posts = fitted(run.file)
+    return posts.with_columns(topic=heads[posts["topic"].to_numpy()])
 
 
 def merge(run: Run, numbers: list[int]) -> int:

@@ -21,7 +21,7 @@ def gold_scores(request: Request, dataset: Dataset, number: int, other: int) -> 
 
     golds = [get_object_or_404(dataset.gold_sets, number=each) for each in (number, other)]
     experiments = [each for each in dataset.experiments.all() if not each.plan["windows"]]
-    singles = list(dataset.runs.done().filter(experiment=None)[:MOST_RUNS])
+    singles = list(dataset.runs.done().with_merges().filter(experiment=None)[:MOST_RUNS])
     barred = [each for each in (*experiments, *singles) if any(map(each.unmasked, golds))]
     offered: dict[str, Any] = {str(each.pk): each for each in experiments if each not in barred}
     offered[SINGLE] = None
@@ -30,7 +30,7 @@ def gold_scores(request: Request, dataset: Dataset, number: int, other: int) -> 
         entries = [entry for entry in entries_of(experiment) if not entry.ablated]
     else:
         entries = [
-            Entry(run.method, run.topic_count, "", None, (), [run]) for run in singles if run not in barred
+            Entry(run.method, run.topics_left, "", None, (), [run]) for run in singles if run not in barred
         ]
     measures = ranking_measures()
     measure = request.GET["measure"] if request.GET.get("measure") in measures else "nmi"

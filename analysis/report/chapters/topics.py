@@ -45,6 +45,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
         "comparison": boards[0].get("comparison"),
         "done": done.count(),
         "planned": plan.run_count,
+        "merged_runs": done.filter(topics__merged_into__isnull=False).distinct().count(),
         "sampled": done.filter(details__relations="sampled").count(),
         "excluded": sorted(set().union(*done.values_list("details__excluded", flat=True))),
         "draws": DRAWS,
@@ -56,7 +57,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
 
 def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     topics, gold = Topics(fitted), contents.gold_for(fitted)
-    shown = topics.shown
+    shown, source = topics.shown, fitted.source.dataset if fitted.source else None
     ranked = sorted(shown, key=lambda topic: (not topic.head.name, -topic.size))
     quoted = {topic.number for topic in ranked[:MOST_SUMMARIES]} if contents.quotes_posts else set()
     figures = []
@@ -75,6 +76,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "hidden_posts": sum(topic.size for topic in topics.hidden),
         "unassigned": fitted.post_count - sum(topic.size for topic in topics),
         "settings": _settings(fitted),
+        "source_dataset": source if source != fitted.dataset and source and not source.deleted_at else None,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
         "exhibits": detached(*figures, exhibits.evidence_chart(fitted)),
         **(_scores(topics, gold) if gold else {}),

@@ -51,5 +51,5 @@ def initial_from(run: Run) -> dict[str, Any]:
         "method": run.method,
         "k": typed(run.settings["k"]),
         "mask": " ".join(f"#{tag}" for tag in run.mask),
-        "gold": run.gold.number if run.gold else "",
+        "gold": run.gold.number if run.gold and not run.gold.deleted_at else "",
     }

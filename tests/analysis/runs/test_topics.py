@@ -50,7 +50,7 @@ def test_a_merged_topics_address_leads_to_its_head(owner, run):
     assert owner.get(run.topic_url(3)).url == run.topic_url(0)
 
 
-def test_merges_do_not_move_the_stored_score(owner, run):
+def test_the_table_of_scores_keeps_those_as_fitted_beside_those_after_merges(owner, run):
     before = owner.get(run.get_absolute_url()).context["score"].values["purity"]
     merge(owner, run, 0, 1, 2)
     table = owner.get(run.get_absolute_url()).context["score_table"].data
