@@ -33,4 +33,5 @@ class MomentInput(DateTimeInput):
             context["widget"]["value"] = moment.isoformat(timespec="milliseconds").removesuffix(".000")
         elif value:  # a mistake, or finer than the picker's milliseconds
             context["widget"]["type"] = "text"
+            context["widget"]["attrs"]["style"] = "min-width: 17em"
         return context
