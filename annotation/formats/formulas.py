@@ -3,21 +3,33 @@
 import re
 from collections.abc import Iterable
 
+import polars as pl
+
+_SIGN = r"[=+\-@＝＋－＠]"
 # Text that already begins with apostrophes gets one more, so that taking one off is always right.
-NEEDS_GUARD = r"^'*(?:[\t\r]|[ \n]*[=+\-@＝＋－＠])"
-_needs_guard = re.compile(NEEDS_GUARD).match
+_AT_START = rf"'*(?:[\t\r]|[ \n]*{_SIGN})"
+# A spreadsheet that splits on semicolons or tabs misses the quotation marks around a cell,
+# so it starts a new cell after each of those, and a new row after each line break.
+_BREAK = r"[;\t\r\n]"
+_AFTER_BREAK = rf"""'*[ "]*{_SIGN}"""
+_GUARD_AT_START = re.compile(f"'{_AT_START}")
+_GUARD_INSIDE = re.compile(f"'(?<={_BREAK}')(?={_AFTER_BREAK})")
+_BARE_INSIDE = re.compile(f"{_BREAK} *[=@]")
 
 
-def guarded(cell: str) -> str:
-    return "'" + cell if _needs_guard(cell) else cell
+def guarded(cells: pl.Series) -> pl.Series:
+    inside = cells.str.replace_all(f"({_BREAK})({_AFTER_BREAK})", "${1}'${2}")
+    return inside.str.replace(f"^{_AT_START}", "'$0")
 
 
 def unguarded(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _needs_guard(cell) else cell
+    return _GUARD_INSIDE.sub("", cell[1:] if _GUARD_AT_START.match(cell) else cell)
 
 
 def is_guarded_file(cells: Iterable[str]) -> bool:
     """In a file that leaves `@name` bare, the apostrophe of `'@name said'` is the author's own."""
-    starts = [cell for cell in cells if cell.startswith(("'", "@", "="))]
+    every = list(cells)
+    starts = [cell for cell in every if cell.startswith(("'", "@", "="))]
     bare = sum(cell[0] != "'" for cell in starts)
-    return bare <= sum(unguarded(cell) != cell for cell in starts)
+    guards = sum(bool(_GUARD_AT_START.match(cell)) for cell in starts)
+    return bare <= guards if bare or guards else not any(map(_BARE_INSIDE.search, every))

@@ -11,7 +11,7 @@ from typing import IO
 
 import polars as pl
 
-from annotation.formats.formulas import NEEDS_GUARD, guarded
+from annotation.formats.formulas import guarded
 from annotation.formats.record import POST_COLUMNS, Post, Rejected
 from annotation.formats.xlsx import write_xlsx
 from topicsite.errors import InputError
@@ -133,14 +133,9 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _write_csv(batches: Iterator[pl.DataFrame], stream: IO[bytes], bom: bool) -> None:
     for number, batch in enumerate(batches):
-        safe = pl.DataFrame(
-            {
-                guarded(column.name): column.str.replace(NEEDS_GUARD, "'$0")
-                if column.dtype == pl.String
-                else column
-                for column in batch
-            }
-        )
+        names = guarded(pl.Series(batch.columns, dtype=pl.String))
+        columns = (guarded(column) if column.dtype == pl.String else column for column in batch)
+        safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
         buffer = io.BytesIO()
         safe.write_csv(buffer, include_header=number == 0, include_bom=bom and number == 0)
         stream.write(buffer.getvalue())

@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import json
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from annotation.formats import Post, read_posts, read_table, xlsx
+from annotation.formats.crowd import Task, batch_csv
 from annotation.formats.writing import FORMATS, posts_frame, write, write_file
 from topicsite.errors import InputError
 
@@ -55,6 +57,28 @@ def test_csv_guards_text_and_headers_but_not_numbers(save):
     assert rows[1][1] == "-1.5"
     table = read_table(save(content))
     assert (table.columns[0], [row.cells[0] for row in table.rows]) == ("=head", frame["=head"].to_list())
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@SEEDED
+@given(texts=st.lists(TEXTS, min_size=1, max_size=6))
+@example(texts=["hi;=1+1;x", "a\t@SUM(1)", "a\n=1+1", "a\r\n +1", 'a;"=1+1"', "a;;-1;＝1", "a,=1", "a;'=1"])
+def test_no_cell_is_a_formula_whatever_a_spreadsheet_splits_on(delimiter, texts):
+    content = written(pl.DataFrame({"id": "x", "a;=b": texts}), "csv").decode("utf-8-sig")
+    rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter)
+    assert [cell for row in rows for cell in row if cell.lstrip(" ").startswith(tuple("=+-@＝"))] == []
+
+
+def test_guards_inside_a_cell_come_off_again(save):
+    texts = ["hi;=1+1;x", "a\n@ben", "a;'=1", "a; it's"]
+    path = save(written(pl.DataFrame({"id": list("abcd"), "text": texts}), "csv"))
+    assert [post.text for post in read_posts(path)] == texts
+
+
+def test_a_crowd_batch_shows_workers_no_guard():
+    texts = ["hi;=1+1;x", "Q & @ann", 'said "@ben --" … -1']
+    (row,) = list(csv.reader(io.StringIO(batch_csv([Task("1", "story", list(enumerate(texts)))]))))[1:]
+    assert [html.unescape(cell) for cell in row[3::2]] == texts
 
 
 def test_an_authors_own_apostrophe_stays_in_a_file_that_is_not_guarded(read):
