@@ -1,4 +1,3 @@
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,20 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from annotation.exhibits import latex
 from topicsite.filters import MISSING, moment, score
-
-LATEX_NAMES = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "α": r"$\alpha$",
-    "κ": r"$\kappa$",
-}
 
 
 @dataclass
@@ -81,26 +68,8 @@ class Table:
 
     def latex(self) -> str:
         """A table for the booktabs package."""
-        alignment = "".join("r" if is_number else "l" for _, is_number in self.headings)
-        body = [
-            " & ".join(rf"\textbf{{{_latex(cell)}}}" if cell.strong else _latex(cell) for cell in row)
-            + r" \\"
-            for row in self.cells
-        ]
-        lines = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{_latex(self.title)}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            " & ".join(map(_latex, self.columns)) + r" \\",
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+        rows = [[latex.Text(str(cell), cell.strong) for cell in row] for row in self.cells]
+        return latex.table(self.title, self.headings, rows)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -113,8 +82,3 @@ def distinct_names(names: Sequence[str]) -> list[str]:
             candidate = f"{name} ({number})"
         distinct.append(candidate)
     return distinct
-
-
-def _latex(value: object) -> str:
-    one_line = " ".join(str(value).split())
-    return re.sub(r"[\\~^<>|\[*ακ&%$#_{}]", lambda hit: LATEX_NAMES.get(hit[0], "\\" + hit[0]), one_line)
