@@ -14,6 +14,7 @@ from analysis.runs.scoring import with_labels
 from annotation.datasets.charts import posts_url
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
+from annotation.datasets.query import naming
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.exhibits.chart import Chart, figure, named_axis
 from annotation.exhibits.palette import ACCENT, GREY, colour
@@ -45,7 +46,7 @@ def mentions_over_time(version: Version, person: str, width: str) -> Chart | Non
     if times.is_empty():
         return None
     how_to_read = "A peak is usually one topic: click it to see. Drag to zoom, and double-click to go back."
-    url = posts_url(version, q=f"@{person}")
+    url = posts_url(version, q=naming("@", person))
     return counts_over_time("mentions", f"Mentions of @{person}", how_to_read, times, width, url)
 
 

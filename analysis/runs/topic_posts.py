@@ -13,6 +13,7 @@ from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Post
 from annotation.datasets.profile import commonest
+from annotation.datasets.query import naming
 from annotation.exhibits.table import Cell, Table
 
 TOP = 8
@@ -31,8 +32,7 @@ def top_lists(topic: MergedTopic) -> list[Table]:
 
     def table(what: str, how_to_read: str, sign: str, prefix: str, counts: list[tuple[Any, ...]]) -> Table:
         def url(name: str) -> str:
-            search = f'{prefix}"{name}"' if " " in name else prefix + name
-            return topic.run.posts_url(topic=topic.number, q=search)
+            return topic.run.posts_url(topic=topic.number, q=naming(prefix, name))
 
         rows = [[sign + name, Cell(count, url(name))] for name, count in counts]
         return Table(f"{what.lower()}s", f"{what}s", how_to_read, [what, "Posts"], rows)

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from annotation.datasets.models import Version
 from annotation.datasets.profile import TOP
+from annotation.datasets.query import naming
 from annotation.datasets.timeline import WIDTHS
 from annotation.exhibits.chart import URL, Chart, figure
 from annotation.exhibits.palette import ACCENT
@@ -51,7 +52,7 @@ def posts_over_time(version: Version) -> Chart | None:
 
 def top_lists(version: Version) -> list[Table]:
     def searched(prefix: str, name: str) -> str:
-        return posts_url(version, q=f'{prefix}"{name}"' if " " in name else prefix + name)
+        return posts_url(version, q=naming(prefix, name))
 
     profile = version.profile
     lists = {

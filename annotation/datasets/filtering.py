@@ -41,8 +41,10 @@ class PostFilter(forms.Form):
     q = forms.CharField(
         label="Search",
         required=False,
-        max_length=1000,
-        widget=forms.SearchInput({"placeholder": 'word  pre*  "a phrase"  -not  #tag  @name  from:name'}),
+        max_length=4000,
+        widget=forms.SearchInput(
+            {"placeholder": 'word  pre*  "a phrase"  (this OR that)  NOT other  #tag  @name  from:name'}
+        ),
     )
     kind = forms.ChoiceField(choices=KINDS.items(), required=False)
     lang = forms.ChoiceField(label="Language", required=False)
@@ -60,7 +62,7 @@ class PostFilter(forms.Form):
         wanted, posts = self.cleaned_data, self.version.frame
         if wanted.get("q"):
             try:
-                self.mask &= search.matching(wanted["q"], len(posts), self.version.search_index)
+                self.mask &= search.matching(wanted["q"], posts["text"], self.version.search_index)
             except InputError as error:
                 self.add_error("q", str(error))
         if wanted.get("kind"):

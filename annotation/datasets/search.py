@@ -1,28 +1,26 @@
 """Full-text search over a snapshot, so that it means the same on every database.
 
-A query's parts must all match: `word`, `prefix*`, `"a phrase"`, `#hashtag`, `@mention`, `from:author`,
-`lang:en`. `-part` excludes, and `OR` joins two parts. Case and accents are ignored.
+Case and accents are ignored. `query` reads the search; this finds its posts.
 """
 
-import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from topicsite.errors import InputError
+from annotation.datasets.query import WORD, AllOf, AnyOf, Not, Part, Query, parse
+from annotation.text import entities
 
-# Scripts that are written without spaces are indexed by the character and matched as phrases.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-WORD = rf"[{UNSPACED}][\p{{M}}ﾞﾟ]*|\p{{Extended_Pictographic}}|[\w&&[^{UNSPACED}\u{{200d}}\u{{fe0f}}]]+"
 PREFIXES = {"hashtags": "#", "mentions": "@", "author": "from:", "language": "lang:"}
-PART = re.compile(r'(-?)((?:from:)?"[^"]*"?\*?|\S+)')
-MOST_PARTS = 50
+SIGNS = {"#": ("[#＃]", entities.hashtags), "@": ("[@＠]", entities.mentions)}
+LONGEST_ENDING = 10
 BATCH = 25_000
 THREADS = 2
 
 Mask = NDArray[np.bool_]
+Rows = NDArray[np.integer]
 
 
 def build_index(posts: pl.DataFrame) -> pl.DataFrame:
@@ -56,24 +54,28 @@ def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([words, *names]).drop_nulls("token").sort("token")
 
 
-def matching(query: str, post_count: int, index: pl.DataFrame) -> Mask:
-    parts = PART.findall(re.sub("[“”„]", '"', query))
-    if len(parts) > MOST_PARTS:
-        raise InputError(f"A search can have at most {MOST_PARTS} parts.")
-    required: list[Mask] = []
-    joins = False
-    for place, (minus, part) in enumerate(parts):
-        if part == "OR" and 0 < place < len(parts) - 1:
-            joins = True
-            continue
-        mask = _part(part, post_count, index)
-        if mask is not None:
-            mask = ~mask if minus else mask
-            required.append(required.pop() | mask if joins and required else mask)
-        joins = False
-    if parts and not required:
-        raise InputError("The search holds no word. Punctuation is not searched.")
-    return np.logical_and.reduce([np.ones(post_count, bool), *required])
+def matching(search: str, texts: pl.Series, index: pl.DataFrame) -> Mask:
+    """Which of a version's posts match, given their `texts` and its index."""
+
+    def mask_of(query: Query) -> Mask:
+        match query:
+            case Not(inner):
+                return ~mask_of(inner)
+            case AllOf(inner):
+                return reduce(np.logical_and, map(mask_of, inner), np.ones(len(texts), bool))
+            case AnyOf(inner):
+                return reduce(np.logical_or, map(mask_of, inner))
+        mask = np.zeros(len(texts), bool)
+        if query.field:
+            mask[_listing(query, index)] = True
+        else:
+            mask[_with_words(query, len(texts), index)] = True
+        if query.field in SIGNS:
+            rows = np.unique(_with_words(query, len(texts), index))
+            mask[_writing(query, rows[~mask[rows]], texts)] = True
+        return mask
+
+    return mask_of(parse(search))
 
 
 def rows_about(handles: list[str], index: pl.DataFrame) -> NDArray[np.uint32]:
@@ -83,21 +85,52 @@ def rows_about(handles: list[str], index: pl.DataFrame) -> NDArray[np.uint32]:
     return np.unique(_numbers(pl.concat(uses), "row"))
 
 
-def _part(part: str, post_count: int, index: pl.DataFrame) -> Mask | None:
-    if not (tokens := _tokens(part.rstrip("*"))):
-        return None
-    *leading, last = tokens
-    uses = [*(_uses(token, index) for token in leading), _uses(last, index, is_prefix=part.endswith("*"))]
-    mask = np.zeros(post_count, bool)
-    mask[_in_succession(uses, post_count) if leading else _numbers(uses[0], "row")] = True
-    return mask
+def words_of(text: str) -> list[str]:
+    return pl.select(pl.lit(text).str.extract_all(WORD).list.eval(_folded(pl.element()))).item().to_list()
 
 
-def _tokens(part: str) -> list[str]:
-    for prefix in PREFIXES.values():
-        if part.lower().startswith(prefix) and (name := part[len(prefix) :].strip('"')):
-            return [prefix + pl.select(_handle(pl.lit(name))).item()]
-    return pl.select(pl.lit(part).str.extract_all(WORD).list.eval(_folded(pl.element()))).item().to_list()
+def _with_words(part: Part, post_count: int, index: pl.DataFrame) -> Rows:
+    if not (words := words_of(part.text)):
+        return np.empty(0, int)
+    *leading, last = words
+    uses = [*(_uses(word, index) for word in leading), _uses(last, index, part.is_prefix)]
+    return _in_succession(uses, post_count) if leading else _numbers(uses[0], "row")
+
+
+def _listing(part: Part, index: pl.DataFrame) -> Rows:
+    """The posts that have this author or language, or list this hashtag or mention."""
+    prefix = part.field.removeprefix("listed:")
+    # Of the punctuation after it, a name keeps as much as any post's does: `from:[deleted],`.
+    for length in range(min(len(part.ending), LONGEST_ENDING), -1, -1):
+        uses = _uses(prefix + _name(part.text + part.ending[:length]), index, part.is_prefix)
+        if len(uses):
+            break
+    return _numbers(uses, "row")
+
+
+def _writing(part: Part, rows: Rows, texts: pl.Series) -> Rows:
+    """Those of the rows whose text has this hashtag or mention.
+
+    A post does not list a name that stands before an ellipsis, since it may have been cut short.
+    """
+    sign, names_in = SIGNS[part.field]
+    # In `@name's` the mention is `name`; the rest was matched as words.
+    whole, wanted = _name(part.text), _name(next(iter(names_in(part.field + part.text)), ""))
+    if not wanted:
+        return rows[:0]
+    posts = pl.DataFrame({"row": rows, "text": texts.gather(rows)})
+    signed = _folded(pl.col("text").str.extract_all(rf"{sign}[\w.@-]+").list.join(" "))
+    likely = posts.filter(signed.str.contains(part.field + wanted, literal=True))
+    plain = likely.with_columns(pl.col("text").str.replace_all("…", " ").str.replace_all("@+", "@"))
+    written = [(row, name) for row, text in plain.rows() for name in names_in(text)]
+    names = pl.DataFrame(written, {"row": pl.Int64, "name": pl.String}, orient="row")
+    name = _folded(pl.col("name"))
+    is_wanted = name.str.starts_with(wanted) if part.is_prefix and wanted == whole else name == wanted
+    return names.filter(is_wanted)["row"].to_numpy()
+
+
+def _name(written: str) -> str:
+    return pl.select(_handle(pl.lit(written))).item()
 
 
 def _uses(token: str, index: pl.DataFrame, is_prefix: bool = False) -> pl.DataFrame:
