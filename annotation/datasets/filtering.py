@@ -15,6 +15,7 @@ from annotation.datasets.models import Version
 from annotation.datasets.profile import LINKS, is_of_kind, resolves
 from topicsite import files
 from topicsite.errors import InputError
+from topicsite.forms import MomentInput
 
 KINDS = {
     "": "Any kind",
@@ -30,9 +31,7 @@ KINDS = {
 
 
 def _time_field(label: str) -> forms.DateTimeField:
-    return forms.DateTimeField(
-        label=label, required=False, widget=forms.DateTimeInput({"type": "datetime-local", "step": "any"})
-    )
+    return forms.DateTimeField(label=label, required=False, widget=MomentInput())
 
 
 class PostFilter(forms.Form):
