@@ -111,7 +111,7 @@ def _part(found: regex.Match[str]) -> Part | None:
         raise InputError(f"Write OR in place of {found[0]}.")
     else:
         bare = found["bare"]
-        ending = _ENDING.search(bare)[0]  # type: ignore[index]
+        ending = _ENDING.search(bare)[0]
         part = Part(field, bare.removesuffix(ending), "*" in ending, ending.rstrip("*"))
     if ":" not in field:
         return part if pl.Series([part.text]).str.contains(WORD).item() else None

@@ -127,7 +127,7 @@ def _stand_in(letter: str) -> str:
 
 def _greek(letter: str) -> str:
     """A letter of the Greek alphabet from the mathematical fonts, which every TeX has."""
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     if not ("Α" <= base <= "Ω" or "α" <= base <= "ω") or not set(accents) <= _GREEK_ACCENTS.keys():
         return ""
     if not (named := _GREEK.fullmatch(unicodedata.name(base, ""))):

@@ -115,7 +115,11 @@ def test_random_searches_find_what_a_naive_matcher_finds():
     marks = ["", "", ",", "…", "...", "!", ":", "”"]
 
     def word():
-        return chance.choice(["", "", "#", "@", "“#", ".@", "@@", "##"]) + chance.choice(names) + chance.choice(marks)
+        return (
+            chance.choice(["", "", "#", "@", "“#", ".@", "@@", "##"])
+            + chance.choice(names)
+            + chance.choice(marks)
+        )
 
     texts = [" ".join(word() for _ in range(4)) for _ in range(150)]
     rows = searcher(texts, [""] * len(texts))
