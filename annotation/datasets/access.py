@@ -13,11 +13,14 @@ from topicsite.projects.access import Request, View, admit, signed_in, with_rule
 from topicsite.projects.models import Role
 
 
-def dataset_view(role: Role = Role.ANALYST, *, blind_safe: bool = False) -> Callable[[View], View]:
+def dataset_view(
+    role: Role = Role.ANALYST, *, blind_safe: bool = False, shows_answers: bool = False
+) -> Callable[[View], View]:
     """Turn `dataset_id` into the dataset, for members with at least that role.
 
     Someone with posts left to label is turned away, unless the view is `blind_safe`: it shows nobody
-    else's label, no imported label and no model's topic.
+    else's label, no imported label and no model's topic. A view that `shows_answers` of coders makes
+    the reader's own final.
     """
 
     def decorate(view: View) -> View:
@@ -26,7 +29,7 @@ def dataset_view(role: Role = Role.ANALYST, *, blind_safe: bool = False) -> Call
             dataset = get_object_or_404(Dataset.objects.ready(), pk=dataset_id)
             dataset.project = admit(request, dataset.project_id, role).project
             request.dataset = dataset  # type: ignore[attr-defined]
-            refusal = None if blind_safe else refuse_if_blind(request, dataset)
+            refusal = None if blind_safe else refuse_if_blind(request, dataset, shows_answers)
             return refusal or view(request, dataset, **kwargs)
 
         return with_rule(signed_in(checked), role)
@@ -34,7 +37,9 @@ def dataset_view(role: Role = Role.ANALYST, *, blind_safe: bool = False) -> Call
     return decorate
 
 
-def refuse_if_blind(request: Request, dataset: Dataset) -> HttpResponseBase | None:
+def refuse_if_blind(
+    request: Request, dataset: Dataset, shows_answers: bool = False
+) -> HttpResponseBase | None:
     if round_ := reveal_or_blinding_round(request.user, dataset):
         return render(request, "labelling/blind.html", {"round": round_}, status=403)
     return None
