@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from analysis.bundle import arriving
 from analysis.bundle.models import Form
 from analysis.bundle.writing import start_bundle
+from analysis.overview.bin import refuse_if_it_holds_the_binned
 from annotation.datasets.access import refuse_if_blind
 from topicsite import files
 from topicsite.errors import InputError
@@ -29,9 +30,9 @@ class ImportForm(forms.Form):
     most_bytes = settings.MAX_UPLOAD_BYTES
 
 
-def _refusal(request: Request, project: Project) -> HttpResponseBase | None:
+def _refusal(request: Request, project: Project, shows_answers: bool = False) -> HttpResponseBase | None:
     """A bundle has the labels of every dataset."""
-    refusals = (refuse_if_blind(request, dataset) for dataset in project.datasets.ready())
+    refusals = (refuse_if_blind(request, dataset, shows_answers) for dataset in project.datasets.ready())
     return next(filter(None, refusals), None)
 
 
@@ -51,8 +52,9 @@ def bundles(request: Request, project: Project) -> HttpResponseBase:
 @project_view()
 def download(request: Request, project: Project, bundle_id: int) -> HttpResponseBase:
     bundle = get_object_or_404(project.bundles.exclude(file=""), pk=bundle_id)
-    if refusal := _refusal(request, project):
+    if refusal := _refusal(request, project, shows_answers=True):
         return refusal
+    refuse_if_it_holds_the_binned(bundle)
     project.bundles.filter(pk=bundle.pk).update(downloaded_at=timezone.now())
     return FileResponse(
         files.local_path(bundle.file).open("rb"), as_attachment=True, filename=bundle.file_name
