@@ -70,7 +70,7 @@ class Contents:
     @cached_property
     def classifiers_used(self) -> list[Classifier]:
         """Those shown, and those behind the labels shown, which may have learned from another dataset."""
-        behind = Classifier.objects.filter(levels__applied__in=self.model_labels, dataset__deleted_at=None)
+        behind = Classifier.shown.filter(levels__applied__in=self.model_labels, dataset__deleted_at=None)
         return list(dict.fromkeys([*self.classifiers, *behind.order_by("pk")]))
 
     def gold_for(self, launch: Launch) -> GoldSet | None:

@@ -57,7 +57,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
 
 def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     topics, gold = Topics(fitted), contents.gold_for(fitted)
-    shown, source = topics.shown, fitted.source.dataset if fitted.source else None
+    shown, source = topics.shown, (fitted.shown_source or fitted).dataset
     ranked = sorted(shown, key=lambda topic: (not topic.head.name, -topic.size))
     quoted = {topic.number for topic in ranked[:MOST_SUMMARIES]} if contents.quotes_posts else set()
     figures = []
@@ -76,7 +76,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "hidden_posts": sum(topic.size for topic in topics.hidden),
         "unassigned": fitted.post_count - sum(topic.size for topic in topics),
         "settings": _settings(fitted),
-        "source_dataset": source if source != fitted.dataset and source and not source.deleted_at else None,
+        "source_dataset": None if source == fitted.dataset or source.deleted_at else source,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
         "exhibits": detached(*figures, exhibits.evidence_chart(fitted)),
         **(_scores(topics, gold) if gold else {}),
