@@ -207,6 +207,7 @@ SITE_WIDE = {
     Backup: "place made_at",
     Site: "mark",
     Arrival: "user job file project",
+    labelling.Sighting: "round user seen_at",
 }
 """The fields of the models that hold nothing of any post, and that no bundle has."""
 

@@ -113,8 +113,10 @@ class Seat(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="seats")
     left_at = models.DateTimeField(null=True)
-    # When they first saw others' labels after their last post. What they gave before then is final.
+    # When they first saw labels or topics after their last post. What they give later is not blind.
     unblinded_at = models.DateTimeField(null=True)
+    # When they first saw other coders' answers after their last post. What they gave before is final.
+    final_at = models.DateTimeField(null=True)
     has_blind_work = models.BooleanField(default=True)
     # Done or not. `seating.recount` keeps it.
     slot_count = models.PositiveIntegerField(default=0)
@@ -124,6 +126,17 @@ class Seat(models.Model):
 
     def __str__(self) -> str:
         return self.rater.name
+
+
+class Sighting(models.Model):
+    """Someone opened a page that could show a round's labels. They may become its coder afterwards."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="sightings", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    seen_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "user"], name="one_sighting_a_user")]
 
 
 class Item(models.Model):
@@ -146,6 +159,10 @@ class Status(models.TextChoices):
     SKIPPED = "skipped"
 
 
+LATE = "late"
+"""The status, in the history alone, of a save that came when it could no longer count."""
+
+
 class Slots(models.QuerySet["Slot"]):
     """These go by the seat. Going by the item would read every slot of a round, however few are done."""
 
@@ -157,6 +174,13 @@ class Slots(models.QuerySet["Slot"]):
 
     def done(self, rounds: Iterable[Round]) -> "Slots":
         return self.seated(rounds).filter(status__in=(Status.LABELLED, Status.SKIPPED))
+
+    def incomplete(self, version: CodebookVersion) -> "Slots":
+        """Those that were labelled before one of that version's questions was added."""
+        if version.number == 1:
+            return self.none()
+        older = self.filter(status=Status.LABELLED, codebook_version__lt=version.number)
+        return older.exclude(answers__has_keys=[question.id for question in version.scheme.asked])
 
 
 class Slot(models.Model):
@@ -200,7 +224,7 @@ class Label(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="labels")
     rater = models.ForeignKey(Rater, models.RESTRICT, related_name="+", db_index=False)
     token = models.CharField(max_length=40)
-    status = models.CharField(max_length=10, choices=Status)
+    status = models.CharField(max_length=10, choices=[*Status.choices, (LATE, "Late")])
     question = models.CharField(max_length=12, blank=True)
     value = models.JSONField(null=True)
     is_flagged = models.BooleanField(default=False)
