@@ -1,4 +1,4 @@
-"""Making, changing and deleting stories."""
+"""Making and changing stories."""
 
 from functools import partial
 
@@ -40,9 +40,3 @@ def set_posts(story: Story, keys: pl.Series, is_in: bool) -> int:
     Story.objects.filter(pk=story.pk).update(file=file, post_count=count)
     transaction.on_commit(partial(files.delete, story.file))
     return len(moved)
-
-
-def delete_story(story: Story) -> None:
-    """Studies that were made from it keep their own copy."""
-    story.delete()
-    files.delete(story.file)

@@ -11,6 +11,5 @@ urlpatterns = [
     path("stories/splits/<int:split_id>/", splits.detail, name="split"),
     path("stories/splits/<int:split_id>/<int:part>/", splits.posts, name="split_posts"),
     path("stories/<int:story_id>/", stories.detail, name="story"),
-    path("stories/<int:story_id>/delete/", stories.delete, name="story_delete"),
     path("studies/new/", studies.new, name="study_new"),
 ]

@@ -73,7 +73,7 @@ def require_own_files() -> None:
     if not is_marked and DATASETS in connection.introspection.table_names():
         loader = MigrationLoader(connection)
         applied = [name for name in loader.applied_migrations if name in loader.graph.nodes]
-        _require_same_contents(loader.project_state(applied).apps)  # type: ignore[arg-type]
+        _require_same_contents(loader.project_state(applied).apps)
 
 
 def pair() -> None:

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.summaries import best_keys
 from analysis.runs.topics import Topics
-from analysis.stories.editing import create_story, delete_story, set_posts
+from analysis.stories.editing import create_story, set_posts
 from analysis.stories.forms import MOST_STORIES, DescriptionForm, DescriptionsForm
 from analysis.stories.models import LONGEST_DESCRIPTION
 from annotation.datasets.access import dataset_view
@@ -104,10 +104,3 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
         summary_form=form,
         summary=[] if side else posts_by_key(best_keys(version, story.keys, **form.settings)),
     )
-
-
-@dataset_view()
-@require_POST
-def delete(request: Request, dataset: Dataset, story_id: int) -> HttpResponse:
-    delete_story(get_object_or_404(dataset.stories, pk=story_id))
-    return redirect("stories", dataset.pk)
