@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from annotation.datasets.models import Dataset
-from annotation.judging.models import Judgment
+from annotation.judging.scoring import counted_answers
 
 
 @dataclass
@@ -23,7 +23,7 @@ def chain(dataset: Dataset) -> list[Step]:
         return Step(name, reverse(page, args=[dataset.pk]), standing, "" if count else action)
 
     runs = dataset.runs.done().filter(experiment=None).count()
-    judgments = Judgment.objects.filter(item__study__dataset=dataset, item__study__deleted_at=None)
+    answers, studies = counted_answers(dataset), dataset.studies.filter(deleted_at=None)
     return [
         step("Upload", "dataset", dataset.current.post_count, ("post", "posts"), ""),
         _labelling(dataset),
@@ -45,7 +45,7 @@ def chain(dataset: Dataset) -> list[Step]:
         step(
             "Judge",
             "studies",
-            judgments.exclude(answer="").count(),
+            sum(answers.get(study, 0) for study in studies.values_list("pk", flat=True)),
             ("judgment", "judgments"),
             "have the summaries judged",
         ),

@@ -34,7 +34,8 @@ def left_behind() -> list[tuple[str, datetime]]:
 
 def notice() -> str:
     return " ".join(
-        f"{what} still holds posts, which no erasure reaches. Delete it." for what, _ in left_behind()
+        f"{what} still holds posts, which no erasure reaches. Delete it, if this site has all its work."
+        for what, _ in left_behind()
     )
 
 
