@@ -1,6 +1,7 @@
 """`topicsite agreement`: how well the coders of a file of labels agree."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from math import isfinite
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from annotation.commands.vote_options import add_vote_arguments, comma_list, load_votes
-from annotation.formats.votes import SEPARATOR
+from annotation.formats.vote_lists import holds_lists, split_all
 from annotation.stats.agreement import MAX_PAIRED_CODERS, Agreement, measure, per_choice, per_label
 from annotation.stats.coefficients import Figure
 from annotation.stats.votes import Votes
@@ -30,19 +31,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--ordinal", action="store_true", help="the labels are numbers on a scale")
     kind.add_argument("--order", type=comma_list, metavar="LOW,...,HIGH", help="the labels are this scale")
-    kind.add_argument("--multiple", action="store_true", help=f"an answer is labels joined by {SEPARATOR}")
+    kind.add_argument("--multiple", action="store_true", help="an answer is a list of labels")
 
 
 def run(args: Namespace) -> None:
     votes = _with_sorted_coders(load_votes(args))
     ordinal = bool(args.ordinal or args.order)
-    if args.multiple:
+    multiple = args.multiple or (not ordinal and holds_lists(votes.labels))
+    if multiple:
+        print("Each answer was read as a list of labels.", file=sys.stderr)
         votes = _as_sets(votes)
     elif ordinal:
         votes = _in_order(votes, args.order or sorted(votes.labels, key=_number))
     else:
         votes = _in_order(votes, sorted(votes.labels))
-    by_label = per_choice(votes, sorted(set().union(*votes.labels))) if args.multiple else per_label(votes)
+    by_label = per_choice(votes, sorted(set().union(*votes.labels))) if multiple else per_label(votes)
     found = measure(votes, ordinal)
     figures = {name: getattr(found, name) for name in TITLES if ordinal or name != "weighted_kappa"}
     if args.json:
@@ -78,8 +81,7 @@ def _as_sets(votes: Votes) -> Votes:
     spellings: dict[str, str] = {}
     sets: dict[frozenset[str], int] = {}
     positions = []
-    for answer in votes.labels:
-        parts = filter(None, map(str.strip, answer.split(SEPARATOR)))
+    for parts in split_all(votes.labels).values():
         ticked = frozenset(spellings.setdefault(part.casefold(), part) for part in parts)
         positions.append(sets.setdefault(ticked, len(sets)))
     return votes.relabelled(positions, list(sets))

@@ -9,6 +9,7 @@ from annotation.formats.tables.layout import find_column, name_key
 from topicsite.errors import InputError
 
 CODER_PREFIX = "coder:"
+DECISIONS = ("adjudicated", "adjudication", "adjudicated label", "final", "final label", "consensus")
 _THINGS = ["item", "post", "tweet", "task", "unit", "document", "doc", "example", "instance", "subject"]
 _PEOPLE = ["coder", "worker", "annotator", "rater", "judge", "labeller", "labeler", "assessor", "reviewer"]
 _ITEMS = [
@@ -30,7 +31,8 @@ KNOWN_NAMES = (*_ITEMS, *_CODERS, *_LABELS, "question", "text")
 _PERSON = re.compile("|".join([*_PEOPLE, "expert"]), re.IGNORECASE)
 _NOT_AN_ANSWER = re.compile(
     r"\b(id|ids|text|tweet|content|body|url|author|user|time|date|created|at|reply|retweet|quote|lang|language"
-    r"|notes?|comments?|confidence|gold|truth|final|adjudicated|consensus|majority|agree[a-z]*|disagree[a-z]*"
+    r"|notes?|comments?|confidence|gold|truth|final|adjudicated|adjudication|consensus|majority"
+    r"|agree[a-z]*|disagree[a-z]*"
     r"|match|count|total|sum|mean|average|version|question|batch|round|row|index|unnamed)\b"
 )
 _SAMPLE_ROWS = 20_000
@@ -45,6 +47,7 @@ class Columns:
     """Names of a table's columns: `coder` and `label` for a row a vote, `coders` for a column a coder.
 
     What is left empty is found from the table. Without `item`, a wide table's rows are numbered from 1.
+    One coder's table has a `label` and no `coder`.
     """
 
     item: str = ""
@@ -65,25 +68,36 @@ def find_columns(name: str, table: pl.DataFrame, has_header: bool, given: Column
     long = None if given.coders else _long(table, free, given)
     if long and (given.coder or given.label or _is_long(table, long)):
         return long
-    if given.coder or given.label:
-        missing = "labels" if given.coder else "coders"
-        raise InputError(f"{name} has no column that looks like the {missing}. {_listing(table)} {_HELP}")
+    if given.coder:
+        raise InputError(f"{name} has no column that looks like the labels. {_listing(table)} {_HELP}")
     free = [column for column in free if table[column].count()]
     item = given.item or _wide_item(table, free)
+    if given.label:
+        if not _is_one_coders(table, item, given.question):
+            raise InputError(f"{name} has no column that looks like the coders. {_listing(table)} {_HELP}")
+        return replace(given, item=item)
     coders = given.coders or _coders(name, table, [column for column in free if column != item])
     if coders:
         return replace(given, item=item, coders=coders)
     if long:
         return long
-    label = _first(free, _LABELS)
-    if item and label and table[item].n_unique() == len(table):
-        return replace(given, item=item, coders=(label,))
+    answers = [column for column in _may_be_answers(table, free) if column != item]
+    label = _first(free, _LABELS) or (answers[0] if len(answers) == 1 else "")
+    if label and _is_one_coders(table, item, given.question):
+        return replace(given, item=item, label=label)
     raise InputError(f"It is not clear which columns of {name} hold the votes. {_listing(table)} {_HELP}")
 
 
 def is_own_export(table: pl.DataFrame) -> bool:
-    """Whether this is the site's long export, whose source columns may have any names."""
-    return table.columns[:4] == ["post", "coder", "question", "label"]
+    """Whether this is one of the site's exports, whose source columns may have any names."""
+    is_wide = table.columns[:2] == ["post", "question"] and "".join(table.columns[2:3]).startswith(
+        CODER_PREFIX
+    )
+    return is_wide or table.columns[:4] == ["post", "coder", "question", "label"]
+
+
+def _is_one_coders(table: pl.DataFrame, item: str, question: str) -> bool:
+    return bool(item) and _is_distinct(table.select(item, *filter(None, [question])).drop_nulls().hash_rows())
 
 
 def _as_spelled(name: str, columns: list[str], given: Columns) -> Columns:
@@ -122,7 +136,7 @@ def _long(table: pl.DataFrame, free: list[str], given: Columns) -> Columns | Non
     found = [item or _first(free, ["text"]), coder, label]
     others = [column for column in free if column not in (*found, given.question)]
     if found.count("") == 1 and len(others) == 1:
-        if found[0] and re.search(r"\b(text|tweet|content|time|date|notes?)\b", _words(others[0])):
+        if found[0] and re.search(r"\b(text|tweet|content|time|date|notes?|comments?)\b", _words(others[0])):
             return None
         found[found.index("")] = others[0]
         if not coder and _overlap(table[others[0]], table[label]) and _is_distinct(table[found[0]]):
@@ -133,7 +147,7 @@ def _long(table: pl.DataFrame, free: list[str], given: Columns) -> Columns | Non
 def _is_long(table: pl.DataFrame, columns: Columns) -> bool:
     """Whether `coder` and `label` are the votes, and not source columns beside one column a coder."""
     if is_own_export(table):
-        return True
+        return table.columns[1] == "coder"
     if any(column.startswith(CODER_PREFIX) for column in table.columns):
         return False
     return bool(_PERSON.search(columns.coder)) or table.width == 3 or not _is_distinct(table[columns.item])
@@ -168,12 +182,7 @@ def _coders(name: str, table: pl.DataFrame, free: list[str]) -> tuple[str, ...]:
     """The columns that are named as coders or, failing that, that draw on one small set of values."""
     if prefixed := [column for column in table.columns if column.startswith(CODER_PREFIX)]:
         return tuple(prefixed)
-    sample = table.gather_every(len(table) // _SAMPLE_ROWS + 1)
-    free = [
-        column
-        for column in free
-        if not _NOT_AN_ANSWER.search(_words(column)) and not _is_prose_or_id(sample[column])
-    ]
+    sample, free = _sample(table), _may_be_answers(table, free)
     people = [column for column in free if _PERSON.search(column) and not _first([column], _CODERS)]
     if len(people) > 1 and len({re.sub(r"\b(\d+|\w)\b", "", _words(column)) for column in people}) == 1:
         return tuple(people)
@@ -192,6 +201,19 @@ def _coders(name: str, table: pl.DataFrame, free: list[str]) -> tuple[str, ...]:
     # Beside two coders, a bare “label” is the source's own.
     others = [column for column in groups[0] if name_key(column) != "label"]
     return tuple(others if len(others) > 1 else groups[0])
+
+
+def _sample(table: pl.DataFrame) -> pl.DataFrame:
+    return table.gather_every(len(table) // _SAMPLE_ROWS + 1)
+
+
+def _may_be_answers(table: pl.DataFrame, columns: list[str]) -> list[str]:
+    sample = _sample(table)
+    return [
+        column
+        for column in columns
+        if not _NOT_AN_ANSWER.search(_words(column)) and not _is_prose_or_id(sample[column])
+    ]
 
 
 def _words(column: str) -> str:

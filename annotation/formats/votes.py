@@ -1,5 +1,6 @@
-"""Files of labels: a row a vote, a column a coder, or a crowd platform's batch results."""
+"""Files of labels: a row a vote, a column or a sheet a coder, or a crowd platform's batch results."""
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,24 +10,24 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from annotation.formats.crowd import Batch, Mapping, is_batch, read_batch
 from annotation.formats.tables.frame import read_frame
 from annotation.formats.tables.layout import find_column
-from annotation.formats.vote_columns import CODER_PREFIX, KNOWN_NAMES, Columns, find_columns, is_own_export
+from annotation.formats.vote_columns import DECISIONS, KNOWN_NAMES, Columns
 from annotation.formats.vote_spellings import tidied
+from annotation.formats.vote_tables import ADJUDICATOR, NoVotesError, VoteTable, read_vote_table
 from annotation.stats.votes import Codes, Votes
 from topicsite.errors import InputError
 
 SEPARATOR = "|"
 """Between the labels of a multiple-choice answer."""
 
-_SUMMARY_ROW = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 _ROUNDED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"
-_DETAILS = {
-    "time": ("time", "labelled at", "timestamp"),
-    "note": ("note", "notes", "comment"),
-    "codebook_version": ("codebook_version",),
-}
+_ABOUT_THE_WORK = re.compile(r"code ?book|instruction|guideline|read ?me|legend|definition", re.IGNORECASE)
+_NOBODY = re.compile(
+    r"(?:sheet|tabelle|feuil|hoja|book|label+(?:s|ed)?|votes?|answers?|annotations?|cod(?:ed|es|ing)|data"
+    r"|posts|tweets|sample|export|upload|results?|file|my|[\W\d_])*",
+    re.IGNORECASE,
+)
 
 
 class Row(NamedTuple):
@@ -39,18 +40,25 @@ class Row(NamedTuple):
     time: str
     note: str
     codebook_version: str
+    flagged: str = ""
+    round: str = ""
 
 
 @dataclass(frozen=True)
 class VotesFile:
-    """The answers in a file, with the `columns` of its `header` that were read and `notes` for the user."""
+    """The answers in a file, with the `columns` of its `header` that were read and `notes` for the user.
+
+    `named_after_file` is the one coder of a file that names none; it is empty otherwise.
+    """
 
     name: str
     header: list[str]
     columns: Columns
     notes: list[str]
     questions: list[str]
+    named_after_file: str
     _answers: pl.DataFrame
+    _decisions: pl.DataFrame
 
     def votes(self, question: str | None = None) -> Votes:
         """The votes on one question, which has to be named if the file has several."""
@@ -73,40 +81,103 @@ class VotesFile:
 
     def rows(self) -> Iterator[Row]:
         """Every answer that counts, in the file's order."""
-        fields = [pl.col(name) if name in self._answers else pl.lit("").alias(name) for name in Row._fields]
-        return map(Row._make, self._answers.select(fields).fill_null("").iter_rows())
+        return _rows(self._answers)
+
+    def decisions(self) -> Iterator[Row]:
+        """An adjudicator's answers, which are no coder's."""
+        return _rows(self._decisions.drop("coder"))
 
 
-def read_votes(path: Path | str, columns: Columns | None = None, name: str | None = None) -> VotesFile:
-    """Read a table of votes. `name` is what messages call the file."""
-    table = read_frame(path, KNOWN_NAMES)
-    name = name or table.name
-    if table.rejected:
-        raise InputError(f"{name}, line {table.rejected[0].line}: {table.rejected[0].cause}")
-    cells, lines = table.cells, table.lines
-    if cells.is_empty():
-        raise InputError(f"{name} has a header but no rows.")
-    columns = columns or Columns()
-    if is_batch(cells.columns):
-        columns, answers, notes = _from_batch(read_batch(path, name), columns)
+def read_votes(
+    path: Path | str, columns: Columns | None = None, name: str | None = None, coder: str = ""
+) -> VotesFile:
+    """Read a table of votes, or every sheet of a workbook.
+
+    `name` is what messages call the file. Labels for which it names no coder are those of `coder`, or
+    else go by the name of their sheet or of the file.
+    """
+    table, given = read_frame(path, KNOWN_NAMES), columns or Columns()
+    name, notes = name or table.name, list[str]()
+    if len(table.sheets) > 1:
+        tables = _sheets(path, name, table.sheets, given, notes)
     else:
-        columns = find_columns(name, cells, table.has_header, columns)
-        answers, notes = (_from_wide if columns.coders else _from_long)(cells, lines, columns), []
-    notes = [*table.notes, _reading(columns), *notes]
-    if len(answers) and answers["item"].tail(1).str.contains(_SUMMARY_ROW).any():
-        notes.append(f"The last row, “{answers['item'][-1]}”, was left out.")
-        answers = answers.filter(pl.col("line") != answers["line"][-1])
-    # The site writes labels as the codebook has them, where “NA” may be North America.
-    answers = answers.drop_nulls("label") if is_own_export(cells) else tidied(name, answers, notes)
+        tables = {"".join(table.sheets): read_vote_table(path, name, table, given)}
+    first = next(iter(tables.values()))
+    notes = [*dict.fromkeys(note for each in tables.values() for note in each.notes), *notes]
+
+    coders = {
+        sheet: ADJUDICATOR if len(tables) > 1 and find_column([sheet], DECISIONS) == 0 else coder or sheet
+        for sheet, each in tables.items()
+        if not (each.columns.coder or each.columns.coders)
+    }
+    named_after_file = ""
+    if len(coders) == 1 and not coder and says_nothing(*coders.values()):
+        named_after_file = re.sub(r"\.\w{2,7}(\.(gz|bz2|xz|zst|zip))?$", "", name)
+        coders = dict.fromkeys(coders, named_after_file)
+    if people := dict.fromkeys(each for each in coders.values() if each != ADJUDICATOR):
+        notes.append(f"No column names the coder, so the labels count as those of “{'”, “'.join(people)}”.")
+
+    answers = _first_answers(name, _joined(name, tables, coders, notes), notes)
+    is_decision = answers["coder"] == ADJUDICATOR
+    decisions, answers = answers.filter(is_decision), answers.filter(~is_decision)
     if answers.is_empty():
-        raise InputError(f"{name} holds no labels.")
-    for part in ("item", "coder"):
-        if answers[part].has_nulls():
-            line = answers.filter(pl.col(part).is_null())["line"][0]
-            raise InputError(f"{name}, line {line} has a label but no {part}. Fill it in or remove the row.")
-    answers = _first_answers(name, answers, notes)
-    questions = answers["question"].unique(maintain_order=True).to_list() if columns.question else [""]
-    return VotesFile(name, cells.columns, columns, notes, questions, answers)
+        raise InputError(f"{name} holds no coder's labels.")
+    questions = answers["question"].unique(maintain_order=True).to_list() if "question" in answers else [""]
+    return VotesFile(
+        name, first.header, first.columns, notes, questions, named_after_file, answers, decisions
+    )
+
+
+def says_nothing(name: str) -> bool:
+    """Whether a file's or a sheet's name is a stock one, such as “Sheet1” or “labels (2)”."""
+    return bool(_NOBODY.fullmatch(name))
+
+
+def _sheets(
+    path: Path | str, name: str, sheets: list[str], given: Columns, notes: list[str]
+) -> dict[str, VoteTable]:
+    tables, causes = {}, []
+    for sheet in (each for each in sheets if not _ABOUT_THE_WORK.search(each)):
+        try:
+            table = read_frame(path, KNOWN_NAMES, sheet)
+        except InputError as error:
+            causes.append(str(error))
+            continue
+        try:
+            tables[sheet] = read_vote_table(path, f"{name}, sheet “{sheet}”", table, given)
+        except NoVotesError as error:
+            causes.append(str(error))
+    if not tables:
+        raise InputError(causes[0] if causes else f"{name} has no sheet of labels.")
+    notes.append(f"Sheets read: “{'”, “'.join(tables)}”.")
+    if left_out := [sheet for sheet in sheets if sheet not in tables]:
+        notes.append(f"Sheets in which no labels were found: “{'”, “'.join(left_out)}”.")
+    return tables
+
+
+def _joined(
+    name: str, tables: dict[str, VoteTable], coders: dict[str, str], notes: list[str]
+) -> pl.DataFrame:
+    parts = {
+        sheet: each.answers.with_columns(coder=pl.lit(coders[sheet])) if sheet in coders else each.answers
+        for sheet, each in tables.items()
+    }
+    if len(parts) == 1:
+        return next(iter(parts.values()))
+    answers = pl.concat(
+        (part.with_columns(sheet=pl.lit(sheet)) for sheet, part in parts.items()), how="diagonal"
+    )
+    answers = tidied(name, answers, notes)
+    if "question" in answers:
+        return answers.with_columns(pl.col("question").fill_null(""))
+    # Where the same coders answer the same items on each sheet, each sheet is a question.
+    repeats = answers.n_unique(["item", "coder", "sheet"]) - answers.n_unique(["item", "coder"])
+    return answers.rename({"sheet": "question"}) if not coders and 4 * repeats > len(answers) else answers
+
+
+def _rows(answers: pl.DataFrame) -> Iterator[Row]:
+    fields = [pl.col(name) if name in answers else pl.lit("").alias(name) for name in Row._fields]
+    return map(Row._make, answers.select(fields).fill_null("").iter_rows())
 
 
 def _encode(values: pl.Series, seed: int = 0) -> tuple[Codes, list[str]]:
@@ -124,59 +195,6 @@ def _encode(values: pl.Series, seed: int = 0) -> tuple[Codes, list[str]]:
     codes[order] = (np.cumsum(is_first)[firsts] - 1)[np.cumsum(is_new) - 1]
     names = values.filter(is_first)
     return (codes, names.to_list()) if (names.gather(codes) == values).all() else _encode(values, seed + 1)
-
-
-def _reading(columns: Columns) -> str:
-    items = f"items from “{columns.item}”" if columns.item else "each row as an item"
-    if columns.coders:
-        return f"Read {items}, and coders from the columns “{'”, “'.join(columns.coders)}”."
-    return f"Read {items}, coders from “{columns.coder}” and labels from “{columns.label}”."
-
-
-def _from_long(cells: pl.DataFrame, lines: pl.Series, columns: Columns) -> pl.DataFrame:
-    answers = {
-        "line": lines,
-        "item": cells[columns.item],
-        "coder": cells[columns.coder],
-        "label": cells[columns.label],
-    }
-    if columns.question:
-        answers["question"] = cells[columns.question].fill_null("")
-    for detail, names in _DETAILS.items():
-        if (position := find_column(cells.columns, names)) is not None:
-            answers[detail] = cells.to_series(position)
-    return pl.DataFrame(answers)
-
-
-def _from_wide(cells: pl.DataFrame, lines: pl.Series, columns: Columns) -> pl.DataFrame:
-    items = (
-        cells[columns.item] if columns.item else pl.int_range(1, len(cells) + 1, eager=True).cast(pl.String)
-    )
-    rows = pl.DataFrame({"line": lines, "item": items})
-    if columns.question:
-        rows = rows.with_columns(question=cells[columns.question].fill_null(""))
-    each = [
-        rows.with_columns(
-            coder=pl.lit(column.removeprefix(CODER_PREFIX).strip()), label=cells[column]
-        ).drop_nulls("label")
-        for column in columns.coders
-    ]
-    return pl.concat(each).sort("line", maintain_order=True)
-
-
-def _from_batch(batch: Batch, given: Columns) -> tuple[Columns, pl.DataFrame, list[str]]:
-    guess = batch.suggest() or Mapping("HITId", "")
-    mapping = Mapping(given.item or guess.item, given.label or guess.answer, guess.story)
-    if batch.assignments and not mapping.answer:
-        choices = ", ".join([column for column in batch.columns if column.startswith("Answer.")][:10])
-        raise InputError(f"Name the column of {batch.name} that holds the answers, with --label: {choices}.")
-    rows = [
-        (found.line, f"{found.story} {found.item}".strip(), found.worker, found.value)
-        for found in batch.answers(mapping)
-    ]
-    schema = pl.Schema({"line": pl.Int64(), "item": pl.String(), "coder": pl.String(), "label": pl.String()})
-    notes = [f"Rejected assignments, left out: {batch.rejected:,}."] if batch.rejected else []
-    return Columns(mapping.item, "WorkerId", mapping.answer), pl.DataFrame(rows, schema, orient="row"), notes
 
 
 def _first_answers(name: str, answers: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -37,9 +37,10 @@ class GoldSet(models.Model):
     # Hashtags that give these labels away; only a run that masked them all may be scored against the set.
     masked_hashtags = models.JSONField(default=list)
     # For a probability sample that was coded in full: its `filter`, whether it was drawn `by_copies`, and
-    # how many texts were `drawn`, `certain` (taken from earlier rounds) and `skipped` when it was frozen.
-    # Otherwise None, and shares cannot be estimated from the set.
+    # how many texts were `drawn`, `certain` (taken from earlier rounds), `skipped` and `piloted` (left out
+    # and uncoded) when it was frozen. Otherwise None, and shares cannot be estimated from the set.
     sample = models.JSONField(null=True)
+    sample_objection = models.TextField(blank=True, db_default="")
     file = models.CharField(max_length=200)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -82,7 +83,7 @@ class GoldSet(models.Model):
             return ""
         if self.source != Source.CODERS:
             return "Its labels did not come from a round of coding."
-        return "It was not frozen as a random sample. Freeze its round again."
+        return self.sample_objection or "It was not frozen as a random sample. Freeze its round again."
 
     @property
     def sample_size(self) -> int:

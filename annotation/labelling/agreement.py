@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import plotly.graph_objects as go
@@ -11,6 +12,7 @@ from annotation.exhibits.chart import URL, Chart, count_heatmap, figure
 from annotation.exhibits.palette import colour
 from annotation.exhibits.table import Cell, Table
 from annotation.labelling.answers import Answer
+from annotation.labelling.described import described_by_kappa
 from annotation.labelling.scheme import Option
 from annotation.labelling.scope import Scope
 from annotation.stats import agreement as stats
@@ -59,6 +61,19 @@ class Report:
     @property
     def not_blind(self) -> int:
         return sum(not answer.was_blind for answer in self.answers)
+
+    @cached_property
+    def describes(self) -> str:
+        return described_by_kappa(self.scope.answers)
+
+    def for_download(self, exhibit: Chart | Table, is_latex: bool) -> Chart | Table:
+        """Away from the page, an exhibit has to say for itself what it describes."""
+        if is_latex:
+            return replace(exhibit, title=f"{exhibit.title}. {self.describes}")
+        if isinstance(exhibit, Chart):
+            return replace(exhibit, data=exhibit.data.with_columns(population=pl.lit(self.describes)))
+        rows = [[*row, self.describes] for row in exhibit.rows]
+        return replace(exhibit, columns=[*exhibit.columns, "Population"], rows=rows)
 
     def by_label(self) -> Table:
         options = self._options(self.answers)

@@ -1,25 +1,26 @@
-"""Labels as tables: long, wide, or with their whole history."""
+"""Labels as tables: long, wide, or with their whole history. A text has one post's id throughout."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
 
 import polars as pl
-from django.db.models import QuerySet
 
 from annotation.datasets.exporting import post_batches
 from annotation.formats.vote_columns import CODER_PREFIX
 from annotation.labelling.answers import Answers
-from annotation.labelling.models import Item, Label, Slot, about_items_of
+from annotation.labelling.models import Label, Status, about_items_of
+from annotation.labelling.pool import Asked, Done
 from annotation.labelling.scope import Scope
 
 SHAPES = {
-    "long": "Long: a row for each post, coder and question",
+    "long": "Long: a row for each text, coder and question",
     "wide": "Wide: a column for each coder",
     "history": "History: every save, undone ones too",
 }
 LONG = pl.Schema(
     {
-        "item": pl.Int64(),
+        "key": pl.Int64(),
         "coder": pl.String(),
         "question": pl.String(),
         "label": pl.String(),
@@ -31,91 +32,143 @@ LONG = pl.Schema(
         "flagged": pl.Boolean(),
     }
 )
-RECORD = ("answered_at", "note", "codebook_version", "status", "is_flagged")
+DRAW = pl.Schema(
+    {
+        "round": pl.String(),
+        "drawn_by": pl.String(),
+        "stratum": pl.String(),
+        "probability": pl.Float64(),
+        "copies": pl.Int64(),
+    }
+)
+
+
+class Save(NamedTuple):
+    item: int
+    round: int
+    post: int
+    coder: str
+    question: str
+    value: list[str] | None
+    answered_at: datetime
+    note: str
+    codebook_version: int
+    status: str
+    is_flagged: bool
+
+    @classmethod
+    def of(cls, slot: Done, question: str) -> "Save":
+        value = (slot.answers or {}).get(question) if slot.status == Status.LABELLED else None
+        record = slot.answered_at, slot.note, slot.codebook_version, slot.status, slot.is_flagged
+        return cls(slot.item, slot.round, slot.post, slot.coder, question, value, *record)
 
 
 def label_batches(scope: Scope, shape: str) -> Iterator[pl.DataFrame]:
     """Each row starts with the post's source id, and ends with how it was drawn and the post's columns."""
-    answers = _history(scope) if shape == "history" else _current(scope)
-    if shape == "wide":
-        answers = _wide(scope, answers)
+    every = [Answers(scope.answers.pool, question) for question in scope.codebook.latest.scheme.questions]
+    answers = {"long": _long, "wide": _wide, "history": _history}[shape](scope, every)
     version = scope.dataset.current
     posts = version.frame.select("key", post="id").with_row_index("row")
-    table = answers.join(_items(scope), on="item", maintain_order="left").join(
-        posts, on="key", maintain_order="left"
-    )
-    leading = table.select("post", pl.exclude("post", "item", "key", "row"))
+    table = answers.join(posts, on="key", maintain_order="left")
+    leading = table.select("post", pl.exclude("post", "key", "row"))
     for batch in post_batches(version, table["row"], leading, added_first=True):
         yield batch.drop("id")
 
 
-def _current(scope: Scope) -> pl.DataFrame:
-    slots = Slot.objects.done(scope.rounds).order_by("pk")
-    asked = dict.fromkeys(question.id for question in scope.codebook.latest.scheme.asked)
-    return _frame(
-        scope,
-        (
-            (item, coder, question, value, *record)
-            for item, coder, answers, *record in slots.values_list(
-                "item", "seat__rater__name", "answers", *RECORD
-            )
-            for question, value in (answers or asked).items()
-        ),
-    )
+def _long(scope: Scope, every: list[Answers]) -> pl.DataFrame:
+    pool = scope.answers.pool
+    skips = {(item, slot.coder): slot for item, slot in pool.done if slot.status == Status.SKIPPED}
+    rows = []
+    for answers in every:
+        question = answers.question
+        rows += [(answer.item, Save.of(answer.slot, question.id)) for answer in answers.in_order]
+        rows += [
+            (item, Save.of(slot, question.id))
+            for (item, coder), slot in skips.items()
+            if not question.is_retired and coder not in answers.by_item.get(item, ())
+        ]
+    rows.sort(key=lambda row: (row[0], row[1].coder))
+    return _frame(scope, ((pool.items[item], save) for item, save in rows))
 
 
-def _history(scope: Scope) -> pl.DataFrame:
-    labels = _labels(scope).order_by("answered_at", "pk")
-    return _frame(scope, iter(labels.values_list("item", "rater__name", "question", "value", *RECORD)))
+def _history(scope: Scope, every: list[Answers]) -> pl.DataFrame:
+    pool = scope.answers.pool
+    labels = Label.objects.filter(about_items_of(pool.sources)).order_by("answered_at", "pk")
+    rows = labels.values_list("item", "item__round", "item__post", "rater__name", *Save._fields[4:])
+    saves = list(map(Save._make, rows))
+    asked = pool.asking(save.post for save in saves)
+    saves = [save for save in saves if save.post in asked]
+    places = {
+        (save.item, save.coder, save.question, tuple(save.value)): place
+        for place, save in enumerate(saves)
+        if save.value is not None and save.status == Status.LABELLED
+    }
+    current = {
+        places.get((answer.slot.item, answer.coder, answers.question.id, answer.as_coded))
+        for answers in every
+        for answer in answers.in_order
+    }
+    is_current = pl.Series("is_current", [place in current for place in range(len(saves))], pl.Boolean)
+    return _frame(scope, ((asked[save.post], save) for save in saves)).insert_column(len(LONG), is_current)
 
 
-def _labels(scope: Scope) -> QuerySet[Label]:
-    return Label.objects.filter(about_items_of(scope.rounds))
-
-
-def _frame(scope: Scope, rows: Iterator[tuple[Any, ...]]) -> pl.DataFrame:
+def _frame(scope: Scope, rows: Iterable[tuple[list[Asked], Save]]) -> pl.DataFrame:
     today = {question.id: question for question in scope.codebook.latest.scheme.questions}
     then = {
         (version.number, question.id): question
         for version in scope.codebook.versions.all()
         for question in version.scheme.questions
     }
+    rounds = {each.pk: each for each in scope.answers.pool.sources}
     table = []
-    for item, coder, question_id, value, time, note, number, status, is_flagged in rows:
-        question = today.get(question_id)
+    for asking, save in rows:
+        question, number = today.get(save.question), save.codebook_version
         label = as_coded = None
-        if question and value is not None:
-            label, as_coded = question.named(question.merged(value)), then[number, question_id].named(value)
-        table.append(
-            (item, coder, question and question.text, label, time, note, number, as_coded, status, is_flagged)
+        if question and save.value is not None:
+            label = question.named(question.merged(save.value))
+            as_coded = then.get((number, question.id), question).named(save.value)
+        asked = next((each for each in asking if each.item == save.item), asking[0])
+        answer = (
+            save.coder,
+            question and question.text,
+            label,
+            save.answered_at,
+            save.note,
+            number,
+            as_coded,
         )
-    return pl.DataFrame(table, schema=LONG, orient="row")
+        draw = (rounds[asked.round].draw, asked.stratum, asked.probability, asked.copies)
+        table.append((asking[0].post, *answer, save.status, save.is_flagged, rounds[save.round].name, *draw))
+    return pl.DataFrame(table, schema={**LONG, **DRAW}, orient="row")
 
 
-def _wide(scope: Scope, long: pl.DataFrame) -> pl.DataFrame:
+def _wide(scope: Scope, every: list[Answers]) -> pl.DataFrame:
+    pool = scope.answers.pool
     verdicts = [
-        (item, question.text, question.named(value))
-        for question in scope.codebook.latest.scheme.questions
-        for item, value in Answers(scope.rounds, question).verdicts.items()
+        (pool.items[item][0].post, answers.question.text, answers.question.named(value))
+        for answers in every
+        for item, value in answers.verdicts.items()
     ]
     decided = pl.DataFrame(
-        verdicts, {"item": pl.Int64, "question": pl.String, "adjudicated": pl.String}, orient="row"
+        verdicts, {"key": pl.Int64, "question": pl.String, "adjudicated": pl.String}, orient="row"
     )
-    by_coder = long.with_columns(coder=CODER_PREFIX + pl.col("coder")).pivot(
-        "coder", index=["item", "question"], values="label", sort_columns=True
+    rounds = {each.pk: each for each in pool.rounds}
+    draws = [
+        (
+            first.post,
+            rounds[first.round].name,
+            rounds[first.round].draw,
+            first.stratum,
+            first.probability,
+            first.copies,
+        )
+        for first, *_ in pool.items.values()
+    ]
+    by_coder = (
+        _long(scope, every)
+        .with_columns(coder=CODER_PREFIX + pl.col("coder"))
+        .pivot("coder", index=["key", "question"], values="label", sort_columns=True)
     )
-    return by_coder.join(decided, on=["item", "question"], how="left", maintain_order="left")
-
-
-def _items(scope: Scope) -> pl.DataFrame:
-    columns = {
-        "pk": ("item", pl.Int64),
-        "post": ("key", pl.Int64),
-        "round__name": ("round", pl.String),
-        "round__draw": ("drawn_by", pl.String),
-        "stratum": ("stratum", pl.String),
-        "probability": ("probability", pl.Float64),
-        "copies": ("copies", pl.Int64),
-    }
-    rows = list(Item.objects.filter(pk__in=_labels(scope).values("item")).values_list(*columns))
-    return pl.DataFrame(rows, schema=list(columns.values()), orient="row")
+    return by_coder.join(decided, on=["key", "question"], how="left", maintain_order="left").join(
+        pl.DataFrame(draws, {"key": pl.Int64, **DRAW}, orient="row"), on="key", maintain_order="left"
+    )

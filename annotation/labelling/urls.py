@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from annotation.labelling.views import adjudication, codebooks, coding, results, rounds
+from annotation.labelling.views import adjudication, codebooks, coding, importing, results, rounds
 
 
 class ScopeKind(StringConverter):
@@ -14,7 +14,7 @@ SCOPE = "<scope:kind>/<int:key>/"
 
 urlpatterns = [
     path("", rounds.round_list, name="rounds"),
-    path("import/", rounds.import_file, name="label_import"),
+    path("import/", importing.import_file, name="label_import"),
     path("codebooks/new/", codebooks.new, name="codebook_new"),
     path("codebooks/<int:codebook_id>/", codebooks.edit, name="codebook"),
     path("codebooks/<int:codebook_id>/versions/<int:number>/", codebooks.version, name="codebook_version"),

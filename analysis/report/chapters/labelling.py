@@ -7,7 +7,7 @@ from annotation.datasets.filtering import PostFilter
 from annotation.gold.comparing import class_table
 from annotation.gold.models import GoldSet
 from annotation.labelling.agreement import Report
-from annotation.labelling.models import Codebook, Round, Slot, Verdict, about_items_of
+from annotation.labelling.models import Codebook, Draw, Round, Slot
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import STRATA, Design
 from annotation.labelling.scope import Scope
@@ -34,6 +34,7 @@ def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
     return {
         "round": round_,
         "design": design,
+        "is_by_copies": design.by_copies and round_.draw in (Draw.RANDOM, Draw.STRATIFIED),
         "filter": PostFilter(round_.version, design.filter).in_words(),
         "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
         "coders": [
@@ -49,8 +50,7 @@ def _question(scope: Scope, names: Pseudonyms) -> dict[str, Any]:
     raters = scope.dataset.project.raters.filter(pk__in=names.raters)
     report = Report(scope, {rater.name: names.raters[rater.pk] for rater in raters})
     answers = scope.answers
-    verdicts = Verdict.objects.filter(about_items_of(scope.rounds), question=scope.question.id)
-    deciders = set(verdicts.values_list("decided_by", flat=True))
+    deciders = {each.decided_by for each in answers.decisions.values() if each.stands}
     shown = (report.by_label, report.by_pair, report.confusion, report.over_time)
     return {
         "report": report,

@@ -12,10 +12,12 @@ from annotation.exhibits.downloads import download
 from annotation.exhibits.page import render_exhibits
 from annotation.labelling.agreement import Report
 from annotation.labelling.answers import Answers
+from annotation.labelling.coded_sample import NoSampleError, coded_sample
 from annotation.labelling.exporting import SHAPES, label_batches
 from annotation.labelling.forms import FreezeForm
-from annotation.labelling.gold import RULES, freeze_gold, settled
+from annotation.labelling.gold import freeze_gold
 from annotation.labelling.models import Label, Slot, Status
+from annotation.labelling.rules import RULES, settled
 from annotation.labelling.scope import Scope
 from topicsite.errors import InputError
 from topicsite.projects.access import Request
@@ -29,15 +31,22 @@ def agreement(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRe
     if request.htmx and request.headers.get("X-Shown") == stamp:
         return HttpResponse(status=204)
     report = Report(scope)
-    context = {
-        "scope": scope,
-        "stamp": stamp,
-        "is_live": any(round_.closed_at is None for round_ in scope.rounds),
-        "report": report,
+    exhibits = {
         "by_label": report.by_label(),
         "by_pair": report.by_pair(),
         "confusion": report.confusion(_number(request.GET, "pair")),
         "over_time": report.over_time(),
+    }
+    if "exhibit" in request.GET and (format_ := request.GET.get("format")) != "html":
+        exhibits = {
+            name: each and report.for_download(each, format_ == "tex") for name, each in exhibits.items()
+        }
+    context = {
+        "scope": scope,
+        "stamp": stamp,
+        "is_live": any(round_.closed_at is None for round_ in scope.answers.pool.sources),
+        "report": report,
+        **exhibits,
         "exports": [(title, scope.url("label_export", shape=shape)) for shape, title in SHAPES.items()],
         "posts_url": scope.url("labelled_posts", start=1),
     }
@@ -96,6 +105,11 @@ def freeze(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespo
         except InputError as error:
             form.add_error(None, str(error))
     context = {"scope": scope, "form": form, "adjudicate_url": scope.url("adjudicate")}
+    if scope.rounds and not scope.is_pilot:
+        try:
+            context["sample"] = coded_sample(scope.answers, "adjudicated").facts
+        except NoSampleError as reason:
+            context["why_no_sample"] = reason
     return render(request, "labelling/freeze.html", context)
 
 

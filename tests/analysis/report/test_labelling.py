@@ -27,7 +27,8 @@ def coded(owner, dataset, coders, answers=(FIRST, SECOND), **form):
 def test_the_methods_state_the_design_and_the_kappa_worked_by_hand(owner, dataset, coders):
     coded(owner, dataset, coders, seed=41)
     words = Downloaded(owner, dataset).words
-    assert "20 distinct texts of version 1: a simple random sample (seed 41)" in words
+    assert "20 distinct texts of version 1: a random sample (seed 41)" in words
+    assert "in proportion to its number of copies" in words
     # They agree on 18 of 20, and chance gives half.
     assert "Cohen's kappa (Cohen 1960) was 0.800" in words
     assert "Coders differed on 2 finished texts, of which 0 were adjudicated" in words

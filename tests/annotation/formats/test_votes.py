@@ -1,6 +1,7 @@
 import pytest
 
 from annotation.formats.vote_columns import Columns
+from annotation.formats.vote_lists import holds_lists, split_all
 from annotation.formats.votes import Row, read_votes
 from topicsite.errors import InputError
 
@@ -82,8 +83,41 @@ def test_what_the_table_reader_remarks_is_passed_on(tmp_path):
     assert "cp1252" in read_votes(tmp_path / "votes.csv").notes[0]
 
 
-def test_one_coders_file_can_be_imported(read):
-    assert triples(read("id,text,label / 1,hello,x / 2,bye,y")) == "1labelx 2labely"
+@pytest.mark.parametrize("header", ["id,text,label", "id,text,stance", "id,comment,label"])
+def test_one_coders_labels_go_by_the_name_of_their_file(tmp_path, header):
+    (tmp_path / "ann.lee.csv").write_text(f"{header}\n1,hello,x\n2,,y\n")
+    assert triples(read_votes(tmp_path / "ann.lee.csv")) == "1ann.leex 2ann.leey"
+    assert triples(read_votes(tmp_path / "ann.lee.csv", coder="bob")) == "1bobx 2boby"
+
+
+def test_an_adjudicators_column_is_kept_apart_from_the_coders(read):
+    file = read("id,a,b,Adjudicated / 1,x,x, / 2,y,x,X")
+    assert triples(file) == "1ax 1bx 2ay 2bx"
+    assert [(row.item, row.label) for row in file.decisions()] == [("2", "x")]
+
+
+def test_of_a_history_with_no_mark_on_its_current_rows_only_the_last_saves_count(read):
+    saves = ["1,a,Q,x,labelled", "1,a,Q,y,labelled", "2,a,Q,x,labelled", "2,a,,,open", "2,b,Q,y,labelled"]
+    rows = " / ".join("{},,,1,,{},false,Main".format(*save.rsplit(",", 1)) for save in saves)
+    header = "post,coder,question,label,time,note,codebook_version,label_as_coded,status,flagged,round"
+    file = read(f"{header} / {rows}")
+    assert triples(file) == "1ay 2by"
+    assert "undone or changed, left out: 3." in file.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["Money, Family", "Money", "Family"], ["Money", "Family"]),
+        (["Money; Family", "Money", "Health"], ["Money", "Family"]),
+        (["Food, drink|Money", "Money"], ["Food, drink", "Money"]),
+        (["a, b", "a|b"], ["a", "b"]),
+        (["Yes, mostly", "Yes", "No"], None),
+        (["Paris, France", "Rome, Italy"], None),
+    ],
+)
+def test_a_list_of_labels_is_told_from_a_label_with_a_comma(cells, first):
+    assert (split_all(cells)[cells[0]] if holds_lists(cells) else None) == first
 
 
 def test_named_columns_override_the_guess(read):

@@ -132,7 +132,8 @@ def test_adjudication_names_no_coder_keeps_their_labels_and_completes_the_gold(r
     gold = freeze(owner, round_, "adjudicated")
     assert asked_labels(gold, round_) == [name or "blue" for name in agreed]
     assert asked_labels(early, round_) == agreed
-    assert (early.sample, gold.sample) == (None, {"filter": {}, "drawn": 20, "skipped": 0})
+    assert (early.sample, gold.sample["drawn"], gold.sample["skipped"]) == (None, 20, 0)
+    assert "“Agreed only” leaves" in early.why_no_sample
     assert report(owner, round_).overall.kappa.value == pytest.approx(cohen_kappa_score(*given))
     comparison = owner.get(reverse("gold_compare", args=[gold.dataset_id, early.number, gold.number]))
     assert comparison.context["comparison"].agreement.agreement.value == 1
