@@ -16,7 +16,9 @@ from django.test import override_settings
 from django.utils import timezone
 
 from analysis.bundle.models import Form
+from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import write
+from analysis.privacy.people import pseudonyms
 from analysis.runs.models import Topic
 from analysis.stories.splitting import keep
 from annotation.datasets.models import Dataset
@@ -146,8 +148,9 @@ def marked(_built, db, settings, _files_of_its_own):
 
 
 def bundle_of(project, form):
-    stream = io.BytesIO()
-    write(project, Form(form), stream)
+    """With every name of the team replaced."""
+    stream, names = io.BytesIO(), TeamNames(project, pseudonyms(project)).found()
+    write(project, Form(form), stream, replaced=[name.key for name in names])
     return stream.getvalue()
 
 
@@ -181,7 +184,7 @@ def stored_files(folder):
 def stored_rows():
     return {
         f"{model._meta.label}.{field.name}": str(
-            list(model._default_manager.values_list(field.attname))
+            list(model._base_manager.values_list(field.attname))
         ).encode()
         for model in apps.get_models()
         for field in model._meta.concrete_fields

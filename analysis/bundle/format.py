@@ -19,6 +19,7 @@ from annotation.datasets.models import Dataset, Post, Version
 from annotation.gold.models import GoldSet
 from annotation.judging import models as judging
 from annotation.labelling import models as labelling
+from topicsite.bin import OutsideTheBin
 from topicsite.projects.models import Project
 
 NAME = "topicsite-bundle"
@@ -49,8 +50,10 @@ class Table:
 
     def rows(self, project: Project) -> QuerySet[Any]:
         """Those that a bundle may have: none that is in the bin."""
-        has_bin = any(each.name == "deleted_at" for each in self.model._meta.fields)
-        return rows_of(self.model, project).filter(**self.only, **({"deleted_at": None} if has_bin else {}))
+        rows = rows_of(self.model, project).filter(**self.only)
+        if isinstance(shown := self.model._default_manager, OutsideTheBin):
+            return rows.filter(pk__in=shown.values("pk"))
+        return rows.filter(deleted_at=None) if hasattr(self.model, "deleted_at") else rows
 
     @property
     def columns(self) -> dict[str, Shape]:
@@ -87,7 +90,12 @@ TABLES = (
     Table("topics", runs.Topic, "Each run's topics, with their names and merges."),
     Table("scores", runs.Score, "Each run's scores against each gold set, as fitted, before any merge."),
     Table("linked_pages", supervised.LinkedPages, "The text of linked pages.", "linked_pages"),
-    Table("classifiers", supervised.Classifier, "Classifiers and their settings.", "classifier"),
+    Table(
+        "classifiers",
+        supervised.Classifier,
+        "Classifiers and their settings.",
+        "classifier",
+    ),
     Table("classifier_results", supervised.Level, "Their scores, and their predictions for test posts."),
     Table("model_labels", supervised.ModelLabels, "A classifier's label for every post.", "model_labels"),
     Table("stories", stories.Story, "Stories; `file` has their posts."),

@@ -15,10 +15,12 @@ from django.db.models import Field
 from analysis.bundle import checks
 from analysis.bundle.archive import Reader
 from analysis.bundle.format import TABLES, Table
+from analysis.bundle.models import Form
 from analysis.bundle.values import FAULTS, Column, Values, blaming, cleaned, refusal
 from analysis.privacy.holds import Arrays, Frame, Holds
 from analysis.privacy.inventory import INVENTORY, rows_of
 from annotation.datasets import storing, versioning
+from annotation.datasets.first_syntax import with_search_rewritten
 from annotation.datasets.models import Dataset, Post, Version
 from annotation.formats import record
 from annotation.labelling.models import Round
@@ -61,6 +63,9 @@ class Import:
                 )
         if len(self.keys[Project]) != 1:
             raise InputError("A bundle must hold one project.")
+        if self.archive.manifest["form"] == Form.PSEUDONYMISED:
+            with self.writing():
+                self.project.datasets.update(has_bundle_pseudonyms=True)
         progress("Building the search index", 0.9)
         with blaming("The bundle"):
             self._finish_versions()
@@ -77,7 +82,7 @@ class Import:
             try:
                 if unknown := row.keys() - columns.keys():
                     raise ValueError(f"there is no column {min(unknown)[:40]!r}")
-                given = _post_fields(row) if model is Post else row
+                given = _post_fields(row) if model is Post else self._translated(row)
                 made.append(tuple([read(given) for read in readers]))
             except FAULTS as error:
                 raise refusal(f"{table.path}, line {line}", error) from error
@@ -94,6 +99,11 @@ class Import:
                 raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")
         if len(batch) == 1:
             self._complete(table, batch[0][1], model._base_manager.get(pk=new_keys[0]))
+
+    def _translated(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Format 1 has searches in an earlier language."""
+        searches = ("filter", "design", "sample") if self.archive.manifest["format"] == 1 else ()
+        return row | {name: with_search_rewritten(row[name]) for name in searches if name in row}
 
     def _column(self, table: Table, field: "Field[Any, Any]") -> Column:
         if field.name == "job":

@@ -18,6 +18,8 @@ class Bundle(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="bundles")
     job = models.OneToOneField(Job, models.RESTRICT, related_name="bundle")
     form = models.CharField(max_length=20, choices=Form)
+    # Keys from `team_names`: where its maker chose a pseudonym for a name.
+    replaced = models.JSONField(default=list)
     # Empty until it is written, and again once it is deleted. The row stays for erasures to list.
     file = models.CharField(max_length=200, blank=True)
     size = models.BigIntegerField(default=0)

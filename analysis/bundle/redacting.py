@@ -3,23 +3,26 @@
 import re
 import secrets
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from analysis.bundle.models import Form
 from analysis.privacy.holds import GONE, Holds, with_strings
 from analysis.privacy.inventory import rows_of
-from analysis.privacy.people import Pseudonyms
-from analysis.privacy.quotes import WORD, Quotes, bare_words
+from analysis.privacy.quotes import Quotes, bare_words
 from annotation.datasets.models import Post
 from annotation.datasets.screening import pseudonymised
 from annotation.formats import record
-from annotation.judging.models import Judge
-from annotation.text.pseudonyms import TELLING_ID_LENGTH, Pseudonymiser, bare
-from topicsite.projects.models import Project, User
+from annotation.text.pseudonyms import (
+    TELLING_ID_LENGTH,
+    Pseudonymiser,
+    bare,
+    is_spelt_as_a_word,
+)
+from annotation.text.quoting import WORD
+from topicsite.projects.models import Project
 
 QUOTATION = "[quotation left out]"
-SHORTEST_NAME = 3
 
 
 class Authors(Pseudonymiser):
@@ -35,17 +38,17 @@ class Authors(Pseudonymiser):
         is_handle = bare(word) in self.handles and not (word.isdigit() and len(word) < TELLING_ID_LENGTH)
         return self.name(word) if is_handle else None
 
+    def retweeted(self, word: str) -> str | None:
+        return self.name(word) if bare(word) in self.handles else super().retweeted(word)
+
     def link(self, url: str) -> str | None:
         names_one = any(map(self.word, re.findall(r"\b(?=\w*[\d_])\w{4,}", url)))
         return self.hidden_link(url) if names_one else super().link(url)
 
 
 class Redactor:
-    def __init__(self, project: Project, form: Form, people: Pseudonyms) -> None:
+    def __init__(self, project: Project, form: Form) -> None:
         self.form = form
-        self._team = _real_names(project, people)
-        longest_first = "|".join(map(re.escape, sorted(self._team, key=len, reverse=True)))
-        self._member = re.compile(rf"(?<!\w)(?:{longest_first or '(?!)'})(?!\w)")
         self._text = lru_cache(maxsize=10_000)(self._changed_text)
         if form == Form.FULL:
             return
@@ -83,33 +86,16 @@ class Redactor:
         return post if label == post.label else replace(post, label=label)
 
     def _changed_text(self, holds: Holds, text: str) -> str:
-        if self.form != Form.FULL:
-            cut = self._quotes.cut(text, QUOTATION)
-            if holds is Holds.LABEL and cut != text:
-                return f"Label {self._authors.digest(text)[:8]}"
-            text = self._authors.text(cut, self._authors.handles)
-            if holds is not Holds.LABEL:
-                text = WORD.sub(self._unless_a_handle, text)
-        if holds in (Holds.PROSE, Holds.NOTE):
-            text = self._member.sub(lambda name: self._team[name[0]], text)
-        return text
+        if self.form == Form.FULL:
+            return text
+        cut = self._quotes.cut(text, QUOTATION)
+        if holds is Holds.LABEL and cut != text:
+            return f"Label {self._authors.digest(text)[:8]}"
+        text = self._authors.text(cut, self._authors.handles)
+        return text if holds is Holds.LABEL else WORD.sub(partial(self._unless_a_handle, holds), text)
 
-    def _unless_a_handle(self, word: re.Match[str]) -> str:
-        return self._authors.name(word[0]) if word[0].casefold() in self._bare_handles else word[0]
-
-
-def _real_names(project: Project, people: Pseudonyms) -> dict[str, str]:
-    """The pseudonym for each name by which a note could mention a coder, adjudicator or judge."""
-    sources = [
-        (people.judges, rows_of(Judge, project).values_list("pk", "outside_id", "user__username")),
-        (people.adjudicators, User.objects.filter(pk__in=people.adjudicators).values_list("pk", "username")),
-        (people.raters, project.raters.values_list("pk", "name", "user__username")),
-    ]
-    return {
-        spelling: pseudonyms[key]
-        for pseudonyms, rows in sources
-        for key, *names in rows
-        for name in names
-        if key in pseudonyms and name and len(name) >= SHORTEST_NAME and not name.isdigit()
-        for spelling in (name, name[0].upper() + name[1:])
-    }
+    def _unless_a_handle(self, holds: Holds, found: re.Match[str]) -> str:
+        """An account called "subject" must not take that word out of a guideline or a search."""
+        word = found[0]
+        is_prose = holds is Holds.PROSE and is_spelt_as_a_word(word)
+        return self._authors.name(word) if word.casefold() in self._bare_handles and not is_prose else word

@@ -11,14 +11,18 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from analysis.bundle import arriving
 from analysis.bundle.models import Form
+from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import start_bundle
 from analysis.overview.bin import refuse_if_it_holds_the_binned
+from analysis.privacy.people import pseudonyms
 from annotation.datasets.access import refuse_if_blind
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.jobs.models import State
 from topicsite.projects.access import Request, project_view, signed_in
 from topicsite.projects.models import Project
+
+PLACES_SHOWN = 30
 
 
 class BundleForm(forms.Form):
@@ -41,11 +45,20 @@ def bundles(request: Request, project: Project) -> HttpResponseBase:
     if refusal := _refusal(request, project):
         return refusal
     form = BundleForm(request.POST if request.method == "POST" else None)
+    names = TeamNames(project, pseudonyms(project)).found()
     if form.is_valid():
-        start_bundle(project, request.user, form.cleaned_data["form"], request.path)
+        offered = {key for name in names for key in (name.key, *name.places)}
+        replaced = sorted(offered.intersection(request.POST.getlist("replace")))
+        start_bundle(project, request.user, form.cleaned_data["form"], request.path, replaced)
         return redirect(request.path)
     shown = project.bundles.exclude(file="", job__state=State.DONE).select_related("job")
-    context = {"form": form, "bundles": shown, "has_data": project.datasets.ready().exists()}
+    context = {
+        "form": form,
+        "bundles": shown,
+        "names": names,
+        "places_shown": PLACES_SHOWN,
+        "has_data": project.datasets.ready().exists(),
+    }
     return render(request, "bundle/list.html", context)
 
 

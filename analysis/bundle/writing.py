@@ -3,7 +3,8 @@
 import hashlib
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import metadata
 from typing import IO, Any
 
@@ -18,6 +19,7 @@ from analysis.bundle.archive import Writer, created
 from analysis.bundle.format import FORMAT, TABLES, Table
 from analysis.bundle.models import Bundle, Form
 from analysis.bundle.redacting import Redactor
+from analysis.bundle.team_names import WRITTEN, TeamNames
 from analysis.privacy.holds import GONE, Arrays, Frame, Holds, Row, walk
 from analysis.privacy.people import pseudonyms
 from analysis.runs.scoring import fitted_scores
@@ -37,15 +39,15 @@ IDS_ONLY_POST = ("id", "dataset", "version", "source_id", "is_context", "label")
 
 
 @transaction.atomic
-def start_bundle(project: Project, user: User, form: Form, url: str) -> Bundle:
+def start_bundle(project: Project, user: User, form: Form, url: str, replaced: list[str]) -> Bundle:
     job = submit("bundle", project, user, f"Make a replication bundle ({form.label.lower()})", url)
-    return project.bundles.create(job=job, form=form)
+    return project.bundles.create(job=job, form=form, replaced=replaced)
 
 
 def perform(work: Work) -> None:
     bundle = Bundle.objects.select_related("project").get(job=work.job)
     with tempfile.TemporaryFile() as draft:
-        write(bundle.project, Form(bundle.form), draft, work.progress)
+        write(bundle.project, Form(bundle.form), draft, work.progress, bundle.replaced)
         bundle.size = draft.tell()
         draft.seek(0)
         bundle.sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
@@ -58,7 +60,10 @@ def perform(work: Work) -> None:
         raise
 
 
-def write(project: Project, form: Form, stream: IO[bytes], progress: Progress = silent) -> None:
+def write(
+    project: Project, form: Form, stream: IO[bytes], progress: Progress = silent, replaced: Iterable[str] = ()
+) -> None:
+    """`replaced` has the keys of the team's names, or of places of theirs, that become pseudonyms."""
     for dataset in project.datasets.ready():
         for gold in dataset.gold_sets.all():
             progress("Scoring every run", 0.02)
@@ -68,7 +73,7 @@ def write(project: Project, form: Form, stream: IO[bytes], progress: Progress = 
     readme = render_to_string("bundle/readme.txt", {**facts, "format": FORMAT, "tables": TABLES})
     with created(stream) as archive:
         archive.add("README.txt", [readme.encode()])
-        export = Export(project, form, archive)
+        export = Export(project, form, archive, set(replaced))
         for place, table in enumerate(TABLES):
             progress(f"Writing the {table.name.replace('_', ' ')}", 0.1 + 0.9 * place / len(TABLES))
             export.add(table)
@@ -78,10 +83,11 @@ def write(project: Project, form: Form, stream: IO[bytes], progress: Progress = 
 class Export:
     """People go on working meanwhile, so a row is written only if the rows that it needs have been."""
 
-    def __init__(self, project: Project, form: Form, archive: Writer) -> None:
+    def __init__(self, project: Project, form: Form, archive: Writer, replaced: set[str]) -> None:
         self.project, self.form, self.archive = project, form, archive
         self.people = pseudonyms(project)
-        self.redactor = Redactor(project, form, self.people)
+        self.redactor = Redactor(project, form)
+        self.team, self.replaced = TeamNames(project, self.people), replaced
         self.written: dict[Any, set[int]] = defaultdict(set)
         self._files: list[tuple[str, str, Frame | Arrays]] = []
 
@@ -143,16 +149,18 @@ class Export:
             elif isinstance(shape, Frame | Arrays):
                 value = self._file(f"files/{table.name}/{row['id']}-{name}", value, shape)
             else:
-                value = walk(value, shape, self._visit)
+                value = walk(value, shape, partial(self._visit, table, name))
                 if isinstance(value, str):  # A pseudonym may be longer than the name.
                     value = value[: table.model._meta.get_field(name).max_length]  # type: ignore[union-attr]
             if value is not GONE:
                 shared[name] = value
         return shared
 
-    def _visit(self, holds: Any, value: Any) -> Any:
+    def _visit(self, table: Table, column: str, holds: Any, value: Any) -> Any:
         if holds is Holds.KEY or isinstance(holds, Row):
             return value if value in self.written[getattr(holds, "model", Post)] else GONE
+        if holds in WRITTEN:
+            value = self.team.replaced(table, column, value, self.replaced)
         return self.redactor.value(holds, value)
 
     def _person(self, model: type[Model], row: dict[str, Any]) -> str | None:

@@ -14,9 +14,10 @@ from django.utils import timezone
 
 from analysis.bundle.models import Form
 from analysis.overview.bin import jobs_of
-from analysis.privacy.finding import BATCH, Found, find
+from analysis.privacy.counting import delete_look_ups
+from analysis.privacy.finding import ASKED, BATCH, CHANGED, COPIES, Found, find
 from analysis.privacy.inventory import rows_of, stored_names
-from analysis.privacy.models import Erasure
+from analysis.privacy.models import LOOK_UP, Erasure
 from analysis.privacy.results import Results
 from analysis.privacy.scrubbing import Scrubber
 from analysis.runs.models import CachedArray
@@ -30,7 +31,7 @@ from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import ACTIVE, Job, State
 from topicsite.jobs.work import Work
-from topicsite.operations.models import Backup
+from topicsite.operations.copies import beyond_reach
 from topicsite.progress import part
 from topicsite.projects.models import Project, User
 
@@ -40,8 +41,11 @@ WRITTEN_BY_JOBS = ("/bundles/", "/classifiers/", "/cache/", "/rejected/", "/link
 
 
 @transaction.atomic
-def start_erasure(project: Project, user: User, post: Post | None = None, author: str = "") -> Erasure:
-    job = lifecycle.submit("erase", project, user, "Erase an author" if author else "Erase a post")
+def start_erasure(
+    project: Project, user: User, post: Post | None = None, author: str = "", only_looks: bool = False
+) -> Erasure:
+    kind, verb = (LOOK_UP, "Count what would go with") if only_looks else ("erase", "Erase")
+    job = lifecycle.submit(kind, project, user, f"{verb} {'an author' if author else 'a post'}")
     erasure = project.erasures.create(
         job=job, post_key=post.pk if post else None, author=author, is_of_author=bool(author), created_by=user
     )
@@ -56,8 +60,7 @@ def perform(work: Work) -> None:
     earlier = set(files.names_under(project.folder))
     while unwanted is None:
         seen = _versions(project)
-        datasets = list(project.datasets.filter(version__gt=0))
-        found = find(erasure, datasets, part(work.progress, 0, 0.6))
+        found = find(erasure, part(work.progress, 0, 0.6))
         work.progress("Building the search index again", 0.6)
         scrubber = Scrubber(found)
         for post in found.cleaned.values():
@@ -78,12 +81,23 @@ def perform(work: Work) -> None:
                 )
                 unwanted = earlier - {*stored_names(project), *_uploaded(project, ACTIVE)}
     work.progress("Deleting files", 0.85)
-    for name in unwanted:
-        files.delete(name)
+    faults = [fault for name in unwanted if (fault := _fault_in_deleting(name))]
     work.progress("Clearing the database's free space", 0.9)
     _compact()
+    if faults:
+        raise InputError(
+            f"Files that may still hold it: {len(faults):,}. Retry once they are free. {faults[0]}"
+        )
     with work.finishing():
         pass
+
+
+def _fault_in_deleting(name: str) -> str:
+    try:
+        files.delete(name)
+    except OSError as error:
+        return f"{error.filename or name} {error.strerror or error}."
+    return ""
 
 
 def _versions(project: Project) -> list[str]:
@@ -134,11 +148,12 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
     project.datasets.filter(pk__in=list(found.datasets)).update(erased_from_at=now)
     emptied = _delete_emptied(project)
     _delete_copies(project, found)
+    delete_look_ups(project)
     scrubbed = scrubber.scrub(project)
     if erasure.erased_at is None:
         erasure.counts = [
-            ["Posts erased, with retweets and copies", len(found.erased)],
-            ["Other posts that named or quoted them", len(found.cleaned)],
+            ["Posts erased, with retweets and copies", found.total(ASKED, COPIES)],
+            ["Other posts that named or quoted them", found.total(CHANGED)],
             ["Notes, names and lists of terms changed", scrubbed],
             ["Results deleted", results.deleted],
             ["Datasets deleted for having no post left", emptied],
@@ -150,9 +165,8 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
 
 def unreached(project: Project) -> list[tuple[str, datetime]]:
     """The copies of the project that the site knows of, and cannot change."""
-    backups = Backup.objects.filter(made_at__gte=project.created_at).order_by("pk")
     bundles = project.bundles.exclude(downloaded_at=None).order_by("pk")
-    return [(f"The backup {backup.place}", backup.made_at) for backup in backups] + [
+    return beyond_reach(project.created_at) + [
         (f"A downloaded replication bundle ({Form(bundle.form).label.lower()})", bundle.created_at)
         for bundle in bundles
     ]
@@ -177,7 +191,7 @@ def _delete_copies(project: Project, found: Found) -> None:
     rows_of(Batch, project).filter(imported_at=None).delete()
     rows_of(Batch, project).update(file="")
     CachedArray.objects.filter(dataset__in=list(found.datasets)).delete()
-    project.bundles.update(file="")
+    project.bundles.update(file="", replaced=[])
 
 
 def _restart(jobs: QuerySet[Job]) -> None:

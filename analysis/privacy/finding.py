@@ -1,40 +1,70 @@
 """What an erasure has to take out of a project's posts. Nothing is written here."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
 from analysis.privacy.models import Erasure
+from analysis.privacy.sources import Sources
 from annotation.datasets import storing
 from annotation.datasets.models import Dataset, Post
 from annotation.datasets.screening import pseudonymiser_of
-from annotation.datasets.tombstones import Tombstones, is_retweet
+from annotation.datasets.tombstones import ERASED, Tombstones, is_retweet, shorten
 from annotation.formats import record
-from annotation.text.pseudonyms import bare
-from topicsite.progress import Progress
+from annotation.text.entities import split_retweet
+from annotation.text.everyday import everyday_words
+from annotation.text.pseudonyms import ADDRESS, LONG_HANDLE, bare, is_spelt_as_a_word
+from annotation.text.quoting import attributions
+from topicsite.progress import Progress, part
 
 BATCH = 5000
+ASKED, COPIES, CHANGED = "asked", "copies", "changed"
+# A long handle is an ordinary word if so many people write it with no @.
+WORD_USERS = 3
+MENTIONS_A_BARE_USE = 10
+# A handle that is cut short still names them if it keeps this much.
+SHORTEST_START = 5
 
 
 @dataclass
 class Found:
-    """`erased` and `cleaned` go by key. A cleaned post is another's, less what it said of them."""
+    """`erased` and `cleaned` go by key. A cleaned post is another's, less what it said of them.
+
+    `datasets` has, for each that changes, its numbers of `ASKED`, `COPIES` and `CHANGED` posts.
+    """
 
     tombstones: Tombstones
     erased: dict[int, record.Post] = field(default_factory=dict)
     cleaned: dict[int, record.Post] = field(default_factory=dict)
-    datasets: Counter[int] = field(default_factory=Counter)
+    datasets: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     names: set[str] = field(default_factory=set)
+    spellings: set[str] = field(default_factory=set)
     other_texts: set[str] = field(default_factory=set)
     other_urls: set[str] = field(default_factory=set)
 
-    def erase(self, dataset_id: int, key: int, post: record.Post) -> None:
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.tombstones.people)
+
+    def erase(self, dataset_id: int, key: int, post: record.Post, kind: str) -> None:
         self.erased[key] = post
-        self.datasets[dataset_id] += 1
+        self.datasets[dataset_id][kind] += not post.is_context
         self.tombstones.add_post(dataset_id, post)
+        retweet = split_retweet(post.text)
+        if retweet and self.tombstones.name(retweet[0]):
+            self.sources.add(retweet[1], retweet[0], post)
+        elif not is_retweet(post):
+            self.sources.add(post.text, post.author, post)
+        elif kind == COPIES and not retweet and not self.tombstones.name(post.author):
+            self.sources.add(post.text, "", post)  # Some platforms repeat a text with no `RT @name:`.
+
+    def total(self, *kinds: str) -> int:
+        return sum(counts[kind] for counts in self.datasets.values() for kind in kinds)
 
     def is_erased(self, keys: pl.Series) -> pl.Series:
         return keys.is_in(pl.Series(list(self.erased), dtype=pl.Int64).implode())
@@ -42,13 +72,10 @@ class Found:
     def touches(self, keys: pl.Series) -> bool:
         return keys.is_in(pl.Series([*self.erased, *self.cleaned], dtype=pl.Int64).implode()).any()
 
-    @property
-    def own_texts(self) -> list[str]:
-        """A retweet's words are someone else's."""
-        return [post.text for post in self.erased.values() if not is_retweet(post)]
 
-
-def find(erasure: Erasure, datasets: list[Dataset], progress: Progress) -> Found:
+def find(erasure: Erasure, progress: Progress) -> Found:
+    """Both the confirmation and the erasure go by this."""
+    datasets = list(erasure.project.datasets.filter(version__gt=0).order_by("pk"))
     people = pseudonymiser_of(erasure.project_id)
     found = Found(Tombstones.of(erasure.project_id, people))
     if erasure.author:
@@ -58,40 +85,82 @@ def find(erasure: Erasure, datasets: list[Dataset], progress: Progress) -> Found
         # First what was asked for, since its retweets may stand anywhere, before it too.
         authors = dataset.posts.values_list("author", flat=True).distinct() if found.names else ()
         spellings = [author for author in authors if bare(author) in found.names]
-        asked = dataset.posts.filter(author__in=spellings) | dataset.posts.filter(pk=erasure.post_key or 0)
+        found.spellings.update(author.lstrip("@") for author in spellings)
+        posts = dataset.posts.filter(version__lte=dataset.version)
+        asked = posts.filter(author__in=spellings) | posts.filter(pk=erasure.post_key or 0)
         for key, post in storing.as_records(asked):
-            found.erase(dataset.pk, key, post)
-
-    for dataset_id, key, post in _others(found, datasets, progress):
-        cleaned = copy(post)
-        found.tombstones.clean(dataset_id, cleaned)
-        if cleaned != post:
-            found.cleaned[key] = cleaned
-            found.datasets[dataset_id] += 1
-        found.other_texts.add(cleaned.text)
-        found.other_urls.update(cleaned.urls)
+            found.erase(dataset.pk, key, post, ASKED)
+    _find_copies(found, datasets, part(progress, 0, 0.4))
+    for _, _, post in _staying(found, datasets, "Reading the posts that stay", part(progress, 0.4, 0.55)):
+        found.sources.note(post)
+    _clean_others(found, datasets, part(progress, 0.55, 1))
+    for passage in found.sources.passages():
+        found.tombstones.add_passage(passage)
     return found
 
 
-def _others(
-    found: Found, datasets: list[Dataset], progress: Progress
+def _find_copies(found: Found, datasets: list[Dataset], progress: Progress) -> None:
+    """Also the words and spellings of an erased author that the data has only in others' posts."""
+    linked = {key for dataset in datasets for key in _linked_retweets(found, dataset)}
+    named = re.compile(rf"(@?)(?<![\w/])({'|'.join(map(re.escape, found.names)) or '(?!)'})\b", re.IGNORECASE)
+    credited, bare_users, mentions = [], set(), 0
+    for dataset_id, key, post in _staying(found, datasets, "Looking for retweets and copies", progress):
+        uses = named.findall(post.text)
+        found.spellings.update(spelling for sign, spelling in uses if sign)
+        mentions += any(sign for sign, _ in uses)
+        if key in linked or found.tombstones.blocks(dataset_id, post):
+            found.erase(dataset_id, key, post, COPIES)
+        elif uses:
+            credited += [(each, post) for each in attributions(post.text) if bare(each.handle) in found.names]
+            bare_users.update(post.author or key for sign, _ in uses if not sign)
+    # One that no quotation mark closes may end in the quoter's comment, so it is the last resort.
+    for each, post in sorted(credited, key=lambda pair: (not pair[0].is_closed, -len(pair[0].words))):
+        if each.is_closed or not found.sources.has_part_of(each.words):
+            found.sources.add(each.words, each.handle, post)
+    for name in filter(str.isalpha, found.names):
+        if not _is_a_word(name, found.spellings, mentions, len(bare_users)):
+            found.tombstones.add_word(name)
+    for text in found.sources.texts if found.names else ():
+        for address in ADDRESS.findall(text):
+            found.tombstones.add_address(address)
+
+
+def _is_a_word(name: str, spellings: set[str], mentions: int, bare_users: int) -> bool:
+    """Whether a handle with no `@` is more likely an ordinary word, as "weather" is."""
+    if name in everyday_words():
+        return True
+    is_long_and_rare = len(name) >= LONG_HANDLE and bare_users < WORD_USERS
+    is_known_as_a_handle = mentions >= MENTIONS_A_BARE_USE * max(1, bare_users)
+    return all(map(is_spelt_as_a_word, spellings)) and not (is_long_and_rare or is_known_as_a_handle)
+
+
+def _clean_others(found: Found, datasets: list[Dataset], progress: Progress) -> None:
+    """This comes once every copy is known, since a reply may point at a copy."""
+    starts = [re.escape(name[:length]) for name in found.names for length in range(SHORTEST_START, len(name))]
+    cut_short = re.compile(rf"@(?:{'|'.join(starts) or '(?!)'})(?=…|\.\.\.\s*$)", re.IGNORECASE)
+    for dataset_id, key, post in _staying(found, datasets, "Looking for quotations and mentions", progress):
+        cleaned = copy(post)
+        shorten(cleaned, cut_short.sub(f"@{ERASED}", found.sources.cut(post.text, post)))
+        cleaned.extra = {name: found.sources.cut(cell, post) for name, cell in post.extra.items()}
+        found.tombstones.clean(dataset_id, cleaned)
+        if cleaned != post:
+            found.cleaned[key] = cleaned
+            found.datasets[dataset_id][CHANGED] += not post.is_context
+        found.other_texts.add(cleaned.text)
+        found.other_urls.update(cleaned.urls)
+
+
+def _staying(
+    found: Found, datasets: list[Dataset], stage: str, progress: Progress
 ) -> Iterator[tuple[int, int, record.Post]]:
-    """The posts that stay. They come once every copy is known, since a reply may point at a copy."""
-    total = 2 * max(1, Post.objects.filter(dataset__in=datasets).count())
-    read = 0
-    for is_first_pass in (True, False):
-        for dataset in datasets:
-            linked = _linked_retweets(found, dataset) if is_first_pass else set()
-            for key, post in _posts(dataset):
-                read += 1
-                if not read % 1000:
-                    progress("Looking for copies and mentions", read / total)
-                if key in found.erased:
-                    continue
-                if not is_first_pass:
-                    yield dataset.pk, key, post
-                elif key in linked or found.tombstones.blocks(dataset.pk, post):
-                    found.erase(dataset.pk, key, post)
+    total, read = max(1, Post.objects.filter(dataset__in=datasets).count()), 0
+    for dataset in datasets:
+        for key, post in _posts(dataset):
+            read += 1
+            if not read % 1000:
+                progress(stage, read / total)
+            if key not in found.erased:
+                yield dataset.pk, key, post
 
 
 def _linked_retweets(found: Found, dataset: Dataset) -> set[int]:

@@ -123,7 +123,7 @@ INVENTORY: dict[type[Model], Entry] = {
     labelling.Rater: Entry("project", name=PERSON),
     labelling.Round: Entry(
         "dataset", code="draw",
-        name=PROSE, shown_columns=[FULL_ONLY], waiting_count=REMADE,
+        name=PROSE, shown_columns=[LABEL], waiting_count=REMADE,
         design={"filter": _FILTER, "strata": CODE, "keys": [KEY], "description": PROSE, ...: PLAIN},
     ),
     labelling.Seat: Entry("round", slot_count=REMADE),
@@ -193,7 +193,7 @@ INVENTORY: dict[type[Model], Entry] = {
     ),
     Erasure: Entry("project", code="counts", left_out="post_key author unreached"),
     Mark: Entry("dataset", left_out="erasure"),
-    Bundle: Entry("project", code="form sha256", file=REMADE),
+    Bundle: Entry("project", code="form sha256", left_out="replaced", file=REMADE),
 }
 # fmt: on
 

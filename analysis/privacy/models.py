@@ -22,10 +22,14 @@ RESULTS = {
     Classifier: "classifier",
     ModelLabels: "model_labels",
 }
+LOOK_UP = "erasure_look_up"
 
 
 class Erasure(models.Model):
-    """A request to erase a post or an author from a project, and then its receipt, which names neither."""
+    """A request to erase a post or an author from a project, and then its receipt, which names neither.
+
+    A row whose job is of the kind `LOOK_UP` erases nothing: it holds the counts for a confirmation.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="erasures")
     job = models.OneToOneField(Job, models.RESTRICT, related_name="erasure")
@@ -33,7 +37,7 @@ class Erasure(models.Model):
     post_key = models.BigIntegerField(null=True)
     author = models.TextField(blank=True)
     is_of_author = models.BooleanField()
-    # [what, how many] pairs.
+    # [what, how many] pairs; for a look-up, the rows of `counting.count`.
     counts = models.JSONField(default=list)
     # [what, when] pairs: the copies that it could not reach.
     unreached = models.JSONField(default=list)

@@ -8,8 +8,9 @@ from django.db.models import JSONField
 from analysis.privacy.finding import Found
 from analysis.privacy.holds import GONE, Holds, Shape, ShapeError, leaves, walk, with_strings
 from analysis.privacy.inventory import INVENTORY, rows_of
-from analysis.privacy.quotes import WORD, Quotes, bare_words, words_of
+from analysis.privacy.quotes import Quotes, bare_words
 from annotation.datasets.tombstones import CUT
+from annotation.text.quoting import WORD, words_of
 from topicsite.projects.models import Project
 
 SCRUBBED = {Holds.PROSE, Holds.NOTE, Holds.WORDS, Holds.KEY}
@@ -19,9 +20,11 @@ SHORTEST_NAME = 4
 class Scrubber:
     def __init__(self, found: Found) -> None:
         self.found = found
-        self._quotes = Quotes(found.own_texts)
+        self._quotes = Quotes(found.sources.texts)
+        # A retweet's words are another's, but the data may have had them nowhere else.
+        self._quotes.add_lost((post.text for post in found.erased.values()), found.other_texts)
         self._staying = bare_words(found.other_texts)
-        gone = [*found.names, *(post.text for post in found.erased.values())]
+        gone = [*found.names, *found.sources.texts, *(post.text for post in found.erased.values())]
         self._gone = " ".join({word for text in gone for word in words_of(text)})
         # A handle that others use as a word, such as "weather", is cut only where it has its @.
         self._names = {

@@ -6,10 +6,12 @@ from typing import Any
 import polars as pl
 from django import forms
 from django.db import connection
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
-from analysis.privacy.models import RESULTS
+from analysis.privacy.models import LOOK_UP, RESULTS, Erasure
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset, Post
 from annotation.datasets.screening import pseudonymiser_of
@@ -55,37 +57,58 @@ class TargetForm(forms.Form):
 
 @dataset_view(Role.OWNER, blind_safe=True)
 def erase(request: Request, dataset: Dataset) -> HttpResponse:
-    from analysis.privacy.erasing import start_erasure
+    from analysis.privacy import counting, erasing
 
     project = dataset.project
     form = TargetForm(dataset, request.POST or request.GET)
-    context: dict[str, Any] = {"form": form, "erasures": project.erasures.select_related("job", "created_by")}
-    if form.is_valid():
-        if request.method == "POST":
-            return redirect(start_erasure(project, request.user, **form.cleaned_data))
-        post, author = form.cleaned_data["post"], form.cleaned_data["author"]
-        context |= {"target": post, "posts": [post]} if post else _about(project, author)
-    return render(request, "privacy/erase.html", context)
+    if not form.is_valid():
+        erasures = project.erasures.exclude(job__kind=LOOK_UP).select_related("job", "created_by")
+        return render(request, "privacy/erase.html", {"form": form, "erasures": erasures})
+    post, author = form.cleaned_data["post"], form.cleaned_data["author"]
+    if request.method == "POST":
+        return redirect(erasing.start_erasure(project, request.user, post, author, "count" in request.POST))
+    wanted = Erasure(project=project, post_key=post and post.pk, author=author)
+    context = {"target": post, "author": author, "posts": [post] if post else _posts_by(project, author)}
+    if counting.is_quick(project):
+        context |= _table(project, counting.count(wanted))
+    elif look_up := counting.look_up_of(wanted):
+        context |= _table(project, look_up.counts) if look_up.job.is_done else {"job": look_up.job}
+    return render(request, "privacy/confirm.html", context)
 
 
-def _about(project: Project, author: str) -> dict[str, Any]:
+def _posts_by(project: Project, author: str) -> QuerySet[Post]:
     names = [author, pseudonymiser_of(project.pk).name(author)]
     is_theirs = pl.col("author").str.strip_chars_start("@").str.to_lowercase().is_in(names)
-    names_them = pl.col("mentions").list.eval(pl.element().is_in(names)).list.any() & ~is_theirs
-    counts, keys = [], []
-    for dataset in project.datasets.filter(version__gt=0).order_by("pk"):
+    keys = []
+    for dataset in project.datasets.ready().order_by("pk"):
         version = dataset.current
         posts = version.frame[rows_about(names, version.search_index)]
-        theirs, mentions = posts.filter(is_theirs)["key"], posts.select(names_them.sum()).item()
-        if len(theirs) or mentions:
-            counts.append((dataset, len(theirs), mentions))
-            keys += theirs.head(POSTS_SHOWN).to_list()
-    return {"author": author, "counts": counts, "posts": Post.objects.filter(pk__in=keys[:POSTS_SHOWN])}
+        keys += posts.filter(is_theirs)["key"].head(POSTS_SHOWN).to_list()
+    return Post.objects.filter(pk__in=keys[:POSTS_SHOWN])
+
+
+def _table(project: Project, counts: list[list[int]]) -> dict[str, Any]:
+    datasets = project.datasets.in_bulk()
+    rows = [
+        (
+            datasets[key],
+            asked,
+            copies,
+            asked + copies,
+            (asked + copies) / datasets[key].current.post_count,
+            changed,
+        )
+        for key, asked, copies, changed in counts
+        if key in datasets
+    ]
+    return {"is_counted": True, "counts": rows, "total": sum(row[3] for row in rows)}
 
 
 @project_view(Role.OWNER)
 def receipt(request: Request, project: Project, erasure_id: int) -> HttpResponse:
     erasure = get_object_or_404(project.erasures.select_related("job"), pk=erasure_id)
+    if erasure.job.kind == LOOK_UP:
+        return redirect(_confirmation_of(erasure))
     marks = erasure.marks.filter(run__experiment=None).select_related("dataset", *RESULTS.values())
     context = {
         "erasure": erasure,
@@ -95,3 +118,10 @@ def receipt(request: Request, project: Project, erasure_id: int) -> HttpResponse
         "is_postgresql": connection.vendor == "postgresql",
     }
     return render(request, "privacy/receipt.html", context)
+
+
+def _confirmation_of(look_up: Erasure) -> str:
+    datasets = look_up.project.datasets.ready()
+    dataset = get_object_or_404((datasets if look_up.author else datasets.filter(posts=look_up.post_key))[:1])
+    target: dict[str, Any] = {"author": look_up.author} if look_up.author else {"post": look_up.post_key}
+    return reverse("erase", args=[dataset.pk], query=target)

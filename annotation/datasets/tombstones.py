@@ -2,25 +2,30 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from annotation.datasets.models import Tombstone
 from annotation.formats.record import Post
 from annotation.formats.retweets import comparable, is_cut
 from annotation.text.entities import hashtags, mentions, split_retweet, urls
-from annotation.text.pseudonyms import TELLING_ID_LENGTH, Pseudonymiser, Rewriter, bare
+from annotation.text.pseudonyms import TELLING_ID_LENGTH, Pseudonymiser, WordRewriter, bare
+from annotation.text.quoting import RUN, attributions, runs, without, wording
 
 ERASED = "erased"
 CUT = "[erased]"
 # A retweet that was cut short is known by this much of its text.
 START = 60
-_INLINE_RETWEET = re.compile(r"\b[RMQ]T @")
+LONGEST_PASSAGE = 60
 
 
-class Tombstones(Rewriter):
+class Tombstones(WordRewriter):
     """Hashes are made from the pseudonymised form, so they fit a post however it is imported."""
 
     def __init__(self, people: Pseudonymiser, digests: Iterable[str] = ()) -> None:
         self.people, self.digests = people, set(digests)
+        self._pseudonym = lru_cache(maxsize=50_000)(people.name)
+        self._digest = lru_cache(maxsize=50_000)(people.digest)
+        self._word_digest = lru_cache(maxsize=50_000)(lambda word: people.digest("word", people.name(word)))
 
     @classmethod
     def of(cls, project_id: int, people: Pseudonymiser) -> "Tombstones":
@@ -28,10 +33,22 @@ class Tombstones(Rewriter):
         return cls(people, stored.values_list("digest", flat=True))
 
     def add_author(self, handle: str) -> None:
-        self.digests.add(self.people.digest("author", self.people.name(handle)))
+        self.digests.add(self.people.digest("author", self._pseudonym(handle)))
+
+    def add_word(self, handle: str) -> None:
+        """A handle that is no ordinary word, and so goes even where it has no `@`."""
+        self.digests.add(self._word_digest(handle))
+
+    def add_address(self, address: str) -> None:
+        self.digests.add(self.people.digest("address", self.people.address(address)))
+
+    def add_passage(self, words: tuple[str, ...]) -> None:
+        """Hashes of every run would let the text be guessed back word by word, so only two are kept."""
+        signs = [("passages",), ("opens", *words[:RUN]), ("passage", *words)]
+        self.digests.update(self.people.digest(*sign) for sign in signs)
 
     def add_post(self, dataset_id: int, post: Post) -> None:
-        author, source_id = self.people.name(post.author), self.people.post_id(post.id)
+        author, source_id = self._pseudonym(post.author), self.people.post_id(post.id)
         signs: list[tuple[str, ...]] = [("id", str(dataset_id), source_id)]
         if len(post.id) >= TELLING_ID_LENGTH:
             signs.append(("id", "", source_id))
@@ -45,7 +62,7 @@ class Tombstones(Rewriter):
 
     def blocks(self, dataset_id: int, post: Post) -> bool:
         """Whether the post is an erased one, is by an erased author, or retweets either."""
-        author, source_id = self.people.name(post.author), self.people.post_id(post.id)
+        author, source_id = self._pseudonym(post.author), self.people.post_id(post.id)
         text = self._plain(post.text)
         return (
             self._has("author", author)
@@ -58,36 +75,67 @@ class Tombstones(Rewriter):
 
     def clean(self, dataset_id: int, post: Post) -> None:
         """Take out of another person's post what it says of erased ones."""
-        text = post.text
-        for inline in _INLINE_RETWEET.finditer(text):
-            if self._repeats("R" + text[inline.start() + 1 :]):
-                text = text[: inline.start()] + CUT
-                post.mentions, post.hashtags, post.urls = mentions(text), hashtags(text), urls(text)
-                break
-        post.text = self.text(text, post.mentions)
+        shorten(post, self.unquoted(post.text))
+        post.text = self.text(post.text, post.mentions)
+        post.hashtags = tuple(tag for tag in post.hashtags if not self.word(tag))
         post.mentions = tuple(name for name in post.mentions if not self.name(name))
         post.urls = tuple(url for url in post.urls if not self.link(url))
         post.reply_to = self._parent(dataset_id, post.reply_to)
         post.quote_of = self._parent(dataset_id, post.quote_of)
         post.extra = {name: self._cell(cell) for name, cell in post.extra.items()}
 
+    def unquoted(self, text: str) -> str:
+        """Less erased passages, and whatever it gives as an erased author's words or as an erased post."""
+        if self._has("passages"):
+            text = without(text, self._passages(wording(text), is_cut(text)), CUT)
+        kept, done = [], 0
+        for each in attributions(text):
+            is_theirs = each.handle == ERASED or self._repeats(f"RT @{each.handle}: {each.words}")
+            if each.start >= done and each.words and is_theirs:
+                kept += [text[done : each.start], CUT]
+                # Where their words were recognised, what follows is the quoter's comment.
+                is_known = each.words.startswith(CUT) and not each.is_closed
+                done = each.words_start + len(CUT) if is_known else each.end
+        return "".join(kept) + text[done:]
+
     def name(self, handle: str) -> str | None:
-        return ERASED if self._has("author", self.people.name(handle)) else None
+        return ERASED if self._has("author", self._pseudonym(handle)) else None
 
     def link(self, url: str) -> str | None:
         """An author called "news" does not take every /news/ with them."""
         parts = re.split("[/?#=&]", url.partition("//")[2] or url)[1:]
         is_personal = self.people.link(url) is not None
-        return CUT if any(self.word(part) for part in parts if is_personal or not part.isalpha()) else None
+        return CUT if any(map(self._name_or_id if is_personal else self.word, filter(None, parts))) else None
+
+    def address(self, address: str) -> str | None:
+        """It may also be a handle with no space on either side: `thanks@ann.See`."""
+        box, _, host = address.partition("@")
+        if self.name(address) or self.word(box) or self._has("address", self.people.address(address)):
+            return CUT
+        return f"{box}@{ERASED}{host[host.index('.') :]}" if self.name(host.partition(".")[0]) else None
 
     def word(self, word: str) -> str | None:
+        if word.isalpha():
+            return CUT if self._word_digest(word) in self.digests else None
+        return self._name_or_id(word)
+
+    def _name_or_id(self, word: str) -> str | None:
         is_a_count = word.isdigit() and len(word) < TELLING_ID_LENGTH
         return CUT if not is_a_count and (self.name(word) or self._is_id("", word)) else None
+
+    def _passages(self, words: tuple[str, ...], is_cut_short: bool) -> list[tuple[int, int]]:
+        found = []
+        for start, run in enumerate(runs(words)):
+            if self._has("opens", *run):
+                ends = range(min(len(words), start + LONGEST_PASSAGE), start + RUN - 1, -1)
+                if end := next((end for end in ends if self._has("passage", *words[start:end])), None):
+                    found.append((start, len(words) if is_cut_short and len(words) - end <= RUN else end))
+        return found
 
     def _repeats(self, text: str) -> bool:
         if not (parts := split_retweet(text)):
             return False
-        author, repeated = self.people.name(parts[0]), self._plain(parts[1])
+        author, repeated = self._pseudonym(parts[0]), self._plain(parts[1])
         words = comparable(repeated) or repeated
         return (
             self._has("author", author)
@@ -102,7 +150,11 @@ class Tombstones(Rewriter):
         return f"{ERASED}-{self.people.digest('parent', source_id)[:12]}" if is_erased else source_id
 
     def _cell(self, cell: str) -> str:
-        return CUT if self.word(bare(cell)) or self._has("cell", self._plain(cell)) else self.text(cell)
+        return (
+            CUT
+            if self._name_or_id(bare(cell)) or self._has("cell", self._plain(cell))
+            else self.text(self.unquoted(cell))
+        )
 
     def _is_id(self, scope: int | str, source_id: str) -> bool:
         return self._has("id", str(scope), self.people.post_id(source_id))
@@ -111,7 +163,21 @@ class Tombstones(Rewriter):
         return " ".join(self.people.text(text).split())
 
     def _has(self, *sign: str) -> bool:
-        return self.people.digest(*sign) in self.digests
+        return self._digest(*sign) in self.digests
+
+
+def shorten(post: Post, text: str) -> None:
+    """Give the post a text from which something was cut, and drop the entities that went with that."""
+    if text == post.text:
+        return
+    lost = {*mentions(post.text)} - {*mentions(text)}
+    post.mentions = tuple(name for name in post.mentions if name not in lost)
+    lost = {*hashtags(post.text)} - {*hashtags(text)}
+    post.hashtags = tuple(tag for tag in post.hashtags if tag not in lost)
+    # A platform lists links as they were before shortening, so there is no telling which one went.
+    if urls(text) != urls(post.text):
+        post.urls = urls(text)
+    post.text = text
 
 
 def is_retweet(post: Post) -> bool:

@@ -131,6 +131,40 @@ def test_every_page_of_an_imported_project_opens(marked):
     assert len(pages_of(marked.owner, [copy.get_absolute_url()])) > 50
 
 
+def test_a_pseudonymised_bundle_records_what_coders_saw_and_that_it_is_pseudonymised(marked):
+    marked.data.rounds.update(shown_columns=["author", "time"])
+    copy = imported(marked, bundle_of(marked.data.project, "pseudonymised"))
+    again = imported(marked, bundle_of(copy, "full")).datasets.get()
+    assert (again.has_bundle_pseudonyms, again.rounds.get().shown_columns) == (True, ["author", "time"])
+    assert not marked.data.project.datasets.get().has_bundle_pseudonyms
+
+
+def test_a_coders_name_is_replaced_only_where_the_maker_chooses(marked):
+    project, page = marked.data.project, marked.project + "bundles/"
+    project.raters.create(name="mark")
+    Project.objects.update(description="Mark the main subject, as Mark did")
+    run = marked.data.runs.earliest("pk")
+    Run.objects.filter(pk=run.pk).update(filter={"q": "mark OR mike"})
+    places = re.findall(
+        r'value="(\w+)"> <span class="written">([^<]*)<mark>([Mm]ark)<', marked.owner.get(page).text
+    )
+    assert [place[1:] for place in places] == [
+        ("", "Mark"),
+        ("Mark the main subject, as ", "Mark"),
+        ("", "mark"),
+    ]
+
+    def written(**choices):
+        marked.owner.post(page, {"form": "pseudonymised", **choices})
+        download = re.search(r'href="([^"]+/download/)', marked.owner.finished(page))[1]
+        members = members_of(marked.owner.get(download).content)
+        return table(members, "project")[0]["description"], table(members, "runs")[0]["filter"]["q"]
+
+    assert written() == ("Mark the main subject, as Mark did", "mark OR mike")
+    coder = f"Coder {project.raters.count()}"
+    assert written(replace=places[1][0]) == (f"Mark the main subject, as {coder} did", "mark OR mike")
+
+
 def test_a_rerun_matches_and_names_the_score_that_does_not(marked):
     copy = imported(marked, bundle_of(marked.data.project, "full"))
     score = rows_of(Score, copy).filter(gold__number=1).first()
@@ -147,6 +181,14 @@ def test_what_is_in_the_bin_stays_out(marked):
     marked.data.rounds.update(deleted_at="2030-01-01T00:00Z")
     members = members_of(bundle_of(marked.data.project, "full"))
     assert table(members, "rounds") == table(members, "answers") == []
+
+
+def test_nor_does_a_bundle_hold_what_hangs_on_something_in_the_bin(marked):
+    marked.data.gold_sets.update(deleted_at="2030-01-01T00:00Z")
+    bundle = bundle_of(marked.data.project, "full")
+    members = members_of(bundle)
+    assert table(members, "gold_sets") == table(members, "scores") == table(members, "classifiers") == []
+    assert len(pages_of(marked.owner, [imported(marked, bundle).get_absolute_url()])) > 20
 
 
 def test_a_member_with_posts_left_to_label_can_neither_make_nor_download_one(marked):

@@ -121,6 +121,11 @@ def test_a_bundle_cannot_start_a_job_or_allow_a_download(outsider):
     assert (run.job.kind, run.job.state, run.settings["download"]) == ("run", "cancelled", False)
 
 
+def test_a_search_of_format_1_keeps_its_meaning(outsider):
+    send(outsider, edited("runs", filter={"q": "#tag a AND b"}))
+    assert Run.objects.earliest("pk").filter == {"q": 'listed:#tag a "AND" b'}
+
+
 def test_only_its_sender_sees_how_an_import_went(outsider, owner):
     send(outsider, edited("datasets", project=999))
     assert owner.get(Arrival.objects.get().get_absolute_url()).status_code == 404

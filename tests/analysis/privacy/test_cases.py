@@ -32,7 +32,7 @@ def test_the_same_post_goes_from_the_projects_other_datasets_but_not_another_wit
     first = import_rows(project, rows((1, "ann", LONG), (2, "bo", "Rain")))
     second = import_rows(project, rows((1, "ann", "Snow"), (9, "ann", LONG), (3, "di", LONG)))
     erase(owner, first, source_id="1")
-    assert (texts(first), texts(second)) == (["Rain"], ["Snow", LONG])
+    assert (texts(first), texts(second)) == (["Rain"], ["Snow", "[erased]"])
 
 
 @pytest.mark.parametrize("author", ["news", "2024"])

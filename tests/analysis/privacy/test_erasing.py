@@ -1,8 +1,12 @@
 import json
 import re
+import shutil
+from urllib.parse import urlencode
 
 import pytest
+from django.utils import timezone
 
+from analysis.privacy import counting
 from analysis.privacy.holds import Frame, walk
 from analysis.privacy.inventory import INVENTORY, rows_of
 from analysis.privacy.models import RESULTS, Erasure, Mark
@@ -56,6 +60,14 @@ def test_no_row_or_file_holds_anything_of_an_erased_author(marked, settings):
     erase(marked, author=f"@{AUTHOR.upper()}")
     assert holding(THEIRS, stored_rows()) == {}
     assert holding(THEIRS, stored_files(settings.MEDIA_ROOT)) == {}
+
+
+def test_an_erasure_reaches_what_is_in_the_bin(marked, settings):
+    for model in INVENTORY:
+        if hasattr(model, "deleted_at") and model.__name__ not in ("Project", "Dataset"):
+            model._base_manager.update(deleted_at=timezone.now())
+    erase(marked, author=AUTHOR)
+    assert holding(THEIRS, stored_rows() | stored_files(settings.MEDIA_ROOT)) == {}
 
 
 def test_a_coders_progress_loses_the_erased_posts(marked):
@@ -143,11 +155,21 @@ def test_the_receipt_lists_backups_and_downloaded_bundles(marked):
 
 
 def test_a_retry_deletes_the_files_that_a_fault_left(marked, settings):
-    marked.owner.post(marked.dataset + "erase/", {"author": AUTHOR})
+    receipt = marked.owner.post(marked.dataset + "erase/", {"author": AUTHOR}).url
+    locked, remove = marked.data.current.posts_file.split("/")[-2], shutil.rmtree
+
+    def remove_unless_locked(path):
+        if path.name == locked:
+            raise PermissionError(13, "It is in use")
+        remove(path)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "delete", lambda name: 1 / 0)
+        patch.setattr(shutil, "rmtree", remove_unless_locked)
         work_off()
-    assert holding(THEIRS, stored_files(settings.MEDIA_ROOT))
+    assert [locked in name for name in holding(THEIRS, stored_files(settings.MEDIA_ROOT))] == [True]
+    page = marked.owner.get(receipt).text
+    assert "It is in use" in page
+    assert "Erased on" not in page
     job = Job.objects.get(kind="erase")
     marked.owner.post(f"{marked.project}jobs/{job.pk}/retry/")
     work_off()
@@ -166,12 +188,35 @@ def test_every_page_opens_when_almost_nothing_is_left(marked):
     assert len(pages_of(marked.owner, [marked.project, Erasure.objects.get().get_absolute_url()])) > 20
 
 
-@pytest.mark.parametrize("typed", [AUTHOR, f"@{AUTHOR.upper()}", "nobody_at_all"])
-def test_the_look_up_counts_an_authors_posts_and_those_that_name_them(marked, typed):
-    posts, name = Post.objects.filter(dataset=marked.data), typed.lstrip("@")
-    theirs = posts.filter(author__iexact=name).count()
-    naming = posts.filter(text__icontains=f"@{name}").exclude(author__iexact=name).count()
-    page = marked.owner.get(f"{marked.dataset}erase/?author={typed}").text
-    shown = [int(count) for count in re.findall(r'<td class="number">(\d+)', page)]
-    assert shown == ([theirs, naming] if typed != "nobody_at_all" else [])
-    assert ("Check the spelling" in page) == (not theirs)
+def counted(page):
+    return [int(count.replace(",", "")) for count in re.findall(r'<td class="number">([\d,]+)', page)]
+
+
+@pytest.mark.parametrize("target", [{"author": f"@{AUTHOR.upper()}"}, {"source_id": f"{POST_ID}000"}])
+def test_the_confirmation_and_the_receipt_count_what_goes_and_what_changes(marked, target):
+    asked, copies, deleted, changed = counted(
+        marked.owner.get(f"{marked.dataset}erase/?{urlencode(target)}").text
+    )
+    before = {post["id"]: post for post in Post.objects.values()}
+    assert asked == (Post.objects.filter(author=AUTHOR).count() if "author" in target else 1)
+    assert counted(erase(marked, **target))[:2] == [deleted, changed]
+    assert asked + copies == deleted == len(before) - Post.objects.count() > asked
+    assert changed == sum(post != before[post["id"]] for post in Post.objects.values()) > 0
+
+
+def test_the_confirmation_says_when_an_author_is_unknown(marked):
+    assert "Check the spelling" in marked.owner.get(f"{marked.dataset}erase/?author=nobody_at_all").text
+
+
+@pytest.mark.parametrize("target", [{"author": AUTHOR}, {"source_id": f"{POST_ID}000"}])
+def test_a_job_counts_for_a_large_project_and_erases_nothing(marked, monkeypatch, target):
+    page = f"{marked.dataset}erase/?{urlencode(target)}"
+    expected, posts = counted(marked.owner.get(page).text), Post.objects.count()
+    monkeypatch.setattr(counting, "MOST_POSTS_IN_A_REQUEST", 10)
+    assert "Erase for good" not in marked.owner.get(page).text
+    look_up = marked.owner.post(page, {**target, "count": ""}).url
+    work_off()
+    assert counted(marked.owner.get(marked.owner.get(look_up).url).text) == expected
+    assert Post.objects.count() == posts
+    erase(marked, **target)
+    assert list(Erasure.objects.values_list("author", "post_key")) == [("", None)]

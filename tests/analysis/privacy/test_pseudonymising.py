@@ -82,10 +82,17 @@ def test_an_author_is_erased_by_their_real_handle_and_stays_out(hidden, owner, p
         ("{} hi", "@ann@mastodon.social"),
         ("{} hi", "@ann-b.bsky.social"),
         ("ask /{} now", "u/ann-b"),
+        ("RT{}: so", "@ap"),
+        ("rt{} so", "@AnnNews"),
+        ("RT{}.Thanks", "@ann"),
+        ("pure speculation{}", "@ann"),
+        ("http://t.co/6CLk{} too", "@ann"),
+        ("so RT {}: rain", "ann"),
+        ('rain from:"{}"', "Ann Lee"),
     ],
 )
 def test_a_handle_is_rewritten_however_it_is_written(text, handle):
-    sign, name = re.fullmatch(r"(@|＠|u/)(.*)", handle).groups()
+    sign, name = re.fullmatch(r"(@|＠|u/|)(.*)", handle).groups()
     assert PEOPLE.text(text.format(handle)) == text.format(sign + PEOPLE.name(name.upper()))
 
 
@@ -102,9 +109,31 @@ def test_a_link_to_a_profile_or_a_post_is_replaced(url):
     assert re.fullmatch(r"See https://link\.invalid/\w+\.", PEOPLE.text(f"See {url}."))
 
 
-@pytest.mark.parametrize("text", ["Meet @ 5", "a@example.org", "https://netflix.com/title", "menu/list 2024"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Meet @ 5",
+        "cr@p",
+        "tod@s",
+        "lunch@12pm",
+        "Please RT this: rain",
+        "https://netflix.com/title",
+        "menu/list 2024",
+    ],
+)
 def test_other_text_stays(text):
     assert PEOPLE.text(text) == text
+
+
+def test_an_email_address_gets_one_pseudonym_which_stays():
+    once = PEOPLE.text("Write to Ann.Lee+x@mail.example.org.")
+    assert re.fullmatch(r"Write to user_\w{12}@mail\.invalid\.", once)
+    assert PEOPLE.text(once) == PEOPLE.text("Write to ann.lee+x@mail.example.org.") == once
+
+
+def test_a_mastodon_mention_has_the_pseudonym_of_its_whole_address():
+    post = pseudonymised(Post("1", "@ana hi", mentions=("ana@m.example",)), PEOPLE)
+    assert post.text == f"@{PEOPLE.name('ana@m.example')} hi"
 
 
 def test_ids_that_spell_out_an_account_are_rekeyed_alike():
