@@ -15,7 +15,7 @@ from annotation.text.quoting import RUN, UNSPACED, attributions, places, runs, w
 
 Words = tuple[str, ...]
 
-# A stretch weighs 1 for each telling word, and this much for each everyday or topical one.
+# A stretch weighs 1 for each telling word, and this much for a number or an everyday or topical word.
 LIGHT = 0.25
 # A letter of a script without spaces is less than half a word.
 LETTER = 0.4
@@ -198,14 +198,13 @@ class Sources:
 
     def _weight(self, words: list[str], source: Source) -> float:
         everyday, topical = everyday_words(source.language), max(TOPICAL_POSTS, TOPICAL_SHARE * self._noted)
-        return sum(
-            LETTER
-            if _IS_LETTER(word)
-            else LIGHT
-            if word in everyday or self._posts_with[word] >= topical
-            else 1
-            for word in words
-        )
+
+        def weight(word: str) -> float:
+            if word in everyday or word.isdigit() or self._posts_with[word] >= topical:
+                return LIGHT
+            return LETTER if _IS_LETTER(word) else 1
+
+        return sum(map(weight, words))
 
     def _is_by(self, post: Post, source: Source) -> bool:
         return bool(source.author) and self.people.name(post.author) == source.author
