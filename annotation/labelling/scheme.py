@@ -9,10 +9,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from annotation.formats.vote_lists import NO_LABEL
 from annotation.formats.votes import SEPARATOR
 
-NO_LABEL = "(none)"
-"""A multiple-choice answer that ticks nothing. An empty cell would read as no answer."""
 KINDS = {"single": "Single choice", "multiple": "Multiple choice", "ordinal": "Ordinal scale"}
 
 

@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
@@ -46,6 +47,8 @@ def edit(request: Request, dataset: Dataset, codebook_id: int) -> HttpResponse:
             else:
                 dataset.project.codebooks.filter(pk=codebook.pk).update(name=name)
                 messages.success(request, f"The codebook is at version {version.number}.")
+                if "start_round" in request.POST:
+                    return redirect(reverse("round_new", args=[dataset.pk], query={"codebook": codebook.pk}))
                 return redirect("codebook", dataset.pk, codebook.pk)
     context = {
         "codebook": codebook,

@@ -9,11 +9,8 @@ from django.views.decorators.http import require_POST
 from annotation.datasets.access import dataset_view
 from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
-from annotation.datasets.uploading import local_copy
-from annotation.formats.votes import read_votes
 from annotation.labelling import cards
-from annotation.labelling.forms import ImportForm, RoundForm
-from annotation.labelling.importing import import_labels
+from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import STRATA, Chosen, Design
@@ -44,6 +41,8 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
 def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = None) -> HttpResponse:
     narrowing = PostFilter(dataset.current, request.POST or request.GET)
     form = RoundForm(request.POST or None, dataset, narrowing, chosen, request.GET.getlist("label"))
+    if "codebook" in request.GET:
+        form.initial["codebook"] = request.GET["codebook"]
     if form.is_valid():
         try:
             return redirect(form.start(request.user))
@@ -54,7 +53,8 @@ def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = N
 
 @dataset_view(blind_safe=True)
 def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
-    round_ = get_object_or_404(dataset.rounds, pk=round_id, deleted_at=None)
+    # In one query, or a draw that ends in between would show as done, with no texts and no reload.
+    round_ = get_object_or_404(dataset.rounds.select_related("job"), pk=round_id, deleted_at=None)
     design = Design(**round_.design)
     everyone = standings(round_.seats.all())
     seated = [one.seat.rater.user_id for one in everyone if one.seat.rater.user_id and not one.seat.left_at]
@@ -108,27 +108,3 @@ def lift_blinding(request: Request, dataset: Dataset, round_id: int) -> HttpResp
     still_blind = Round.objects.filter(pk=round_.pk, blinding_lifted_at=None)
     still_blind.update(blinding_lifted_at=timezone.now(), blinding_lifted_by=request.user)
     return redirect(round_)
-
-
-@dataset_view(blind_safe=True)
-def import_file(request: Request, dataset: Dataset) -> HttpResponse:
-    form = ImportForm(request.POST or None, request.FILES or None, dataset)
-    if form.is_valid():
-        given = form.cleaned_data
-        round_ = Round(
-            dataset=dataset,
-            version=dataset.current,
-            name=given["name"],
-            is_pilot=given["is_pilot"],
-            shown_columns=list(cards.BUILT_IN),
-            created_by=request.user,
-        )
-        try:
-            with local_copy(given["file"]) as path:
-                notes = import_labels(round_, read_votes(path, form.columns()), given["codebook"])
-        except InputError as error:
-            form.add_error("file", str(error))
-        else:
-            messages.success(request, " ".join(notes))
-            return redirect(round_)
-    return render(request, "labelling/import.html", {"form": form})

@@ -111,3 +111,11 @@ def test_clashing_names_and_keys_are_named(codebook, owner, change, cause):
     vars(scheme.asked[0].options[0]).update(change)
     with pytest.raises(InputError, match=cause):
         revise(codebook, owner.user, scheme, 1)
+
+
+def test_starting_a_round_from_the_editor_saves_the_edits_and_chooses_that_codebook(codebook, owner, dataset):
+    create_codebook(dataset.project, None, "Newer", simple_scheme([("a", ""), ("b", "")]))
+    data = {**editor_data(codebook.latest.scheme), "guidelines": "Be brief.", "start_round": ""}
+    page = owner.post(reverse("codebook", args=[dataset.pk, codebook.pk]), data, follow=True)
+    assert latest(codebook).scheme.guidelines == "Be brief."
+    assert f'<option value="{codebook.pk}" selected>Colours' in page.text

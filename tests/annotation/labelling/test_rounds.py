@@ -1,10 +1,11 @@
 from collections import Counter
 
 import pytest
+from django.db.models.signals import post_init
 from django.urls import reverse
 
-from annotation.labelling.models import Slot
-from tests.building import import_rows
+from annotation.labelling.models import Round, Slot
+from tests.building import import_rows, work_off
 from tests.labelling import ROUND_FORM, Desk, miscounted, new_round
 from topicsite.projects.models import Role
 
@@ -114,3 +115,16 @@ def test_removing_a_member_frees_their_posts(round_, owner, coder, project, memb
     member("third", Role.CODER)
     change_coders(owner, round_, joining="third")
     assert workloads(round_) == {"owner": 16, "coder": 8, "third": 16}
+
+
+def test_a_draw_that_ends_while_its_page_is_being_made_leaves_the_page_polling(owner, dataset):
+    url = owner.post(reverse("round_new", args=[dataset.pk]), {**ROUND_FORM, "coders": [owner.user.pk]}).url
+
+    def finish_the_draw(**signal):
+        post_init.disconnect(finish_the_draw, Round)
+        work_off()
+
+    post_init.connect(finish_the_draw, Round)
+    page = owner.get(url).text
+    assert dataset.rounds.get().is_drawn
+    assert "hx-trigger" in page
