@@ -58,6 +58,9 @@ class Names:
         question = self.question(text)
         return [name for name in self._names(question, cell) if not _find(self._labels[question.id], name)]
 
+    def knows_a_part(self, text: str, cell: str) -> bool:
+        return any(_find(self._labels[self.question(text).id], name) for name in split(cell))
+
     def _names(self, question: Question, cell: str) -> list[str]:
         return split(cell, self._labels[question.id]) if question.kind == "multiple" else [cell]
 
@@ -82,7 +85,8 @@ def extend(codebook: Codebook, rows: Sequence[Row], user: User) -> list[str]:
     unknown = {
         cell: names.unknown(*cell) for cell in dict.fromkeys((row.question, row.label) for row in rows)
     }
-    is_another_scheme = 2 * sum(bool(unknown[row.question, row.label]) for row in rows) > len(rows)
+    strange = {cell for cell, missing in unknown.items() if missing and not names.knows_a_part(*cell)}
+    is_another_scheme = 2 * sum((row.question, row.label) in strange for row in rows) > len(rows)
     if is_another_scheme or not any(unknown.values()):
         return []
     scheme, added = deepcopy(names.scheme), dict[str, None]()

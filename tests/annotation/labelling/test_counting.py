@@ -18,7 +18,7 @@ from annotation.labelling.codebooks import create_codebook, revise, simple_quest
 from annotation.labelling.models import Label, Verdict
 from annotation.labelling.scheme import Scheme
 from tests.analysis.report.reading import Downloaded
-from tests.building import import_rows
+from tests.building import import_rows, work_off
 from tests.labelling import Desk, new_round, results_url
 from topicsite.cli import main
 
@@ -134,6 +134,22 @@ def test_a_cell_with_a_list_ticks_each_label(owner, posts, has_codebook):
     assert [answers.question.named(each.value) for each in answers.in_order] == ["Family|Money"] * 2 + [
         "Money"
     ]
+
+
+def test_a_second_coders_lists_widen_the_codebook_but_other_labels_are_refused(owner, posts):
+    upload(owner, posts, "ann.csv", "id,label\n1,Money\n2,Family\n")
+    assert "has no label “yes”" in upload(owner, posts, "bob.csv", "id,label\n1,yes\n2,no\n").text
+    upload(owner, posts, "bob.csv", 'id,label\n1,"Money, Health"\n2,"Money, Family"\n')
+    answers = counted(posts)
+    named = [answers.question.named(each.value) for each in answers.in_order]
+    assert named == ["Money", "Family", "Money|Health", "Family|Money"]
+
+
+def test_a_round_with_no_answer_yet_has_empty_exports(owner, coder, posts):
+    round_ = new_round(owner, posts, [coder])
+    for shape in ("long", "wide", "history"):
+        [header] = owner.get(results_url("label_export", round_, shape=shape)).getvalue().splitlines()
+        assert b"post," in header
 
 
 def test_a_coder_who_gave_two_copies_different_labels_is_told(owner, posts):
@@ -308,6 +324,17 @@ def test_answers_from_another_round_complete_a_sample(owner, coder, analyst, pos
     assert (gold.why_no_sample, gold.sample_size) == ("", 6)
     analyst.post(overall(posts, "freeze"), {"name": "All", "rule": "adjudicated"})
     assert "joins rounds" in posts.gold_sets.first().why_no_sample
+
+
+def test_an_erasure_makes_a_frozen_sample_smaller(owner, posts):
+    round_ = new_round(owner, posts, [owner], size=30, coders_a_post=1)
+    Desk(owner, round_).label(["red"] * 30)
+    gold = freeze(owner, round_)
+    owner.post(reverse("erase", args=[posts.pk]), {"source_id": "7"})
+    work_off()
+    gold.refresh_from_db()
+    assert gold.sample_size == 29
+    assert "about 29 distinct texts" in Downloaded(owner, posts).words
 
 
 def test_a_text_waits_for_its_coders_answers_to_a_question_that_was_added(owner, coder, posts):
