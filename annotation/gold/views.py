@@ -16,14 +16,14 @@ def gold_list(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "gold/list.html", {"gold_sets": dataset.gold_sets.all()})
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def detail(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
     gold = get_object_or_404(dataset.gold_sets, number=number)
     context = {"gold": gold, "classes": class_table(gold), "others": dataset.gold_sets.exclude(pk=gold.pk)}
     return render_exhibits(request, "gold/detail.html", context)
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def posts(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
     """A gold set's posts, or those with its `label`-th label; with `other`, those that both sets hold."""
     gold = get_object_or_404(dataset.gold_sets, number=number)
@@ -35,7 +35,7 @@ def posts(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
     return browse(request, gold.version, title, chosen, back_url=gold.get_absolute_url())
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def compare(request: Request, dataset: Dataset, number: int, other: int) -> HttpResponseBase:
     first, second = (get_object_or_404(dataset.gold_sets, number=each) for each in (number, other))
     comparison = Comparison(first, second)

@@ -19,7 +19,7 @@ from topicsite.projects.models import User
 DECISIONS_A_PAGE = 10
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def queue(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponse:
     scope = Scope.of(dataset, kind, key, request.GET)
     answers, question = scope.answers, scope.question

@@ -23,7 +23,7 @@ from topicsite.errors import InputError
 from topicsite.projects.access import Request
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def agreement(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)
     newest = Label.objects.aggregate(newest=Max("pk"))["newest"]
@@ -53,7 +53,7 @@ def agreement(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRe
     return render_exhibits(request, "labelling/agreement.html", context)
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def posts(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)
     answers, question = scope.answers, scope.question
@@ -67,7 +67,7 @@ def posts(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespon
     return browse(request, dataset.current, title, pl.DataFrame(chosen), back_url=scope.url("agreement"))
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def flags(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)
     slots = Slot.objects.seated(scope.rounds).order_by("-answered_at")
@@ -78,7 +78,7 @@ def flags(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespon
     return browse(request, dataset.current, "Flags and skips", chosen, "labelling/flags.html", scope=scope)
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def export(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)
     shape = request.GET.get("shape", "long")
@@ -87,7 +87,7 @@ def export(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespo
     return download(request, f"{scope} labels {shape}", label_batches(scope, shape))
 
 
-@dataset_view()
+@dataset_view(shows_answers=True)
 def freeze(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponse:
     scope = Scope.of(dataset, kind, key, request.GET)
     form = FreezeForm(request.POST or None, initial={"name": str(scope)})
