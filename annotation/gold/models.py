@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation.datasets.models import Dataset, Version
 from topicsite import files
+from topicsite.bin import OutsideTheBin
 from topicsite.projects.models import User
 
 
@@ -15,11 +16,6 @@ class Source(models.TextChoices):
     IMPORT = "import", "Imported column"
     CODERS = "coders", "Coders"
     HASHTAGS = "hashtags", "Hashtags"
-
-
-class OutsideTheBin(models.Manager["GoldSet"]):
-    def get_queryset(self) -> models.QuerySet["GoldSet"]:
-        return super().get_queryset().filter(deleted_at=None)
 
 
 class GoldSet(models.Model):
@@ -47,7 +43,7 @@ class GoldSet(models.Model):
     deleted_at = models.DateTimeField(null=True)
 
     # The first manager is the one behind `dataset.gold_sets`, so no page can offer a set that is in the bin.
-    shown = OutsideTheBin()
+    shown = OutsideTheBin["GoldSet"]()
     objects = models.Manager["GoldSet"]()
 
     class Meta:
