@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.urls import reverse
 
+from annotation.labelling.codebooks import revise, simple_question
 from annotation.labelling.models import Slot
 from tests.building import work_off
 from tests.live_labelling import ROUND_FORM, a_save
@@ -15,6 +16,12 @@ def new_round(client, dataset, coders, **form):
     assert response.status_code == 302, response.context["form"].errors
     work_off()
     return dataset.rounds.latest("pk")
+
+
+def add_question(round_):
+    version = round_.codebook.versions.latest("number")
+    version.scheme.questions.append(simple_question("Is it rude?", [("yes", ""), ("no", "")]))
+    revise(round_.codebook, round_.created_by, version.scheme, version.number)
 
 
 def miscounted(round_):

@@ -15,7 +15,7 @@ from annotation.datasets.models import Post, Version
 from annotation.exhibits.downloads import download
 from annotation.exhibits.page import render_exhibits
 from annotation.exhibits.table import Cell
-from annotation.labelling.blinding import reveal_or_blinding_round
+from annotation.labelling.blinding import blinding_round, record_look
 from topicsite.projects.access import Request
 
 PAGE_SIZE = 30
@@ -38,14 +38,18 @@ def browse(
         places = rows_of(version, chosen["key"])
         is_wanted = narrowing.is_valid() & np.append(narrowing.mask, False)[places]
         rows = chosen.with_columns(pl.Series(ROW, places)).drop("key").filter(is_wanted)
-    is_blind = reveal_or_blinding_round(request.user, version.dataset) is not None
+    is_blind = blinding_round(request.user, version.dataset) is not None
     if "format" in request.GET and "exhibit" not in request.GET and narrowing.is_valid():
+        if not is_blind and (version.profile["labelled"] or version.extra_columns):
+            record_look(request.user, version.dataset)
         batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind)
         return download(request, f"{version.dataset.name} {title}", batches)
 
     page = Paginator(range(len(rows)), PAGE_SIZE).get_page(request.GET.get("page"))
     shown = rows.slice((page.number - 1) * PAGE_SIZE, PAGE_SIZE)
     posts = posts_by_key(version.frame["key"].gather(shown[ROW]))
+    if not is_blind and any(post.label for post in posts):
+        record_look(request.user, version.dataset)
     facts = [
         {_in_words(name): Cell(value) for name, value in row.items() if name != ROW and value is not None}
         for row in shown.to_dicts()

@@ -4,62 +4,104 @@ It goes by assignment, not by role, and covers a whole dataset: a count or a sea
 label away as surely as the label itself.
 """
 
+from datetime import datetime
 from functools import lru_cache
 
-from django.db.models import Exists, OuterRef, QuerySet
+import polars as pl
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.datasets.models import Dataset, Post
-from annotation.labelling.models import Round, Seat, Slot, Status
+from annotation.datasets.models import Dataset
+from annotation.labelling.models import Item, Round, Seat, Sighting, Slot, Status
 from topicsite.projects.models import Project, User
 
+NOT_WORDING = r"^\s*rt\b|@[\w.@-]+|https?://\S+|&\w+;|\W"
+"""What a retweet, another export or pseudonyms can change in a post."""
+LEAST_WORDING = 20
+"""With fewer characters left, as in “@ann thanks!”, unrelated posts would pass for the same."""
 
-def reveal_or_blinding_round(user: User, dataset: Dataset) -> Round | None:
-    """The round that keeps the user from this dataset's labels.
 
-    With none, the caller goes on to show labels, so the answers that the user has given become final.
-    """
-    seats = [seat for seat in _unseen_seats(user, dataset.project_id) if _covers(seat.round, dataset)]
-    if blinding := next(filter(_blinds, seats), None):
-        return blinding.round
-    if seats:
-        revealed = Seat.objects.filter(pk__in=[seat.pk for seat in seats])
-        revealed.update(unblinded_at=timezone.now(), has_blind_work=False)
-    return None
+def blinding_round(user: User, dataset: Dataset) -> Round | None:
+    """The round that keeps the user from this dataset's labels."""
+    seats = filter(_blinds, _seats(user, dataset.project_id).filter(has_blind_work=True))
+    return next((seat.round for seat in seats if _covers(seat.round, dataset)), None)
 
 
 def labels_in_project(user: User, project: Project) -> bool:
     """Whether the user has posts left in any blind round of the project."""
-    return any(map(_blinds, _unseen_seats(user, project.pk)))
+    return any(map(_blinds, _seats(user, project.pk).filter(has_blind_work=True)))
 
 
-def _unseen_seats(user: User, project_id: int) -> QuerySet[Seat]:
+def record_look(user: User, dataset: Dataset, at_answers: bool = False) -> None:
+    """The user is shown labels or topics, so what they answer from now on is not blind.
+
+    A look `at_answers` of other coders also makes what they have answered final.
+    """
+    now = timezone.now()
+    is_news = Q(has_blind_work=True)
+    if at_answers:
+        is_news |= Q(final_at=None) | Q(final_at__lt=F("unblinded_at"))
+    for seat in _seats(user, dataset.project_id).filter(is_news):
+        if _covers(seat.round, dataset):
+            Seat.objects.filter(pk=seat.pk).update(
+                has_blind_work=False,
+                unblinded_at=now if seat.has_blind_work else seat.unblinded_at,
+                final_at=now if at_answers else seat.final_at,
+            )
+    has_labels = Exists(Slot.objects.filter(seat__round=OuterRef("pk"), status=Status.LABELLED))
+    unseen = dataset.rounds.ready().filter(has_labels).exclude(sightings__user=user)
+    sightings = [Sighting(round_id=key, user=user) for key in unseen.values_list("pk", flat=True)]
+    Sighting.objects.bulk_create(sightings, ignore_conflicts=True)
+
+
+def is_blind(seat: Seat, slot: Slot, moment: datetime) -> bool:
+    """Whether, until that moment, the site had shown the coder nobody else's label for the slot's post."""
+    if any(ended and ended <= moment for ended in (seat.unblinded_at, seat.round.blinding_lifted_at)):
+        return False
+    sightings = Sighting.objects.filter(
+        user=seat.rater.user_id, round__codebook=seat.round.codebook_id, seen_at__lte=moment
+    )
+    seen = list(sightings.values_list("round", flat=True))
+    if not seen or seat.round_id in seen:
+        return not seen
+    asked_before = Item.objects.filter(round__in=seen, post=slot.item.post_id)
+    answered = Slot.objects.filter(item__in=asked_before).values_list("status", "seat__rater")
+    return not any(status == Status.LABELLED and rater != seat.rater_id for status, rater in answered)
+
+
+def _seats(user: User, project_id: int) -> QuerySet[Seat]:
     return (
         Seat.objects.filter(
-            rater__user=user,
-            rater__project=project_id,
-            has_blind_work=True,
-            round__is_drawn=True,
-            round__blinding_lifted_at=None,
+            rater__user=user, rater__project=project_id, round__is_drawn=True, round__blinding_lifted_at=None
         )
-        .annotate(has_posts_left=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
+        .annotate(has_open_posts=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
         .select_related("round__dataset")
     )
 
 
 def _blinds(seat: Seat) -> bool:
-    is_going_on = not (seat.round.closed_at or seat.round.deleted_at or seat.round.dataset.deleted_at)
-    return is_going_on and seat.has_posts_left  # type: ignore[attr-defined]
+    round_ = seat.round
+    if seat.left_at or round_.closed_at or round_.deleted_at or round_.dataset.deleted_at:
+        return False
+    has_open_posts: bool = seat.has_open_posts  # type: ignore[attr-defined]
+    return has_open_posts or Slot.objects.filter(seat=seat).incomplete(round_.codebook.latest).exists()
 
 
 def _covers(round_: Round, dataset: Dataset) -> bool:
-    """The same posts may have been uploaded twice, once with their labels."""
+    """The same posts may have been uploaded twice, once with their labels, and under any ids."""
     return round_.dataset_id == dataset.pk or _has_twin(round_, dataset, dataset.current.posts_file)
 
 
 @lru_cache(maxsize=1024)
 def _has_twin(round_: Round, dataset: Dataset, _file: str) -> bool:
-    twin = Post.objects.filter(
-        dataset=dataset, source_id=OuterRef("post__source_id"), text=OuterRef("post__text")
-    )
-    return round_.items.filter(Exists(twin)).exists()
+    keys = list(round_.items.values_list("post", flat=True))
+    asked = _wordings(round_.version.frame.lazy().filter(pl.col("key").is_in(keys)))
+    twins = _wordings(dataset.current.frame.lazy()).join(asked, on="wording", how="semi")
+    return not twins.head(1).collect(engine="streaming").is_empty()
+
+
+def _wordings(posts: pl.LazyFrame) -> pl.LazyFrame:
+    text = pl.col("text").str.strip_chars()
+    wording = text.str.to_lowercase().str.replace_all(NOT_WORDING, "")
+    is_telling = wording.str.len_chars() >= LEAST_WORDING
+    return posts.select(wording=pl.when(is_telling).then(wording).otherwise(text).hash())

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import QuerySet
-
 from annotation.datasets.models import Post
 from annotation.datasets.threads import ancestors
-from annotation.labelling.models import Round, Seat, Slot, Status
+from annotation.labelling.models import CodebookVersion, Round, Seat, Slot, Slots, Status
 from annotation.labelling.saving import is_final
 from topicsite.filters import moment
 
@@ -16,12 +14,13 @@ COLUMN = "column:"
 THREAD_DEPTH = 5
 
 
-def upcoming(seat: Seat, count: int, holding: Sequence[int]) -> list[Slot]:
-    """The next open slots that the browser does not hold yet."""
+def upcoming(seat: Seat, count: int, holding: Sequence[int], version: CodebookVersion) -> list[Slot]:
+    """The next slots that the browser does not hold yet: open ones, then those that lack an answer."""
     slots = list(_slots(seat, Status.OPEN).exclude(pk__in=holding).order_by("pk")[:count])
     if fresh := [slot.pk for slot in slots if not slot.was_shown]:
         Slot.objects.filter(pk__in=fresh).update(was_shown=True)
-    return slots
+    incomplete = _slots(seat, Status.LABELLED).incomplete(version)
+    return [*slots, *incomplete.exclude(pk__in=holding).order_by("pk")[: count - len(slots)]]
 
 
 def earlier(seat: Seat, count: int, before: int | None) -> list[Slot]:
@@ -49,6 +48,7 @@ def cards(seat: Seat, slots: Sequence[Slot]) -> list[dict[str, Any]]:
                 "answers": slot.answers or {},
                 "is_flagged": slot.is_flagged,
                 "note": slot.note,
+                "codebook_version": slot.codebook_version,
             },
         }
         for slot, post in zip(slots, shown, strict=True)
@@ -76,5 +76,5 @@ def as_shown(round_: Round, posts: Sequence[Post]) -> list[dict[str, Any]]:
     ]
 
 
-def _slots(seat: Seat, status: Status) -> QuerySet[Slot]:
+def _slots(seat: Seat, status: Status) -> Slots:
     return Slot.objects.filter(seat=seat, status=status).select_related("item__post")

@@ -12,6 +12,7 @@ from annotation.exhibits.palette import colour
 from annotation.formats.votes import SEPARATOR
 from annotation.labelling.models import Codebook, CodebookVersion
 from annotation.labelling.scheme import KINDS, Option, Question, Scheme
+from annotation.labelling.seating import blind_again
 from topicsite.errors import InputError
 from topicsite.projects.models import Project, User
 
@@ -52,6 +53,8 @@ def revise(codebook: Codebook, user: User, scheme: Scheme, based_on: int) -> Cod
     content = _completed(_keeping_ids(scheme, latest.scheme)).to_json()
     if content == latest.content:
         return latest
+    if {each.id for each in scheme.asked} - {each.id for each in latest.scheme.asked}:
+        blind_again(codebook.rounds.filter(closed_at=None))
     return codebook.versions.create(number=latest.number + 1, content=content, created_by=user)
 
 

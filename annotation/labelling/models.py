@@ -103,8 +103,11 @@ class Round(models.Model):
 
     @property
     def is_under_way(self) -> bool:
-        is_left = self.waiting_count or Slot.objects.seated([self]).filter(status=Status.OPEN).exists()
-        return bool(is_left) and not self.closed_at
+        if self.closed_at:
+            return False
+        slots = Slot.objects.filter(seat__in=self.seats.filter(left_at=None))
+        is_left = self.waiting_count or slots.filter(status=Status.OPEN).exists()
+        return bool(is_left) or slots.incomplete(self.codebook.latest).exists()
 
 
 class Seat(models.Model):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg, Count, QuerySet
 
-from annotation.labelling.models import Round, Seat, Slot, Status
+from annotation.labelling.models import Codebook, Round, Seat, Slot, Status
 from topicsite.projects.models import Project, User
 
 
@@ -14,6 +14,8 @@ class Standing:
     seat: Seat
     labelled: int
     skipped: int
+    # Labelled, but offered again for a question that has been added since.
+    incomplete: int
 
     @property
     def assigned(self) -> int:
@@ -25,7 +27,7 @@ class Standing:
 
     @property
     def done(self) -> int:
-        return self.labelled + self.skipped
+        return self.labelled + self.skipped - self.incomplete
 
     @property
     def seconds_a_post(self) -> float | None:
@@ -41,7 +43,23 @@ def standings(seats: QuerySet[Seat]) -> list[Standing]:
         .annotate(Count("pk"))
     )
     counts = Counter({(seat, status): count for seat, status, count in rows})
-    return [Standing(seat, *(counts[seat.pk, status] for status in done)) for seat in found]
+    incomplete = _incomplete([seat for seat in found if not (seat.left_at or seat.round.closed_at)])
+    return [
+        Standing(seat, counts[seat.pk, Status.LABELLED], counts[seat.pk, Status.SKIPPED], incomplete[seat.pk])
+        for seat in found
+    ]
+
+
+def _incomplete(seats: list[Seat]) -> Counter[int]:
+    codebooks = {seat.round.codebook_id for seat in seats}
+    revised = Codebook.objects.filter(pk__in=codebooks, versions__number=2)
+    counts: Counter[int] = Counter()
+    for codebook in revised:
+        slots = Slot.objects.filter(
+            seat__in=[seat for seat in seats if seat.round.codebook_id == codebook.pk]
+        )
+        counts.update(dict(slots.incomplete(codebook.latest).values_list("seat").annotate(Count("pk"))))
+    return counts
 
 
 def own_work(user: User, project: Project) -> list[Standing]:

@@ -50,7 +50,7 @@ def set_closed(round_: Round, is_closed: bool) -> None:
 
 
 def blind_again(rounds: Iterable[Round]) -> None:
-    """For rounds that go on after a pause, in which their coders were free to look."""
+    """For rounds that go on after a pause or with a new question, when their coders were free to look."""
     Seat.objects.filter(round__in=rounds).update(has_blind_work=True)
 
 

@@ -9,7 +9,7 @@ from annotation.datasets.browsing import browse
 from annotation.datasets.forms import RenameForm
 from annotation.datasets.models import Dataset
 from annotation.exhibits.page import render_exhibits
-from annotation.labelling.blinding import reveal_or_blinding_round
+from annotation.labelling.blinding import blinding_round, record_look
 from topicsite.projects.access import Request
 
 MOST_ANCESTORS = 50
@@ -43,6 +43,10 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
     post = get_object_or_404(dataset.posts, pk=key, version__lte=dataset.version)
     above = threads.ancestors([post], dataset.version, MOST_ANCESTORS)[post.pk]
     below = threads.replies(post, dataset.current)
+    shows_labels = not blinding_round(request.user, dataset)
+    thread = [*above, post, *(reply for _, reply in below)]
+    if shows_labels and (post.columns or any(each.label for each in thread)):
+        record_look(request.user, dataset)
     context = {
         "focus": post,
         "above": above,
@@ -52,6 +56,6 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
         else "",
         "below": [(min(depth, 6) * 18, reply) for depth, reply in below],
         "is_cut": len(below) == threads.MOST_REPLIES,
-        "shows_labels": not reveal_or_blinding_round(request.user, dataset),
+        "shows_labels": shows_labels,
     }
     return render(request, "datasets/thread.html", context)

@@ -7,7 +7,6 @@ from typing import Any
 import orjson
 from django import forms
 from django.db import transaction
-from django.db.models import Max
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -16,7 +15,7 @@ from django.views.decorators.http import require_POST
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.labelling import cards
-from annotation.labelling.models import CodebookVersion, Seat
+from annotation.labelling.models import Seat
 from annotation.labelling.progress import standings
 from annotation.labelling.saving import save
 from topicsite.errors import InputError
@@ -36,6 +35,7 @@ class Exchange(forms.Form):
     count = forms.IntegerField(min_value=1, max_value=200, required=False)
     before = forms.IntegerField(min_value=1, max_value=2**62, required=False)
     standing = forms.BooleanField(required=False)
+    codebook_version = forms.IntegerField(min_value=1, max_value=2**30, required=False)
 
     def clean_saves(self) -> list[dict[str, Any]]:
         return self._list_of(dict, "saves")[:MOST_SAVES]
@@ -84,37 +84,49 @@ def exchange(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
         return JsonResponse({"error": "Someone else has signed in in this browser."}, status=401)
 
     saved, refused, slots = [], [], []
-    count = asked["count"] or 1
+    count, codebook = asked["count"] or 1, seat.round.codebook
+    is_closed = bool(seat.round.closed_at or seat.left_at)
     with transaction.atomic():
         for each in asked["saves"]:
             try:
-                save(seat, each)
-                saved.append(each["token"])
+                if why_late := save(seat, each):
+                    refused.append({"token": each["token"], "cause": why_late, "isInHistory": True})
+                else:
+                    saved.append(each["token"])
             except InputError as error:
-                refused.append({"token": each.get("token"), "cause": str(error)})
-        if asked["fetch"] == "upcoming" and not seat.round.closed_at:
-            slots = cards.upcoming(seat, count, asked["holding"])
+                refused.append({"token": each.get("token"), "cause": str(error), "isInHistory": False})
+        if asked["fetch"] == "upcoming" and not is_closed:
+            version = codebook.latest
+            if (asked["codebook_version"] or version.number) < version.number:
+                version = codebook.versions.get(number=asked["codebook_version"])
+            slots = cards.upcoming(seat, count, asked["holding"], version)
     if asked["fetch"] == "earlier":
         slots = cards.earlier(seat, count, asked["before"])
     elif asked["fetch"] == "skipped":
         slots = cards.skipped(seat, count)
-    versions = CodebookVersion.objects.filter(codebook=seat.round.codebook_id)
     reply = {
         "saved": saved,
         "refused": refused,
         "cards": cards.cards(seat, slots),
-        "codebookVersion": versions.aggregate(latest=Max("number"))["latest"],
-        "isClosed": bool(seat.round.closed_at or seat.left_at),
+        "codebookVersion": codebook.latest.number,
+        "isClosed": is_closed,
+        "assigned": seat.slot_count,
     }
     if asked["standing"]:
         (own,) = standings(Seat.objects.filter(pk=seat.pk))
-        reply["standing"] = {"open": own.remaining, "labelled": own.labelled, "skipped": own.skipped}
+        reply["standing"] = {
+            "open": own.remaining,
+            "labelled": own.done - own.skipped,
+            "skipped": own.skipped,
+        }
     return JsonResponse(reply)
 
 
 def _own_seat(request: Request, dataset: Dataset, round_id: int) -> Seat:
     return get_object_or_404(
-        Seat.objects.select_related("round__version").defer("round__design", "round__version__profile"),
+        Seat.objects.select_related("rater", "round__codebook", "round__version").defer(
+            "round__design", "round__version__profile"
+        ),
         rater__user=request.user,
         round=round_id,
         round__dataset=dataset,

@@ -1,3 +1,4 @@
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,9 +6,10 @@ import pytest
 from django.db import connections
 from django.urls import reverse
 
+from annotation.labelling.codebooks import revise
 from annotation.labelling.models import Label, Slot
 from tests.building import import_rows
-from tests.labelling import Desk, a_save, new_round
+from tests.labelling import Desk, a_save, add_question, new_round, results_url
 from topicsite.projects.models import Role
 
 
@@ -15,6 +17,10 @@ def stored(desk, card):
     slot = Slot.objects.get(pk=card["slot"])
     question = desk.version.scheme.asked[0]
     return question.named(slot.answers[question.id]) if slot.answers else slot.status
+
+
+def history(card):
+    return list(Slot.objects.get(pk=card["slot"]).item.labels.values_list("rater__name", "status"))
 
 
 def test_a_save_sent_twice_counts_once_and_does_not_undo_a_later_one(round_, coder):
@@ -80,6 +86,71 @@ def test_a_closed_round_takes_only_what_was_answered_before_it_closed(round_, ow
     reply = desk.send(in_time, desk.save(second, "red"))
     assert reply["saved"] == [in_time["token"]]
     assert reply["isClosed"]
+    assert stored(desk, second) == "open"
+    assert history(second) == [("coder", "late")]
+
+
+def test_a_replaced_coders_waiting_labels_reach_the_history_once_and_count_for_nothing(
+    round_, owner, coder, analyst
+):
+    desk = Desk(coder, round_)
+    card = desk.cards()[0]
+    offline = desk.save(card, "red")
+    change = reverse("round_coders", args=[round_.dataset_id, round_.pk])
+    owner.post(change, {"joining": "analyst", "leaving": "coder"})
+    for _ in range(2):
+        assert [each["isInHistory"] for each in desk.send(offline)["refused"]] == [True]
+    assert (history(card), stored(desk, card)) == ([("coder", "late")], "open")
+    Desk(analyst, round_).label(["blue"] * 20)
+    assert stored(desk, card) == "blue"
+    exported = analyst.get(results_url("label_export", round_, shape="history", format="jsonl")).getvalue()
+    first = json.loads(exported.splitlines()[0])
+    assert (first["coder"], first["label"], first["status"]) == ("coder", "red", "late")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_flag_keeps_its_note_and_leaves_the_answer_alone_after_a_question_is_added(round_, coder, version):
+    desk = Desk(coder, round_)
+    card = desk.cards()[0]
+    answer = desk.save(card, "red")
+    desk.send(answer)
+    before = Slot.objects.get(pk=card["slot"])
+    add_question(round_)
+    flag = a_save(card["slot"], answer["answers"], codebook_version=version, is_flagged=True, note="odd")
+    assert desk.send(flag)["refused"] == []
+    after = Slot.objects.get(pk=card["slot"])
+    assert (after.is_flagged, after.note) == (True, "odd")
+    assert (after.answers, after.answered_at, after.codebook_version) == (
+        before.answers,
+        before.answered_at,
+        1,
+    )
+
+
+def test_posts_come_back_for_an_added_question_until_it_is_answered_or_passed_over(round_, coder, project):
+    old_page = Desk(coder, round_)
+    old_page.label(["red"] * 19)
+    add_question(round_)
+    assert len(old_page.post(fetch="upcoming", count=30, codebook_version=1).json()["cards"]) == 1
+    desk = Desk(coder, round_)
+    fresh, first, second, *others = desk.cards()
+    assert (fresh["state"]["status"], len(others)) == ("open", 17)
+    passed_over = a_save(second["slot"], second["state"]["answers"], codebook_version=2)
+    assert desk.send(desk.save(first, "red", "yes"), passed_over)["refused"] == []
+    assert (len(desk.cards()), stored(desk, second)) == (18, "red")
+    assert "18 of 20 posts left" in coder.get(project.get_absolute_url()).text
+
+
+def test_an_answer_can_stay_though_its_label_is_no_longer_offered(round_, coder):
+    desk = Desk(coder, round_)
+    labelled, other = desk.cards(2)
+    answer = desk.save(labelled, "red")
+    desk.send(answer)
+    scheme = desk.version.scheme
+    scheme.asked[0].options[0].is_retired = True
+    revise(round_.codebook, coder.user, scheme, 1)
+    again, anew = (a_save(card["slot"], answer["answers"], codebook_version=2) for card in (labelled, other))
+    assert desk.send(again, anew)["saved"] == [again["token"]]
 
 
 def test_earlier_and_skipped_posts_come_back_with_their_state(round_, coder):
