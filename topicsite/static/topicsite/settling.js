@@ -5,8 +5,9 @@
 const DOUBLE_CLICK_MS = 500;
 const FINGER_SLIP_PX = 24;
 
-// A page that has just loaded cannot know where the click that opened it fell.
-let spot = "inset: 0";
+// A page that has just loaded cannot know where the click that opened it fell, only when.
+const ANYWHERE = "inset: 0";
+let spot = ANYWHERE;
 
 addEventListener("pointerdown", ({ clientX, clientY }) => {
   const size = 2 * FINGER_SLIP_PX;
@@ -15,12 +16,13 @@ addEventListener("pointerdown", ({ clientX, clientY }) => {
 addEventListener("keydown", () => (spot = ""), true);
 
 export function settle() {
-  if (!spot) return;
+  const wait = DOUBLE_CLICK_MS - (spot === ANYWHERE ? performance.now() : 0);
+  if (!spot || wait <= 0) return;
   const cover = document.createElement("div");
   cover.className = "settling";
   cover.style.cssText = spot;
   // Or the click would move the focus, and select a word.
   cover.addEventListener("mousedown", (event) => event.preventDefault());
   document.body.append(cover);
-  setTimeout(() => cover.remove(), DOUBLE_CLICK_MS);
+  setTimeout(() => cover.remove(), wait);
 }

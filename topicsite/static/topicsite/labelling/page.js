@@ -1,6 +1,7 @@
 // Draws the labelling page and turns keys and taps into answers. A key acts on the post that is drawn,
 // and the next post is drawn before the next key is handled.
 
+import { settle } from "../settling.js";
 import { Deck } from "./deck.js";
 
 const COMMAND_KEYS = { Backspace: "undo", ArrowLeft: "back", ArrowRight: "forward", "-": "skip", "!": "flag", "?": "guidelines", "/": "find" };
@@ -10,10 +11,12 @@ const $ = (id) => document.getElementById(id);
 const setup = JSON.parse($("setup").textContent);
 const deck = new Deck($("desk").dataset.exchange, setup, draw);
 const labelledAt = [];
-// The answers being put together for the shown post, and which question is being asked.
-let draft = { card: null, state: null, answers: {}, step: 0 };
+// The post and the state that are drawn, and which question is being asked.
+let shown = { card: null, state: null, step: 0 };
+let hasTyped = false;
 
-const question = () => setup.questions[draft.step];
+const question = () => setup.questions[shown.step];
+const plain = (text) => text.normalize("NFD").replace(/\p{Diacritic}/gu, "").toLowerCase();
 const needsPicker = () => question().options.some((option) => !option.key);
 
 function element(tag, properties = {}, ...children) {
@@ -29,13 +32,20 @@ function postElement(post, className, ...marks) {
 }
 
 function matchingOptions() {
-  const typed = $("picker").value.trim().toLowerCase();
-  const rank = ({ name }) => [name.toLowerCase() === typed, name.toLowerCase().startsWith(typed), true].indexOf(true);
-  return question().options.filter(({ name }) => name.toLowerCase().includes(typed)).sort((a, b) => (typed ? rank(a) - rank(b) : 0));
+  const written = $("picker").value.trim();
+  const typed = plain(written);
+  const rank = ({ name }) => [name.toLowerCase() === written.toLowerCase(), plain(name) === typed, plain(name).startsWith(typed), true].indexOf(true);
+  return question().options.filter(({ name }) => plain(name).includes(typed)).sort((a, b) => (typed ? rank(a) - rank(b) : 0));
+}
+
+/** The answer so far, less what this version of the codebook no longer offers. */
+function chosenOptions() {
+  const given = deck.answers[question().id] ?? [];
+  return question().options.map((option) => option.id).filter((id) => given.includes(id));
 }
 
 function drawOptions() {
-  const chosen = draft.answers[question().id] ?? [];
+  const chosen = chosenOptions();
   const buttons = matchingOptions().map((option) => {
     const key = option.key && !needsPicker() ? [element("kbd", {}, option.key)] : [];
     const button = element("button", { title: option.definition }, ...key, element("span", {}, option.name));
@@ -49,30 +59,36 @@ function drawOptions() {
 }
 
 function drawQuestion() {
-  const position = setup.questions.length > 1 ? `${draft.step + 1} of ${setup.questions.length}: ` : "";
+  const position = setup.questions.length > 1 ? `${shown.step + 1} of ${setup.questions.length}: ` : "";
   $("question").textContent = position + question().text;
   $("confirm").hidden = question().kind !== "multiple";
   $("picker").value = "";
+  hasTyped = false;
   $("picker").hidden = !needsPicker();
   drawOptions();
   if (needsPicker()) $("picker").focus({ preventScroll: true });
 }
 
 function drawCard({ post, state }) {
-  const marks = [state.status === "skipped" && "Skipped", state.status === "labelled" && "Labelled", state.is_flagged && `Flagged ${state.note}`];
+  const labelled = state.status === "labelled" && (deck.statusOf(state) === "open" ? "A question was added" : "Labelled");
+  const marks = [state.status === "skipped" && "Skipped", labelled, state.is_flagged && `Flagged ${state.note}`];
   const badges = marks.filter(Boolean).map((mark) => element("b", { className: "badge" }, mark));
   $("post").replaceChildren(...post.thread.map((parent) => postElement(parent, "parent")), postElement(post, "main", ...badges));
   $("post").scrollTop = $("post").querySelector(".main").offsetTop;
 }
 
-function drawStatus() {
+function saveState() {
   const waiting = deck.outbox.all.length;
-  const isStuck = deck.connection !== "up";
-  const [words, tone] = isStuck
-    ? [waiting ? `Not saved yet: ${waiting}. Trying again` : "No connection. Trying again", "bad"]
-    : waiting ? ["Saving…", ""] : deck.problem ? ["Not saved", "bad"] : ["Saved", "good"];
+  if (deck.outbox.connection !== "up") return [waiting ? `Not saved yet: ${waiting}. Trying again` : "No connection. Trying again", "bad"];
+  if (waiting) return ["Saving…", ""];
+  if (deck.problem) return ["Not saved", "bad"];
+  return deck.hasDraft ? ["Post not finished", "warn"] : ["Saved", "good"];
+}
+
+function drawStatus() {
+  const [words, tone] = saveState();
   Object.assign($("saving"), { textContent: words, className: `badge ${tone}` });
-  $("signed-out").hidden = deck.connection !== "signed out";
+  $("signed-out").hidden = deck.outbox.connection !== "signed out";
   $("new-codebook").hidden = deck.latestCodebook <= setup.codebookVersion;
   Object.assign($("problem"), { textContent: deck.problem, hidden: !deck.problem });
   if (!deck.counts) return;
@@ -83,67 +99,65 @@ function drawStatus() {
   const pace = perMinute && open ? ` · ${Math.round(perMinute)} a minute · about ${Math.ceil(open / perMinute)} min left` : "";
   $("progress").textContent = `${(total - open).toLocaleString("en")} of ${total.toLocaleString("en")}${pace}`;
   $("bar").value = total ? (total - open) / total : 1;
-  $("all-done").textContent = deck.isClosed ? "This round takes no more labels from you." : "You have no posts left. Thank you.";
+  const noneLeft = total ? "You have no posts left. Thank you." : "No post has been given to you yet.";
+  const idle = $("new-codebook").hidden ? noneLeft : "Reload the page: the new codebook may have more questions for you.";
+  $("all-done").textContent = deck.isClosed ? "This round takes no more labels from you." : idle;
   document.querySelector("[data-do=review]").hidden = !skipped || deck.isClosed;
 }
 
 function draw() {
   const { card } = deck;
-  $("work").hidden = !card;
+  $("post").hidden = $("answering").hidden = !card;
   $("finished").hidden = Boolean(card) || !deck.isExhausted;
   $("waiting").hidden = Boolean(card) || deck.isExhausted;
-  if (card && (card !== draft.card || card.state !== draft.state)) {
-    const onlyFlagged = card === draft.card && card.state.answers === draft.state.answers;
-    draft = onlyFlagged ? { ...draft, state: card.state } : { card, state: card.state, answers: offered(card.state.answers), step: 0 };
+  const isAnother = card !== shown.card;
+  if (isAnother) settle();
+  if (!card) shown = { card, state: null, step: 0 };
+  else if (isAnother || card.state !== shown.state) {
+    shown = { card, state: card.state, step: isAnother || card.state.answers !== shown.state.answers ? deck.step : shown.step };
     drawCard(card);
     drawQuestion();
-  } else if (!card) draft = { card: null, state: null, answers: {}, step: 0 };
+  }
   drawStatus();
 }
 
-/** Earlier answers, less what this version of the codebook no longer offers. */
-function offered(answers) {
-  const kept = ({ id, options }) => [id, options.map((option) => option.id).filter((each) => answers[id]?.includes(each))];
-  return Object.fromEntries(setup.questions.map(kept));
+function ask(step) {
+  shown = { ...shown, state: deck.card.state, step };
+  settle();
+  drawQuestion();
+  drawStatus();
+}
+
+/** Give the shown question these labels, and go to that step. The one after the last is the next post. */
+function answer(options, step) {
+  const next = setup.questions[step];
+  if (!deck.answer({ ...deck.answers, [question().id]: options }, next?.id)) return;
+  if (next) ask(step);
+  else labelledAt.push(performance.now());
 }
 
 function choose(optionId) {
-  const { id, kind } = question();
-  const chosen = draft.answers[id];
-  if (kind === "multiple") {
-    draft.answers[id] = chosen.includes(optionId) ? chosen.filter((each) => each !== optionId) : [...chosen, optionId];
-    drawQuestion();
-  } else {
-    draft.answers[id] = [optionId];
-    finishQuestion();
-  }
-}
-
-function finishQuestion() {
-  if (draft.step + 1 < setup.questions.length) {
-    draft.step += 1;
-    drawQuestion();
-  } else {
-    labelledAt.push(performance.now());
-    deck.set({ status: "labelled", answers: { ...draft.answers } }, true);
-  }
+  if (question().kind !== "multiple") return answer([optionId], shown.step + 1);
+  const chosen = chosenOptions();
+  answer(chosen.includes(optionId) ? chosen.filter((each) => each !== optionId) : [...chosen, optionId], shown.step);
 }
 
 const commands = {
-  undo() {
-    if (draft.step === 0) return deck.undo();
-    draft.step -= 1;
-    drawQuestion();
-  },
+  undo: () => (deck.card && shown.step > deck.firstUnsaved ? ask(shown.step - 1) : deck.undo()),
   back: () => deck.back(),
   forward: () => deck.forward(),
   review: () => deck.reviewSkipped(),
-  skip: () => deck.card && deck.set({ status: "skipped", answers: {} }, true),
-  confirm: () => deck.card && question().kind === "multiple" && finishQuestion(),
+  skip: () => deck.card && deck.skip(),
+  confirm: () => deck.card && question().kind === "multiple" && answer(chosenOptions(), shown.step + 1),
   guidelines: () => $("guidelines").showModal(),
   find() {
+    if (!deck.card) return;
     $("picker").hidden = false;
     $("picker").focus();
+  },
+  stopFinding() {
+    drawQuestion();
+    $("picker").blur();
   },
   flag() {
     if (!deck.card) return;
@@ -154,16 +168,21 @@ const commands = {
 
 // On submit, not on close: closing fires later, when another key may have moved on to the next post.
 $("flag").addEventListener("submit", ({ submitter }) => {
-  if (submitter.value === "flag") deck.set({ is_flagged: true, note: $("note").value }, false);
-  if (submitter.value === "clear") deck.set({ is_flagged: false, note: "" }, false);
+  if (submitter.value === "flag") deck.flag(true, $("note").value);
+  if (submitter.value === "clear") deck.flag(false, "");
 });
 
-$("picker").addEventListener("input", drawOptions);
+// Labels lie under a dialog's buttons.
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("submit", settle);
+
+$("picker").addEventListener("input", () => {
+  hasTyped = true;
+  drawOptions();
+});
 
 $("desk").addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  // The second click of a double click would land on the next post.
-  if (!button || (event.detail > 1 && !button.dataset.do)) return;
+  if (!button) return;
   if (event.detail) button.blur();
   if (button.dataset.option) choose(button.dataset.option);
   else commands[button.dataset.do]();
@@ -173,6 +192,9 @@ function actionFor(event) {
   if ((event.ctrlKey || event.metaKey) && event.key === "z") return commands.undo;
   if (event.ctrlKey || event.metaKey || event.altKey) return null;
   const isPicking = event.target === $("picker");
+  if (isPicking && event.key === "Escape") return commands.stopFinding;
+  // One Backspace too many, in clearing what was typed, must not undo the last post.
+  if (isPicking && hasTyped && event.key === "Backspace") return null;
   if (isPicking && $("picker").value) {
     const [best] = matchingOptions();
     return event.key === "Enter" && best ? () => choose(best.id) : null;
@@ -197,5 +219,5 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat) action();
 });
 
-addEventListener("beforeunload", (event) => deck.connection !== "up" && deck.outbox.all.length && event.preventDefault());
+addEventListener("beforeunload", (event) => deck.outbox.connection !== "up" && deck.outbox.all.length && event.preventDefault());
 deck.sync();
