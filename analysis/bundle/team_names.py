@@ -68,9 +68,9 @@ class TeamNames:
                     _key(table.name, column, text, start),
                     f"{table.name}: {column}".replace("_", " "),
                 )
-                name.places[key] = Place(
-                    key, where, text[max(0, start - AROUND) : start], use[0], text[end : end + AROUND]
-                )
+                before = "…" * (start > AROUND) + text[max(0, start - AROUND) : start]
+                after = text[end : end + AROUND] + "…" * (end + AROUND < len(text))
+                name.places[key] = Place(key, where, before, use[0], after)
         return [name for name in self._names.values() if name.places]
 
     def replaced(self, table: Table, column: str, text: str, chosen: Collection[str]) -> str:

@@ -103,7 +103,8 @@ def _find_copies(found: Found, datasets: list[Dataset], progress: Progress) -> N
     """Also the words and spellings of an erased author that the data has only in others' posts."""
     linked = {key for dataset in datasets for key in _linked_retweets(found, dataset)}
     named = re.compile(rf"(@?)(?<![\w/])({'|'.join(map(re.escape, found.names)) or '(?!)'})\b", re.IGNORECASE)
-    credited, bare_users, mentions = [], set(), 0
+    bare_users: set[str | int] = set()
+    credited, mentions = [], 0
     for dataset_id, key, post in _staying(found, datasets, "Looking for retweets and copies", progress):
         uses = named.findall(post.text)
         found.spellings.update(spelling for sign, spelling in uses if sign)

@@ -181,7 +181,7 @@ class Sources:
         tags = {words[at] for at in range(stretch.start, stretch.end) if text.endswith("#", 0, spans[at][0])}
         plain = [word for word in theirs if word not in tags]
         is_marked = re.search(r"[\"“«‘>] ?[#.…]*$", before[-8:]) and re.match(r"\W{0,4}[\"”»’]|\W*$", after)
-        if (is_marked or self._points_at(post, source)) and len(shared) > 2:
+        if len(shared) > 2 and (is_marked or self._points_at(post, source)):
             return any(self._weight([word], source) > LIGHT for word in plain) or (
                 stretch.is_whole and len(plain) >= RUN
             )

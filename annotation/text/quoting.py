@@ -44,6 +44,7 @@ def wording(text: str) -> tuple[str, ...]:
     return tuple(words_of(_blanked(text)))
 
 
+@lru_cache(maxsize=1)
 def places(text: str) -> list[tuple[int, int]]:
     """Where each word of the `wording` starts and ends."""
     return [word.span() for word in WORD.finditer(_blanked(text))]

@@ -136,7 +136,9 @@ def test_a_pseudonymised_bundle_records_what_coders_saw_and_that_it_is_pseudonym
     copy = imported(marked, bundle_of(marked.data.project, "pseudonymised"))
     again = imported(marked, bundle_of(copy, "full")).datasets.get()
     assert (again.has_bundle_pseudonyms, again.rounds.get().shown_columns) == (True, ["author", "time"])
-    assert not marked.data.project.datasets.get().has_bundle_pseudonyms
+    methods = marked.owner.get(f"{again.get_absolute_url()}report/file/").text
+    assert "came in a pseudonymised replication bundle" in methods
+    assert "saw the text, with: author, time, before a replication bundle pseudonymised it" in methods
 
 
 def test_a_coders_name_is_replaced_only_where_the_maker_chooses(marked):
