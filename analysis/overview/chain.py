@@ -23,7 +23,6 @@ def chain(dataset: Dataset) -> list[Step]:
         return Step(name, reverse(page, args=[dataset.pk]), standing, "" if count else action)
 
     runs = dataset.runs.done().filter(experiment=None).count()
-    answers, studies = counted_answers(dataset), dataset.studies.filter(deleted_at=None)
     return [
         step("Upload", "dataset", dataset.current.post_count, ("post", "posts"), ""),
         _labelling(dataset),
@@ -45,7 +44,7 @@ def chain(dataset: Dataset) -> list[Step]:
         step(
             "Judge",
             "studies",
-            sum(answers.get(study, 0) for study in studies.values_list("pk", flat=True)),
+            counted_answers(dataset).total(),
             ("judgment", "judgments"),
             "have the summaries judged",
         ),

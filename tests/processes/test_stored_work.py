@@ -171,3 +171,11 @@ def test_a_backup_that_is_told_to_stop_leaves_nothing(old, tmp_path):
     process.terminate()
     assert process.wait(60) != 0
     assert list(folder.iterdir()) == []
+
+
+def test_a_bucket_knows_its_database_and_is_backed_up_whole(tmp_path, bucket):
+    site, other = (LiveSite(tmp_path / name, sqlite=True, **bucket) for name in ("site", "other"))
+    for words in (("restore", BACKUP), ("backup", "again.zip")):
+        code, printed = run_command(site, *words)
+        assert code == 0, printed
+    assert f"belong to the SQLite database {site.home}" in refusal(other, *SERVE)

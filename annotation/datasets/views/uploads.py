@@ -56,7 +56,8 @@ def sample(request: Request, project: Project) -> HttpResponse:
 
 @project_view()
 def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    upload = get_object_or_404(uploading.uploads_of(project), pk=upload_id)
+    # In one query, or an import that ends in between would show as done with no report.
+    upload = get_object_or_404(uploading.uploads_of(project).select_related("job"), pk=upload_id)
     if upload.job and not (upload.job.has_stopped and "change" in request.GET):
         return render(request, "datasets/import.html", {"upload": upload, "job": upload.job})
     options = read_options(request.POST) if request.POST else ReadOptions(**upload.options)
