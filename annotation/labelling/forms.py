@@ -6,12 +6,11 @@ from django.db import transaction
 
 from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
-from annotation.formats.vote_columns import Columns
 from annotation.labelling import cards
 from annotation.labelling.codebooks import create_codebook, simple_scheme
 from annotation.labelling.drawing import start_round
-from annotation.labelling.gold import RULES
 from annotation.labelling.models import Codebook, Draw, Round
+from annotation.labelling.rules import RULES
 from annotation.labelling.sampling import STRATA, Chosen, Design
 from topicsite.projects.models import User
 
@@ -145,33 +144,6 @@ class RoundForm(forms.Form):
 def _offers(codebook: Codebook, labels: list[str]) -> bool:
     questions = codebook.latest.scheme.asked
     return any(set(labels) <= {option.name for option in question.offered} for question in questions)
-
-
-class ImportForm(forms.Form):
-    file = forms.FileField(
-        label="File of labels",
-        help_text="A row for each post, coder and label, or a column for each coder.",
-    )
-    name = forms.CharField(label="Round name", max_length=120, initial="Imported labels")
-    codebook = forms.ModelChoiceField(
-        Codebook.objects.none(), required=False, empty_label="A new one, from the file"
-    )
-    is_pilot = forms.BooleanField(label="This was a pilot", required=False)
-    item = forms.CharField(label="Post id", required=False)
-    coder = forms.CharField(label="Coder", required=False)
-    label = forms.CharField(label="Label", required=False)
-    coders = forms.CharField(
-        label="Or: one column a coder", required=False, help_text="Names, with commas between."
-    )
-
-    def __init__(self, data: Any, files: Any, dataset: Dataset) -> None:
-        super().__init__(data, files)
-        self.fields["codebook"].queryset = dataset.project.codebooks.all()  # type: ignore[attr-defined]
-
-    def columns(self) -> Columns:
-        given = self.cleaned_data
-        coders = tuple(name.strip() for name in given["coders"].split(",") if name.strip())
-        return Columns(item=given["item"], coder=given["coder"], label=given["label"], coders=coders)
 
 
 class FreezeForm(forms.Form):
