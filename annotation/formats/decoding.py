@@ -13,10 +13,8 @@ from topicsite.errors import InputError
 
 _BLOCK = 65536
 _BLOCKS_SEARCHED = 1000
-# What spreadsheets save as. Other scripts fill whole words with high bytes; a lone accent fits them all.
-_LATIN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_ANY_SCRIPT = (*_LATIN, "cp1251", "cp1253", "cp1256", "cp932", "gb18030", "cp949")
-_HIGH_WORD = re.compile(rb"[\x80-\xff]{4}")
+_WESTERN = "cp1252"
+_NEARLY_AS_LIKELY = 0.75
 _CONTROLS = re.compile(rb"\0+|[\x01-\x08\x0b\x0c\x0e-\x1f]")
 _UTF8_LETTERS = re.compile(
     rb" (?:[\xc2-\xdf][\x80-\xbf])+ |[a-z]\xc3[\xa0-\xbf][a-z]|\xe2\x80[\x93-\xa6]|\xf0\x9f"
@@ -48,26 +46,38 @@ def _detect_encoding(source: Source, report: Report) -> str:
     sample = _without_stray_controls(_sample(source))
     if sample.isascii() and b"\0" not in sample:
         return "utf-8"
-    import chardet
-
-    candidates = _ANY_SCRIPT if _HIGH_WORD.search(sample) else _LATIN
-    found = chardet.detect(
-        sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
-    )
-    encoding = found["encoding"]
+    encoding = _likeliest(sample)
     if encoding is None:
         raise InputError(
             f"{source.name} is not text, a table or an archive of a kind that can be read. "
-            "If it is text, name its encoding with --encoding."
+            "If it is text, name its encoding."
         )
-    if encoding.startswith("cp125") and _UTF8_LETTERS.search(sample):
-        raise InputError(
+    if _is_single_byte(encoding) and _UTF8_LETTERS.search(sample):
+        error = InputError(
             f"{source.name} mixes UTF-8 with another encoding, or is damaged. Save it again as UTF-8, "
-            "or give --encoding utf-8 to have each unreadable byte replaced."
+            "or name utf-8 as its encoding to have each unreadable byte replaced."
         )
+        error.add_note("Give it with --encoding.")
+        raise error
     if not encoding.startswith("utf"):
         report.remark(f"{source.name} was read as {encoding}. If letters look wrong, name its encoding.")
     return encoding
+
+
+def _likeliest(sample: bytes) -> str | None:
+    """A stray `£` or `ñ` fits many encodings, and then Windows-1252 is by far the commonest."""
+    import chardet
+
+    ranked = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, compat_names=False)
+    best = ranked[0]
+    has_one_sign = len(set(sample) - set(range(128))) == 1
+    least = 0 if has_one_sign else _NEARLY_AS_LIKELY * best["confidence"]
+    is_western = any(each["encoding"] == _WESTERN and each["confidence"] >= least for each in ranked)
+    return _WESTERN if is_western else best["encoding"]
+
+
+def _is_single_byte(encoding: str) -> bool:
+    return not encoding.startswith("utf") and len(bytes(range(256)).decode(encoding, "replace")) == 256
 
 
 def _sample(source: Source) -> bytes:

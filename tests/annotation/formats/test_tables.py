@@ -136,7 +136,14 @@ def test_one_windows_1252_word_is_enough_wherever_it_is(read, word, rows_above):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("今日は東京で大きな地震がありました", "cp932"), ("Сегодня в городе сильный дождь и ветер", "cp1251")],
+    [
+        ("今日は東京で大きな地震がありました", "cp932"),
+        ("Сегодня в городе сильный дождь и ветер", "cp1251"),
+        ("Dziś pada śnieg w Łodzi i mieszkańcy są bardzo zmęczeni", "cp1250"),
+        ("Dnes ve městě prší a všichni lidé zůstávají doma až do večera", "cp1250"),
+        ("Bugün İstanbul'da yağmur yağıyor ve çocuklar dışarıda oynuyor", "cp1254"),
+        ("Σήμερα βρέχει πολύ στην Αθήνα. Άσχημος καιρός", "cp1253"),
+    ],
 )
 def test_other_spreadsheet_encodings_are_read_and_named(read, text, encoding):
     posts, report = read(f"id,text\n1,{text}\n".encode(encoding))
