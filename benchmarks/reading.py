@@ -1,4 +1,4 @@
-"""Reading and writing posts, against the bare parser and the usual writers in the same run.
+"""Reading and writing posts, against the bare parser in the same run.
 
 python -m benchmarks.reading [--quick]
 """
@@ -14,12 +14,10 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-import polars as pl
 import psutil
-import xlsxwriter
 
 from annotation.formats import Post, read_posts
-from annotation.formats.writing import FORMATS, POST_COLUMNS, posts_frame, write
+from annotation.formats.writing import FORMATS, posts_frame, write
 from benchmarks import corpora
 
 
@@ -52,15 +50,6 @@ def export(posts: list[Post], format: str) -> None:
     write(posts_frame(posts), io.BytesIO(), format)
 
 
-def export_by_xlsxwriter(frame: pl.DataFrame) -> None:
-    with xlsxwriter.Workbook(io.BytesIO(), {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        for row, cells in enumerate(frame.iter_rows()):
-            for column, cell in enumerate(cells):
-                if cell:
-                    sheet.write_string(row, column, cell)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one small corpus, to check that this runs")
@@ -75,12 +64,9 @@ def main() -> None:
         print(f"| {name} | {count:,} | {taken:.2f} | {ratio:.1f} | {peak:.0f} |")
 
     posts = list(read_posts(corpora.path(names[0])))
-    as_text = posts_frame(posts).select(POST_COLUMNS).with_columns(pl.col(pl.List(pl.String)).list.join(" "))
-    peer = seconds(partial(export_by_xlsxwriter, as_text.cast(pl.String)))
-    print(f"\n| Write {len(posts):,} posts | Seconds | Times faster than XlsxWriter |\n|---|--:|--:|")
+    print(f"\n| Write {len(posts):,} posts | Seconds |\n|---|--:|")
     for format in FORMATS:
-        taken = seconds(partial(export, posts, format))
-        print(f"| {format} | {taken:.2f} | {f'{peer / taken:.1f}' if format == 'xlsx' else ''} |")
+        print(f"| {format} | {seconds(partial(export, posts, format)):.2f} |")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import csv
 import html
 import io
 import json
+import zipfile
 from datetime import UTC, datetime
 
 import polars as pl
@@ -95,9 +96,27 @@ def test_xlsx_has_text_numbers_and_exact_long_ids():
     assert sheet.to_python()[1] == ["=1+1", 3, "906000000000456789", "NaN", True]
 
 
+def test_xlsx_escapes_only_what_would_be_misread():
+    texts = [
+        "my_x and a_xyz",
+        "_x0041_",
+        "_x0041_x0042_",
+        "a\r\nb",
+        "<r><t>a</t></r>",
+        "http://a.org",
+        " a ",
+    ]
+    content = written(pl.DataFrame({"text": texts}), "xlsx")
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0, load_merged_cells=False)
+    assert [cell for (cell,) in sheet.to_python()[1:]] == texts
+    assert b"my_x and a_xyz" in zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
+
+
 def test_xlsx_refuses_what_excel_would_cut(monkeypatch):
     with pytest.raises(InputError, match="32,767"):
         written(pl.DataFrame({"text": ["😀" * 17_000]}), "xlsx")
+    with pytest.raises(InputError, match="Row 2 has control characters"):
+        written(pl.DataFrame({"text": ["_x0041\r"]}), "xlsx")
     monkeypatch.setattr(xlsx, "MAX_ROWS", 4)
     with pytest.raises(InputError, match="at most 4 rows"):
         written([pl.DataFrame({"n": [1, 2]})] * 2, "xlsx")
