@@ -10,7 +10,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -169,20 +168,31 @@ def _decompressed(decompress: Callable[[IO[bytes]], Any], stream: IO[bytes], sta
     return stack.enter_context(decompress(stream))
 
 
+class _Reopened:
+    """An archive's file, read through whichever opening of it is the latest."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.openings = [stream]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.openings[-1], name)
+
+
 def _zip_members(stream: IO[bytes]) -> dict[str, Unpacker]:
-    with zipfile.ZipFile(stream) as archive:
-        files = [member for member in archive.infolist() if not member.filename.endswith("/")]
-    return {member.filename: partial(_zip_member, archive, member) for member in files}
-
-
-def _zip_member(
-    index: zipfile.ZipFile, member: zipfile.ZipInfo, stream: IO[bytes], stack: ExitStack
-) -> IO[bytes]:
     # Parsing the directory again for each of thousands of members would take quadratic time.
-    archive = copy(index)
-    archive.fp = stream
-    vars(archive)["_fileRefCnt"] = 1
-    return stack.enter_context(stack.enter_context(archive).open(member))
+    file: Any = _Reopened(stream)
+    archive = zipfile.ZipFile(file)
+
+    def unpack(member: zipfile.ZipInfo, stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+        file.openings.append(stream)
+        stack.callback(file.openings.remove, stream)
+        return stack.enter_context(archive.open(member))
+
+    return {
+        member.filename: partial(unpack, member)
+        for member in archive.infolist()
+        if not member.filename.endswith("/")
+    }
 
 
 def _tar_members(stream: IO[bytes]) -> dict[str, Unpacker]:
