@@ -35,5 +35,5 @@ def test_real_posts_are_mostly_right_and_seldom_wrong():
         rows = list(csv.DictReader(stream))
     found = detect_languages([row["text"] for row in rows])
     right = sum(code == row["lang"] for code, row in zip(found, rows, strict=True))
-    assert right / len(rows) > 0.97
-    assert (len(rows) - right - found.count("")) / len(rows) < 0.01
+    assert right / len(rows) > 0.99
+    assert (len(rows) - right - found.count("")) / len(rows) < 0.005
