@@ -1,9 +1,10 @@
-"""The mean of WordLlama's token vectors, which ship in its wheel."""
+"""The mean of WordLlama's token vectors, which ship in the folder beside this file."""
 
+import gzip
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import distribution
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from tokenizers import CompiledTokenizer, Tokenizer
 from topicsite.progress import Progress
 
 _CHUNK = 20_000
+_FOLDER = Path(__file__).parent / "wordllama"
 
 
 def encode(texts: Sequence[str], progress: Progress) -> NDArray[np.float32]:
@@ -33,8 +35,6 @@ def encode(texts: Sequence[str], progress: Progress) -> NDArray[np.float32]:
 
 @cache
 def _model() -> tuple[NDArray[np.float32], CompiledTokenizer]:
-    # Only the package's data is read: importing it is slow and reconfigures logging.
-    locate = distribution("wordllama").locate_file
-    table = load_file(str(locate("wordllama/weights/l2_supercat_256.safetensors")))["embedding.weight"]
-    tokenizer = Tokenizer.from_file(str(locate("wordllama/tokenizers/l2_supercat_tokenizer_config.json")))
-    return table.astype(np.float32), tokenizer.compile()
+    table = load_file(_FOLDER / "l2_supercat_256.safetensors")["embedding.weight"]
+    described = gzip.decompress((_FOLDER / "l2_supercat_tokenizer_config.json.gz").read_bytes())
+    return table.astype(np.float32), Tokenizer.from_str(described.decode()).compile()
