@@ -1,6 +1,7 @@
 """A dataset's links, and the stored text of their pages."""
 
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import polars as pl
@@ -84,6 +85,11 @@ def import_pages(dataset: Dataset, path: Path) -> LinkedPages:
 def require_fetching() -> None:
     if not settings.FETCH_LINKS:
         raise InputError("Fetching is off. The site's administrator turns it on with TOPICSITE_FETCH_LINKS.")
+    if not find_spec("trafilatura"):
+        raise InputError(
+            "Fetching needs the extra “links”, which is not installed. The site's administrator "
+            'adds it with pip install ".[links]" in Topicsite\'s folder.'
+        )
 
 
 @transaction.atomic

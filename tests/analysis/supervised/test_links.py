@@ -1,6 +1,7 @@
 """Every request here goes to a server that the test has started on loopback."""
 
 import gzip
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -186,6 +187,14 @@ def linking(project, server):
 def test_fetching_is_off_until_the_administrator_turns_it_on(analyst, linking):
     page = analyst.post(reverse("linked_pages_fetch", args=[linking.pk]), follow=True)
     assert "Fetching is off" in page.text
+    assert not linking.linked_pages.exists()
+
+
+def test_fetching_names_the_extra_that_it_needs(analyst, linking, settings, monkeypatch):
+    settings.FETCH_LINKS = True
+    monkeypatch.setitem(sys.modules, "trafilatura", None)
+    page = analyst.post(reverse("linked_pages_fetch", args=[linking.pk]), follow=True)
+    assert "needs the extra “links”" in page.text
     assert not linking.linked_pages.exists()
 
 
