@@ -1,6 +1,7 @@
 """The `topicsite` command. A verb is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,6 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(module_name)
             module.add_arguments(verb)
             verb.set_defaults(run=module.run)
+    _print_any_text()
     args = parser.parse_args(words)
     try:
         args.run(args)
@@ -45,6 +47,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _print_any_text() -> None:
+    """Output that goes to a file or a pipe is UTF-8, where Windows would choose a code page without Greek."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _fail(verb: str, message: str) -> int:

@@ -53,12 +53,14 @@ def secret_key(folder: Path) -> str:
     """This install's key, made on first use."""
     path = folder / "secret-key"
     if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-            draft.write(secrets.token_urlsafe(48))
-            draft.flush()
-            os.fsync(draft.fileno())
-        # A link fails where the key exists, so processes that start together agree on one.
-        with suppress(FileExistsError):
-            os.link(draft.name, path)
-        Path(draft.name).unlink()
+        from filelock import FileLock
+
+        # Processes that start together must agree on one key, also on a disk with no hard links.
+        with FileLock(folder / "secret-key.lock"):
+            if not path.exists():
+                with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+                    draft.write(secrets.token_urlsafe(48))
+                    draft.flush()
+                    os.fsync(draft.fileno())
+                Path(draft.name).replace(path)
     return path.read_text().strip()

@@ -2,7 +2,10 @@
 
 import signal
 
-STOPS = (signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hasattr(signal, "SIGHUP") else []))
+# Windows has no SIGHUP. It sends SIGBREAK for Ctrl-Break, and when the console is closed.
+STOPS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
+]
 
 
 def interrupt_on_stop() -> None:
