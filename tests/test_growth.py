@@ -27,7 +27,8 @@ def sqlite_ticks():
 def costs(owner, per_theme):
     """For each kind of page, its queries and ticks. People do as much work at either size."""
     whole = WholeProject(owner, marked_up_posts(per_theme), "posts.jsonl")
-    round_ = whole.open_round_of_all(labels=40)
+    # Without threads, since chance decides whether the post to adjudicate is a reply, which takes a query.
+    round_ = whole.open_round_of_all(labels=40, shown_columns=["author", "time"])
 
     def is_a_page_of_it(url):
         return url.startswith((whole.project, whole.dataset)) and "format=" not in url

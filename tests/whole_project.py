@@ -69,12 +69,12 @@ class WholeProject:
                 desk.exchange([{**saves[0], "is_flagged": True}, *saves[1:]])
         self.owner.post(self.round + "freeze/", {"name": f"Agreed {self.name}", "rule": "agreed"})
 
-    def open_round_of_all(self, labels):
+    def open_round_of_all(self, labels, **design):
         """A round of every post, which the coder and a newcomer have only begun. Gives its path."""
         second = self.owner.invite(self.project, f"second{self.project.split('/')[2]}")
         form = self.owner.get(self.dataset + "labelling/rounds/new/").text
         coders = re.findall(r'name="coders" value="(\d+)"[^>]*>\s*(?:coder|second)', form)
-        round_ = start_round(self.owner, self.dataset, name="Everything", draw="all", coders=coders)
+        round_ = start_round(self.owner, self.dataset, name="Everything", draw="all", coders=coders, **design)
         for step, visitor in enumerate((self.coder, second)):
             desk = LiveDesk(visitor, round_)
             for start in range(0, labels, 200):
