@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from topicsite import packages
 from topicsite.errors import InputError
 
 # Only the chosen verb is imported, so that --help starts at once.
@@ -27,6 +28,7 @@ VERBS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    packages.load()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser("topicsite", description="Find what posts are about, and prove it.")
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")

@@ -1,0 +1,15 @@
+from .engine.classifiers.linear import Linear as Linear
+from .engine.classifiers.rocchio import Rocchio as Rocchio
+from .engine.corpus import Corpus as Corpus
+from .engine.encoders.embedding import embed as embed
+from .engine.methods.fusion import Fusion as Fusion
+from .engine.methods.kmeans import KMeans as KMeans
+from .engine.methods.lda import LDA as LDA
+from .engine.methods.nmf import NMF as NMF
+from .engine.methods.time_only import TimeOnly as TimeOnly
+from .engine.methods.tnmf import TNMF as TNMF
+from .engine.methods.tnmijf import NMijF as NMijF
+from .engine.methods.tnmijf import TNMijF as TNMijF
+from .engine.metrics import score as score
+from .engine.summaries import split_stories as split_stories
+from .engine.summaries import summarise as summarise

@@ -1,0 +1,14 @@
+from .datasets.sample import sample_rows as sample_rows
+from .estimating import draw_sample as draw_sample
+from .estimating import shares as shares
+from .formats.options import ReadOptions as ReadOptions
+from .formats.reading import read_posts as read_posts
+from .formats.report import Report as Report
+from .formats.trec import read_qrels as read_qrels
+from .formats.trec import read_run as read_run
+from .formats.votes import read_votes as read_votes
+from .notebook import InputError as InputError
+from .notebook import aggregate as aggregate
+from .notebook import agreement as agreement
+from .notebook import read_frame as read_frame
+from .stats.ranking import score_run as score_run

@@ -1,0 +1,12 @@
+from .options import FIELDS as FIELDS
+from .options import Question as Question
+from .options import ReadOptions as ReadOptions
+from .previewing import Preview as Preview
+from .previewing import preview as preview
+from .reading import read_posts as read_posts
+from .record import Post as Post
+from .record import Rejected as Rejected
+from .report import Report as Report
+from .tables import Table as Table
+from .tables import read_table as read_table
+from .uploads import keep_public as keep_public
