@@ -45,7 +45,8 @@ def run(args: argparse.Namespace) -> None:
 
     with on_terminal() as progress:
         posts, report = load_posts(args.files, args, part(progress, 0, 0.2))
-        model = build(method.name, n_jobs=args.threads, **settings).fit(posts, part(progress, 0.2, 1))
+        model = build(method.name, n_jobs=args.threads, **settings)
+        model.fit(posts, progress=part(progress, 0.2, 1))
     print_report(report)
     if args.out:
         write_file(pl.DataFrame({"id": [post.output_id for post in posts], "topic": model.labels_}), args.out)

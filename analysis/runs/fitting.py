@@ -90,7 +90,7 @@ def library_versions() -> dict[str, str]:
 
 def _result(run: Run, corpus: Corpus, threads: int, progress: Progress) -> TopicResult:
     if run.origin == Origin.FIT:
-        return build(run.method, threads, **run.settings).fit(corpus, progress).result_
+        return build(run.method, threads, **run.settings).fit(corpus, progress=progress).result_
     source = _source(run)
     if run.origin == Origin.RECUT:
         return recut(corpus, load_result(source), run.settings["k"])

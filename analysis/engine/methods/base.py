@@ -81,16 +81,14 @@ class TopicModel:
     keep_common: bool = settings.KEEP_COMMON.default
     n_jobs: int | None = None
 
-    def fit(self, posts: Any, progress: Progress | None = silent) -> Self:
-        """Derive the topics of a list of texts, a data frame or a `Corpus`."""
+    def fit(self, posts: Any, y: object = None, *, progress: Progress = silent) -> Self:
+        """Derive the topics of a list of texts, a data frame or a `Corpus`. `y` is never read."""
         method = METHODS[self.method]
         cleaned = method.clean({name: getattr(self, name) for name in method.defaults})
         corpus = as_corpus(posts)
         if not len(corpus):
             raise InputError("There are no posts to derive topics from.")
         self._require(len(corpus), "posts")
-        # scikit-learn passes y in this place, which no method may see.
-        progress = progress if callable(progress) else silent
         progress("Finding terms", 0.0)
         ordered, places = corpus.canonical()
         features = features_of(ordered, self.language, cleaned["exclude"], self.keep_common, self.quick_stems)
@@ -100,9 +98,9 @@ class TopicModel:
         self.labels_ = self.result_.topics
         return self
 
-    def fit_predict(self, posts: Any, progress: Progress | None = silent) -> NDArray[np.int32]:
+    def fit_predict(self, posts: Any, y: object = None, *, progress: Progress = silent) -> NDArray[np.int32]:
         """Derive topics and give each post's."""
-        return self.fit(posts, progress).labels_
+        return self.fit(posts, progress=progress).labels_
 
     # scikit-learn's base class would supply these, but importing it takes longer than a small fit.
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def split_stories(
     This is Fusion run on these posts alone, with the encoder that needs no download.
     """
     corpus = as_corpus(posts)
-    result = build("fusion", k=k, seed=seed, encoder="static").fit(corpus, part(progress, 0, 0.8)).result_
+    model = build("fusion", k=k, seed=seed, encoder="static")
+    result = model.fit(corpus, progress=part(progress, 0, 0.8)).result_
     stories = []
     for topic, terms in enumerate(result.terms):
         progress("Choosing each story's best post", 0.8 + 0.2 * topic / len(result.terms))

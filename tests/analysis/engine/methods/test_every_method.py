@@ -51,7 +51,7 @@ def test_neither_row_order_nor_threads_change_the_result(name, columns):
 @each_method
 def test_progress_only_moves_forward(name):
     shares = []
-    build(name, k=3).fit(planted(), lambda stage, done: shares.append(done))
+    build(name, k=3).fit(planted(), progress=lambda stage, done: shares.append(done))
     assert shares == sorted(shares)
     assert 0.9 < shares[-1] <= 1
 
@@ -129,6 +129,14 @@ def test_the_registry_loads_no_numerical_library():
 def test_nmf_finds_the_topics_by_either_divergence():
     posts = planted()
     assert score(posts["label"], build("nmf", k=3, divergence="kl").fit(posts).labels_)["accuracy"] > 0.9
+
+
+def test_what_is_given_as_y_is_never_read():
+    def labels(*anything):
+        raise AssertionError
+
+    model = build("kmeans", k=3)
+    assert (model.fit_predict(planted(), labels) == model.fit(planted(), y=labels).labels_).all()
 
 
 def test_a_method_works_in_a_scikit_learn_pipeline():
