@@ -48,12 +48,12 @@ def _orthonormal(columns: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDA
     return columns @ (rotation[:, kept] / values).astype(np.float32), values.astype(np.float32)
 
 
-def on_sphere(points: NDArray[np.floating]) -> NDArray[Any]:
+def unit_length(points: NDArray[np.floating]) -> NDArray[Any]:
     """The rows scaled to length 1; a row of zeros stays."""
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-20)
 
 
-def centres_of(
+def fit_kmeans(
     points: NDArray[np.floating], k: int, random: np.random.Generator, restarts: int, most: int = 10_000
 ) -> KMeans:
     """k-means fitted to at most `most` of the points (more for a large k), the best of several starts."""
@@ -66,11 +66,13 @@ def rough_clusters(
 ) -> NDArray[np.int32]:
     """A cluster for each row, by its angle in the matrix's leading singular directions."""
     vectors, values = leading_directions(matrix, dimensions, random)
-    points = on_sphere(vectors * values)
-    return centres_of(points, k, random, restarts).predict(points)
+    points = unit_length(vectors * values)
+    return fit_kmeans(points, k, random, restarts).predict(points)
 
 
-def leaning_to(clusters: NDArray[np.integer], k: int, random: np.random.Generator) -> NDArray[np.float32]:
+def starting_weights(
+    clusters: NDArray[np.integer], k: int, random: np.random.Generator
+) -> NDArray[np.float32]:
     """Weights that start a factorisation: most on each row's cluster, and none at 0, which could not grow.
 
     A row whose cluster is negative leans nowhere.

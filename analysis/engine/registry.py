@@ -1,15 +1,12 @@
 """Every topic method, with its settings and their defaults. No numerical imports."""
 
 from dataclasses import replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any
 
 from analysis.engine.methods.fusion_settings import FUSION
 from analysis.engine.settings import COMMON, K, Method, Setting
 from topicsite.errors import InputError
-
-if TYPE_CHECKING:
-    from analysis.engine.methods.base import TopicModel
 
 ALPHA = Setting(
     "alpha",
@@ -131,10 +128,9 @@ METHODS: dict[str, Method] = {
 }
 
 
-def build(name: str, n_jobs: int | None = None, **settings: Any) -> "TopicModel":
-    """The estimator of a method, with its settings checked and the rest at their defaults."""
+def build(name: str, n_jobs: int | None = None, **settings: Any) -> Any:
+    """The `TopicModel` of a method, with its settings checked and the rest at their defaults."""
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
     cleaned = METHODS[name].clean(settings)
-    module, _, estimator = METHODS[name].estimator.rpartition(".")
-    return getattr(import_module(module), estimator)(n_jobs=n_jobs, **cleaned)
+    return resolve_name(METHODS[name].estimator)(n_jobs=n_jobs, **cleaned)

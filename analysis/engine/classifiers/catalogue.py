@@ -1,5 +1,6 @@
 """The choices that a classifier takes. Light enough for a form or `--help` to import."""
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from topicsite.errors import InputError
@@ -11,6 +12,10 @@ LINEAR, ROCCHIO = "linear", "rocchio"
 METHODS = {
     LINEAR: "Linear: a calibrated model of words and embeddings. Recommended",
     ROCCHIO: "Rocchio: the nearest tf-idf centroid (Dela Rosa et al. 2011). The fastest",
+}
+_ESTIMATORS = {
+    LINEAR: "analysis.engine.classifiers.linear:Linear",
+    ROCCHIO: "analysis.engine.classifiers.rocchio:Rocchio",
 }
 VOCABULARIES = {
     "V0": "every lower-cased word between spaces",
@@ -29,12 +34,7 @@ SLICES = 10
 
 def build(method: str, n_jobs: int | None = None, **settings: Any) -> "Classifier":
     """`rocchio` takes `vocabulary`; `linear` takes `encoder` and `download`."""
-    if method == ROCCHIO:
-        from analysis.engine.classifiers.rocchio import Rocchio
-
-        return Rocchio(**settings)
-    if method == LINEAR:
-        from analysis.engine.classifiers.linear import Linear
-
-        return Linear(n_jobs=n_jobs, **settings)
-    raise InputError(f"There is no classifier {method!r}. Choose {' or '.join(METHODS)}.")
+    if method not in METHODS:
+        raise InputError(f"There is no classifier {method!r}. Choose {' or '.join(METHODS)}.")
+    threads = {"n_jobs": n_jobs} if method == LINEAR else {}
+    return resolve_name(_ESTIMATORS[method])(**threads, **settings)

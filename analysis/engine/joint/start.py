@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.engine.clusters import centres_of, leading_directions, leaning_to, on_sphere, repeatably
+from analysis.engine.clusters import fit_kmeans, leading_directions, repeatably, starting_weights, unit_length
 
 _REGULARISER = 0.1
 
@@ -28,8 +28,8 @@ def start(ties: sparse.csr_array, k: int, seed: int) -> NDArray[np.float32]:
     tied = np.flatnonzero(degrees)
     clusters = np.full(len(degrees), -1)
     with repeatably():
-        points = on_sphere(leading_directions(normalised, k, random)[0][tied])
-        clusters[tied] = centres_of(points, k, random, restarts=3).predict(points)
-    weights = leaning_to(clusters, k, random)
+        points = unit_length(leading_directions(normalised, k, random)[0][tied])
+        clusters[tied] = fit_kmeans(points, k, random, restarts=3).predict(points)
+    weights = starting_weights(clusters, k, random)
     weights *= (pattern @ sizes + 1)[:, None] / 2
     return weights / np.sqrt(weights.sum(axis=0))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine import registry
-from analysis.engine.clusters import on_sphere, repeatably, rough_clusters
+from analysis.engine.clusters import repeatably, rough_clusters, unit_length
 from analysis.engine.methods.base import Draft
 from analysis.engine.methods.lexical import LexicalModel
 from topicsite.progress import Progress
@@ -50,4 +50,4 @@ class KMeans(LexicalModel):
 
     def _centres(self, tfidf: sparse.csr_array, topics: NDArray[np.integer]) -> NDArray[np.float32]:
         cells = (np.ones(len(topics), np.float32), (topics, np.arange(len(topics))))
-        return on_sphere((sparse.csr_array(cells, shape=(self.k, len(topics))) @ tfidf).toarray())
+        return unit_length((sparse.csr_array(cells, shape=(self.k, len(topics))) @ tfidf).toarray())

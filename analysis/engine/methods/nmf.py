@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.decomposition import non_negative_factorization
 
 from analysis.engine import registry
-from analysis.engine.clusters import leaning_to, repeatably, rough_clusters
+from analysis.engine.clusters import repeatably, rough_clusters, starting_weights
 from analysis.engine.methods.base import Draft
 from analysis.engine.methods.lexical import LexicalModel
 from topicsite.progress import Progress
@@ -35,7 +35,7 @@ class NMF(LexicalModel):
         solver, norm = _SOLVERS[self.divergence]
         progress("Factorising", 0.0)
         with repeatably():
-            posts = leaning_to(rough_clusters(tfidf, self.k, 2 * self.k, random), self.k, random)
+            posts = starting_weights(rough_clusters(tfidf, self.k, 2 * self.k, random), self.k, random)
             terms = np.ascontiguousarray((tfidf.T @ posts / posts.sum(axis=0)).T)
             progress("Factorising", 0.3)
             posts, terms, _ = non_negative_factorization(

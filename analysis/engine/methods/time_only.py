@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.engine.clusters import centres_of, repeatably
+from analysis.engine.clusters import fit_kmeans, repeatably
 from analysis.engine.corpus import Corpus
 from analysis.engine.features import Features
 from analysis.engine.methods.base import Draft, TopicModel
@@ -28,7 +28,7 @@ class TimeOnly(TopicModel):
         progress("Clustering", 0.0)
         points = ((times - times.mean()) / times.std())[:, None]
         with repeatably():
-            model = centres_of(points, self.k, np.random.default_rng(self.seed), restarts=10)
+            model = fit_kmeans(points, self.k, np.random.default_rng(self.seed), restarts=10)
         centres = np.unique(model.cluster_centers_)
         topics, confidence = np.full(len(corpus), UNASSIGNED), np.zeros(len(corpus))
         borders = np.concatenate([[-np.inf], (centres[1:] + centres[:-1]) / 2, [np.inf]])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine import registry
-from analysis.engine.clusters import leaning_to, on_sphere, repeatably, rough_clusters
+from analysis.engine.clusters import repeatably, rough_clusters, starting_weights, unit_length
 from analysis.engine.correlation import ppmi_blocks
 from analysis.engine.features import unit_rows
 from analysis.engine.methods.base import Draft
@@ -47,10 +47,10 @@ class TNMF(LexicalModel):
             raise InputError("No two shared terms occur together in a post, so TNMF has nothing to go on.")
         random = np.random.default_rng(self.seed)
         with repeatably():
-            start = leaning_to(rough_clusters(profiles, self.k, self.k, random), self.k, random)
+            start = starting_weights(rough_clusters(profiles, self.k, self.k, random), self.k, random)
             start /= 10
             terms, loss = self._factorise(profiles, start, progress)
-            directions = on_sphere(terms.T)
+            directions = unit_length(terms.T)
             weights = _place(tfidf, directions)
         # U knows nothing of how often a term is used, so on its own it names a topic by its rarest words.
         return Draft.from_weights(weights, term_weights=directions * counts.sum(axis=0), loss=loss)
