@@ -8,9 +8,9 @@ import polars as pl
 
 from annotation.formats.files import Paths
 from annotation.formats.options import ReadOptions
+from annotation.formats.post_frames import posts_frame
 from annotation.formats.reading import read_posts
 from annotation.formats.report import Report
-from annotation.formats.writing import posts_frame
 from annotation.stats.aggregation import dawid_skene, majority
 from annotation.stats.agreement import Agreement, measure
 from annotation.stats.votes import Votes

@@ -17,8 +17,9 @@ from pathlib import Path
 import psutil
 
 from annotation.formats import Post, read_posts
-from annotation.formats.writing import FORMATS, posts_frame, write
+from annotation.formats.post_frames import posts_frame
 from benchmarks import corpora
+from topicsite.tables.writing import FORMATS, write
 
 
 def seconds(work: Callable[[], object]) -> float:

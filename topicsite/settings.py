@@ -105,7 +105,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "topicsite.projects.access.page_context",
             ],
-            "libraries": {"exhibits": "annotation.exhibits.downloads"},
+            "libraries": {"exhibits": "topicsite.exhibits.downloads"},
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     import polars as pl
 
     from analysis.engine.corpus import Corpus
-    from annotation.formats.writing import write_file
+    from topicsite.tables.writing import write_file
 
     mask = " ".join(args.mask or ()).replace(",", " ").split()
 

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
     import polars as pl
 
-    from annotation.formats.writing import write_file
+    from topicsite.tables.writing import write_file
 
     with on_terminal() as progress:
         posts, report = load_posts(args.files, args, part(progress, 0, 0.2))

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.bootstrap import Estimate
-from annotation.exhibits.chart import URL, figure, named_axis, plain
+from topicsite.exhibits.chart import URL, figure, named_axis, plain
 
 
 def titled(text: str, **more: Any) -> dict[str, Any]:

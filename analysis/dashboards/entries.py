@@ -6,8 +6,8 @@ from analysis.engine.registry import METHODS
 from analysis.runs.experiments import Plan
 from analysis.runs.forms.fields import typed
 from analysis.runs.models import Experiment, Run
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell
 
 SYMBOLS = {"alpha": "α", "decay": "a"}
 MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")

@@ -16,9 +16,9 @@ from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
 from annotation.datasets.query import naming
 from annotation.datasets.timeline import WIDTHS, binned, width_for
-from annotation.exhibits.chart import Chart, figure, named_axis
-from annotation.exhibits.palette import ACCENT, GREY, colour
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.chart import Chart, figure, named_axis
+from topicsite.exhibits.palette import ACCENT, GREY, colour
 from topicsite.filters import duration
 
 MOST_BARS = 3000

@@ -10,10 +10,10 @@ from analysis.dashboards.drawing import interval_plot
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.bootstrap import Estimate, estimate, within_seed_noise
 from analysis.runs.exhibits import MEANINGS
-from annotation.exhibits.chart import URL, Chart
-from annotation.exhibits.palette import GREY
-from annotation.exhibits.table import Cell, Table
 from annotation.stats.inference import holm
+from topicsite.exhibits.chart import URL, Chart
+from topicsite.exhibits.palette import GREY
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import duration, percent
 
 LEVEL = 0.05

@@ -10,9 +10,9 @@ from analysis.dashboards.drawing import titled
 from analysis.dashboards.interactions import counts_over_time
 from analysis.engine.evaluation.pairs import EDGES, GAPS
 from annotation.datasets.models import Version
-from annotation.exhibits.chart import URL, Chart, figure, named_axis
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import URL, Chart, figure, named_axis
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell, Table
 
 KINDS = {"reply": ("reply_to", "Replies"), "retweet": ("retweet_of", "Retweets")}
 TOP = 5

@@ -9,8 +9,8 @@ from analysis.dashboards.comparison import Comparison
 from analysis.dashboards.drawing import k_axis, method_line, titled
 from analysis.dashboards.entries import Entry, by_method
 from analysis.engine.metrics import MEASURES
-from annotation.exhibits.chart import URL, Chart, figure
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.table import Cell, Table
 
 PAIRWISE = ("precision", "recall", "f")
 

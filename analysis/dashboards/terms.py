@@ -7,8 +7,8 @@ from analysis.engine.evaluation.matching import crossed, matches
 from analysis.runs.models import Run
 from analysis.runs.scoring import stored_count_table
 from analysis.runs.topics import Topics, assignments_of
-from annotation.exhibits.table import Cell, Table
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import percent
 
 WORDS = 5

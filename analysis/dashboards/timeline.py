@@ -11,8 +11,8 @@ from analysis.runs.results import fitted
 from analysis.runs.topics import MergedTopic, Topics
 from annotation.datasets.keys import rows_of
 from annotation.datasets.timeline import WIDTHS, binned, width_for
-from annotation.exhibits.chart import URL, Chart, figure, named_axis, plain
-from annotation.exhibits.palette import BASE, GREY
+from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
+from topicsite.exhibits.palette import BASE, GREY
 
 USUAL_BINS = 60
 MOST_BINS = 200

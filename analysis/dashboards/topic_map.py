@@ -12,8 +12,8 @@ from analysis.engine.evaluation.layout import cosines, positions, spread
 from analysis.runs.models import Run
 from analysis.runs.results import overlap_of
 from analysis.runs.topics import MergedTopic, Topics
-from annotation.exhibits.chart import URL, Chart, figure, plain
-from annotation.exhibits.palette import BASE
+from topicsite.exhibits.chart import URL, Chart, figure, plain
+from topicsite.exhibits.palette import BASE
 
 MOST_NAMED = 80
 MAP_WIDTH = 1000

@@ -13,9 +13,9 @@ from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.models import Run
 from analysis.runs.scoring import count_table, with_labels
 from analysis.runs.topics import assignments_key
-from annotation.exhibits.chart import URL, Chart, figure
-from annotation.exhibits.table import Cell, Table, distinct_names
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.table import Cell, Table, distinct_names
 
 
 @dataclass

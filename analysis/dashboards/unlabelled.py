@@ -12,8 +12,8 @@ from analysis.engine.evaluation.matching import likeness, suggested_k
 from analysis.runs.models import Run
 from analysis.runs.results import fitted
 from analysis.runs.topics import Topics
-from annotation.exhibits.chart import URL, Chart, figure
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import duration, percent
 
 MEASURES = {

@@ -20,10 +20,10 @@ from analysis.runs.experiments import Plan
 from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import stored_count_table, with_labels
 from annotation.datasets.filtering import filtered
-from annotation.exhibits.chart import URL, Chart, figure, plain
-from annotation.exhibits.palette import BASE, GREY, colour
-from annotation.exhibits.table import Cell, Table
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.chart import URL, Chart, figure, plain
+from topicsite.exhibits.palette import BASE, GREY, colour
+from topicsite.exhibits.table import Cell, Table
 
 TOPICS_LISTED = 4
 

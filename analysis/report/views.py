@@ -7,7 +7,7 @@ from analysis.report.forms import ContentsForm
 from analysis.report.outline import parts_of
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from annotation.exhibits.downloads import attachment
+from topicsite.exhibits.downloads import attachment
 from topicsite.projects.access import Request
 
 

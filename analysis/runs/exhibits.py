@@ -10,10 +10,10 @@ from analysis.runs.forms.fields import typed
 from analysis.runs.models import Run
 from analysis.runs.scoring import fitted_scores, stored_count_table
 from analysis.runs.topics import NO_TOPIC, Topics
-from annotation.exhibits.chart import URL, Chart, count_heatmap, figure, named_axis
-from annotation.exhibits.palette import ACCENT
-from annotation.exhibits.table import Table
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.chart import URL, Chart, count_heatmap, figure, named_axis
+from topicsite.exhibits.palette import ACCENT
+from topicsite.exhibits.table import Table
 from topicsite.filters import percent
 
 MEANINGS = {

@@ -14,7 +14,7 @@ from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Post
 from annotation.datasets.profile import commonest
 from annotation.datasets.query import naming
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.table import Cell, Table
 
 TOP = 8
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from analysis.engine.result import UNASSIGNED
 from analysis.runs.models import LONGEST_NAME, Run, Topic
 from analysis.runs.results import fitted
-from annotation.exhibits.palette import colour
 from topicsite.errors import InputError
+from topicsite.exhibits.palette import colour
 
 NO_TOPIC = "Unassigned"
 

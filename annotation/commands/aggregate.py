@@ -7,10 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from annotation.commands.vote_options import add_vote_arguments, load_votes
-from annotation.formats.writing import write_file
 from annotation.stats.aggregation import dawid_skene, majority
 from topicsite.errors import InputError
 from topicsite.progress import on_terminal
+from topicsite.tables.writing import write_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:

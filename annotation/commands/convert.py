@@ -9,9 +9,10 @@ import polars as pl
 
 from annotation.commands.reading import add_reading_arguments, print_report, reading_options
 from annotation.formats import Post, Report, read_posts
-from annotation.formats.writing import posts_frame, rejected_frame, write_file
+from annotation.formats.post_frames import posts_frame, rejected_frame
 from topicsite.errors import InputError
 from topicsite.progress import on_terminal
+from topicsite.tables.writing import write_file
 
 _BATCH = 10_000
 _ROW = "source_row"

@@ -12,10 +12,10 @@ from annotation.datasets.exporting import post_batches
 from annotation.datasets.filtering import PostFilter
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
-from annotation.exhibits.downloads import download
-from annotation.exhibits.page import render_exhibits
-from annotation.exhibits.table import Cell
 from annotation.labelling.blinding import blinding_round, record_look
+from topicsite.exhibits.downloads import download
+from topicsite.exhibits.page import render_exhibits
+from topicsite.exhibits.table import Cell
 from topicsite.projects.access import Request
 
 PAGE_SIZE = 30

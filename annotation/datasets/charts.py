@@ -11,10 +11,10 @@ from annotation.datasets.models import Version
 from annotation.datasets.profile import TOP
 from annotation.datasets.query import naming
 from annotation.datasets.timeline import WIDTHS
-from annotation.exhibits.chart import URL, Chart, figure
-from annotation.exhibits.palette import ACCENT
-from annotation.exhibits.table import Cell, Table
 from annotation.text.language import language_name
+from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.palette import ACCENT
+from topicsite.exhibits.table import Cell, Table
 
 
 def posts_url(version: Version, **filters: str) -> str:

@@ -6,7 +6,7 @@ import orjson
 import polars as pl
 
 from annotation.datasets.models import Post, Version
-from annotation.formats.writing import POST_COLUMNS
+from annotation.formats.record import POST_COLUMNS
 
 BATCH = 20_000
 

@@ -15,8 +15,8 @@ import polars as pl
 
 from annotation.formats.tables import read_table
 from annotation.formats.tables.layout import find_column, name_key
-from annotation.formats.writing import write
 from topicsite.errors import InputError
+from topicsite.tables.writing import write
 
 _ZONES = {"PDT": "-0700", "PST": "-0800", "GMT": "+0000", "UTC": "+0000"}
 _RELEVANCE = {

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from django.urls import reverse
 
-from annotation.exhibits.chart import Chart, count_heatmap
-from annotation.exhibits.table import Cell, Table
 from annotation.gold.models import GoldSet
 from annotation.stats.agreement import Agreement, measure
 from annotation.stats.votes import Votes
+from topicsite.exhibits.chart import Chart, count_heatmap
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import percent
 
 

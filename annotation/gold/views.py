@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, render
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
 from annotation.gold.comparing import Comparison, class_table
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 

@@ -3,11 +3,11 @@
 import plotly.graph_objects as go
 import polars as pl
 
-from annotation.exhibits.chart import URL, Chart, figure, named_axis, plain
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell, Table
 from annotation.judging.scoring import METHODS, Results
 from annotation.stats.study import MEASURES
+from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import percent, score
 
 DEFAULT_MEASURE = "NDCG@10"

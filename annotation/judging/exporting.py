@@ -7,7 +7,7 @@ from itertools import cycle
 import polars as pl
 
 from annotation.formats.crowd import Task, batch_csv
-from annotation.judging.leasing import wanting_by_need
+from annotation.judging.leasing import items_by_judges_needed
 from annotation.judging.models import RIGHT_ANSWERS, Item, Story, Study
 from annotation.judging.scoring import Results
 
@@ -29,7 +29,7 @@ def batch_id(story: Story) -> str:
 def batch_text(study: Study, workers: int | None = None) -> str:
     """Tasks of the posts that still need so many `workers`, or any, with gold questions mixed in."""
     posts: dict[tuple[int, Story], list[Item]] = defaultdict(list)
-    for need, items in wanting_by_need(study).items():
+    for need, items in items_by_judges_needed(study).items():
         for item in items if workers in (None, need) else ():
             posts[need, item.story].append(item)
     questions: dict[int, list[Item]] = defaultdict(list)

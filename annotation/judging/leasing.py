@@ -17,7 +17,7 @@ from annotation.judging.models import RIGHT_ANSWERS, Item, Judge, Judgment, Stud
 from annotation.judging.studies import lock
 
 
-def wanting(study: Study, judge: Judge | None = None) -> QuerySet[Item]:
+def items_needing_judges(study: Study, judge: Judge | None = None) -> QuerySet[Item]:
     """The pooled posts that need another judge, story by story, so that stories can be scored early."""
     held = Judgment.objects.accepted().filter(
         ~Q(answer="") | Q(task__expires_at__gt=timezone.now()), item=OuterRef("pk")
@@ -27,10 +27,10 @@ def wanting(study: Study, judge: Judge | None = None) -> QuerySet[Item]:
     return (_unseen(items, judge) if judge else items).order_by("pk")
 
 
-def wanting_by_need(study: Study) -> dict[int, list[Item]]:
+def items_by_judges_needed(study: Study) -> dict[int, list[Item]]:
     """The same posts, by how many more judges they need, most first."""
     needs: dict[int, list[Item]] = defaultdict(list)
-    items = wanting(study).annotate(need=study.judges_per_post - F("held"))
+    items = items_needing_judges(study).annotate(need=study.judges_per_post - F("held"))
     for item in items.select_related("story", "post"):
         needs[item.need].append(item)
     return dict(sorted(needs.items(), reverse=True))
@@ -57,7 +57,7 @@ def lease(judge: Judge) -> Task | None:
         if task.expires_at > now:
             return task
         posts = task.judgments.filter(item__gold="").values("item")
-        if wanting(study).filter(pk__in=posts).count() == posts.count():
+        if items_needing_judges(study).filter(pk__in=posts).count() == posts.count():
             judge.tasks.filter(pk=task.pk).update(**term)
             return judge.tasks.get(pk=task.pk)
         task.delete()
@@ -93,7 +93,7 @@ def release(judge: Judge) -> None:
 
 def _next_items(study: Study, judge: Judge) -> list[Item]:
     """A gold question takes the place of a post, so that the length of a page does not betray it."""
-    items = list(wanting(study, judge)[: study.posts_per_task])
+    items = list(items_needing_judges(study, judge)[: study.posts_per_task])
     if not items:
         return []
     story = items[0].story_id

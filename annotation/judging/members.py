@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotation.judging.leasing import tasks_done, wanting
+from annotation.judging.leasing import items_needing_judges, tasks_done
 from annotation.judging.models import Study
 from topicsite.projects.models import Project, User
 
@@ -24,6 +24,8 @@ def open_studies(user: User, project: Project) -> list[OpenStudy]:
         judge = study.judges.filter(user=user).first()
         if judge and judge.rejected_at:
             continue
-        if (judge and judge.tasks.filter(submitted_at=None).exists()) or wanting(study, judge).exists():
+        if (judge and judge.tasks.filter(submitted_at=None).exists()) or items_needing_judges(
+            study, judge
+        ).exists():
             found.append(OpenStudy(study, tasks_done(judge) if judge else 0))
     return found

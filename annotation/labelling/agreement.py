@@ -8,9 +8,6 @@ from functools import cached_property
 import plotly.graph_objects as go
 import polars as pl
 
-from annotation.exhibits.chart import URL, Chart, count_heatmap, figure
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell, Table
 from annotation.labelling.answers import Answer
 from annotation.labelling.described import described_by_kappa
 from annotation.labelling.scheme import Option
@@ -18,6 +15,9 @@ from annotation.labelling.scope import Scope
 from annotation.stats import agreement as stats
 from annotation.stats.coefficients import Figure
 from annotation.stats.votes import Votes
+from topicsite.exhibits.chart import URL, Chart, count_heatmap, figure
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import percent
 
 KAPPA_COLUMNS = ["Kappa", "95 % from", "95 % to", "Reading"]

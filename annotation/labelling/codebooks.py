@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from annotation.exhibits.palette import colour
 from annotation.formats.votes import SEPARATOR
 from annotation.labelling.models import Codebook, CodebookVersion
 from annotation.labelling.scheme import KINDS, Option, Question, Scheme
 from annotation.labelling.seating import blind_again
 from topicsite.errors import InputError
+from topicsite.exhibits.palette import colour
 from topicsite.projects.models import Project, User
 
 KEYS = "1234567890qwertyuiop"

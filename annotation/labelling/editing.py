@@ -2,9 +2,9 @@
 
 from django.http import QueryDict
 
-from annotation.exhibits.palette import colour
 from annotation.labelling.codebooks import new_id
 from annotation.labelling.scheme import Option, Question, Scheme
+from topicsite.exhibits.palette import colour
 
 RETIRED = "retired"
 TEXT_FIELDS = ("id", "name", "definition", "examples", "colour", "key", "group", "fate")

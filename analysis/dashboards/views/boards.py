@@ -16,8 +16,8 @@ from analysis.runs.models import Experiment
 from analysis.runs.scoring import chosen_gold
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.page import render_exhibits
 from topicsite.jobs.models import ACTIVE, STOPPED, State
 from topicsite.projects.access import Request
 

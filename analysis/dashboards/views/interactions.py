@@ -10,8 +10,8 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
 from annotation.datasets.timeline import WIDTHS
-from annotation.exhibits.page import render_exhibits
 from annotation.text.entities import folded
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from analysis.runs.exhibits import ranking_measures
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 MOST_RUNS = 50

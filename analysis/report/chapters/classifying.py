@@ -2,7 +2,7 @@ from typing import Any
 
 from analysis.engine.classifiers.catalogue import VOCABULARIES
 from analysis.report.chapters.software import encoder_in_words
-from analysis.report.detaching import detached
+from analysis.report.without_links import without_links
 from analysis.supervised.exhibits import experiments, scores
 from analysis.supervised.exhibits.shares import share_chart, share_table, shares_over_time
 from analysis.supervised.models import Classifier, Level, ModelLabels
@@ -38,7 +38,7 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
         "learned_from_synthetic": bool(applied.level and applied.level.classifier.dataset.is_synthetic),
         "population": PostFilter(applied.version, report.filter).in_words(),
         "uncoded": [label for label in report.labels if label not in report.coded_as],
-        "exhibits": detached(share_table(report), share_chart(report), shares_over_time(report)),
+        "exhibits": without_links(share_table(report), share_chart(report), shares_over_time(report)),
     }
 
 
@@ -58,5 +58,5 @@ def _level(level: Level) -> dict[str, Any]:
         "test": test,
         "untested": untested,
         "untrained": untrained,
-        "exhibits": detached(*(make(level) for make in shown)),
+        "exhibits": without_links(*(make(level) for make in shown)),
     }

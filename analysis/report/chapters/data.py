@@ -3,7 +3,7 @@ from datetime import datetime
 from typing import Any
 
 from analysis.report.contents import Contents
-from analysis.report.detaching import detached
+from analysis.report.without_links import without_links
 from annotation.datasets.charts import posts_over_time, top_lists
 from topicsite.jobs.models import State
 
@@ -20,8 +20,8 @@ def posts(contents: Contents) -> dict[str, Any]:
         "span": timeline and [datetime.fromisoformat(timeline[end]) for end in ("first", "last")],
         "imports": contents.dataset.uploads.filter(job__state=State.DONE).order_by("pk"),
         "erased": _erased(contents),
-        "exhibits": detached(posts_over_time(version)),
-        "lists": detached(*(each for each in top_lists(version) if each.slug in IMPERSONAL)),
+        "exhibits": without_links(posts_over_time(version)),
+        "lists": without_links(*(each for each in top_lists(version) if each.slug in IMPERSONAL)),
     }
 
 

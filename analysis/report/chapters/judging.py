@@ -3,15 +3,15 @@ from typing import Any
 
 from analysis.report.chapters.quoting import MOST_SUMMARIES, QUOTED, quotes
 from analysis.report.contents import Contents
-from analysis.report.detaching import detached
+from analysis.report.without_links import without_links
 from analysis.runs.summaries import best_keys
 from analysis.stories.models import Story
 from annotation.datasets.browsing import posts_by_key
-from annotation.exhibits.page import Exhibit
 from annotation.judging import exhibits
 from annotation.judging.models import RIGHT_ANSWERS, Study
 from annotation.judging.scoring import COUNTED, Results
 from annotation.stats.inference import DRAWS
+from topicsite.exhibits.page import Exhibit
 
 
 def stories(contents: Contents) -> list[tuple[Story, list[str]]]:
@@ -48,5 +48,5 @@ def study(judged: Study) -> dict[str, Any]:
         "entries": sorted(Counter(judge.get_entry_display().lower() for judge in judges).items()),
         "rejected": judged.judges.exclude(rejected_at=None).count(),
         "draws": DRAWS,
-        "exhibits": detached(*shown),
+        "exhibits": without_links(*shown),
     }

@@ -2,7 +2,7 @@ from typing import Any
 
 from analysis.privacy.people import Pseudonyms, pseudonyms
 from analysis.report.contents import Contents
-from analysis.report.detaching import detached
+from analysis.report.without_links import without_links
 from annotation.datasets.filtering import PostFilter
 from annotation.gold.comparing import class_table
 from annotation.gold.models import GoldSet
@@ -25,7 +25,7 @@ def codebook(contents: Contents, book: Codebook) -> dict[str, Any]:
 
 
 def gold_set(gold: GoldSet) -> dict[str, Any]:
-    return {"gold": gold, "exhibits": detached(class_table(gold))}
+    return {"gold": gold, "exhibits": without_links(class_table(gold))}
 
 
 def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
@@ -58,5 +58,5 @@ def _question(scope: Scope, names: Pseudonyms) -> dict[str, Any]:
         "disputed": len(answers.disputed),
         "decided": len(answers.disputed) - len(answers.undecided),
         "adjudicators": sorted(name for user, name in names.adjudicators.items() if user in deciders),
-        "exhibits": detached(*(make() for make in shown)) if report.overall.items else [],
+        "exhibits": without_links(*(make() for make in shown)) if report.overall.items else [],
     }

@@ -9,7 +9,7 @@ from analysis.engine.settings import Method
 from analysis.report.chapters.quoting import MOST_SUMMARIES, QUOTED, quotes
 from analysis.report.chapters.software import encoder_in_words
 from analysis.report.contents import Contents
-from analysis.report.detaching import detached
+from analysis.report.without_links import without_links
 from analysis.runs import exhibits
 from analysis.runs.experiments import Plan
 from analysis.runs.forms.fields import typed
@@ -17,8 +17,8 @@ from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import scores_of
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import Topics
-from annotation.exhibits.chart import Chart
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.chart import Chart
 
 AGAINST_K = "nmi"
 BOARDS = (pages.ranking, pages.paper_scores, pages.ablation, pages.top_terms, pages.without_labels)
@@ -51,7 +51,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
         "draws": DRAWS,
         "settings": [(each.kind, _settings(each, plan)) for each in firsts if each],
         "hashes": list(done.order_by().values_list("input_hash", flat=True).distinct()),
-        "exhibits": detached(*shown),
+        "exhibits": without_links(*shown),
     }
 
 
@@ -78,7 +78,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "settings": _settings(fitted),
         "source_dataset": None if source == fitted.dataset or source.deleted_at else source,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
-        "exhibits": detached(*figures, exhibits.evidence_chart(fitted)),
+        "exhibits": without_links(*figures, exhibits.evidence_chart(fitted)),
         **(_scores(topics, gold) if gold else {}),
     }
 
@@ -101,7 +101,7 @@ def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:
     if not score.values:
         return {}
     matrix = exhibits.topic_by_label(topics, gold) if topics.shown else None
-    shown = detached(exhibits.score_table(topics, gold, score.values), matrix)
+    shown = without_links(exhibits.score_table(topics, gold, score.values), matrix)
     return {"gold": gold, "scored": score.post_count, "scores": shown}
 
 

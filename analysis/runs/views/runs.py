@@ -14,8 +14,8 @@ from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_run
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 PAGE_SIZE = 30

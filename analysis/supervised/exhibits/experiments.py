@@ -10,9 +10,9 @@ from analysis.engine.classifiers.catalogue import BY_TIME, ROCCHIO, SLICES, VOCA
 from analysis.engine.classifiers.scores import MEASURES
 from analysis.supervised.exhibits.scores import slug, titled
 from analysis.supervised.models import Level
-from annotation.exhibits.chart import URL, Chart, figure
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import moment
 
 MEANS = [(mean, place) for mean in ("micro", "macro") for place in range(len(MEASURES))]

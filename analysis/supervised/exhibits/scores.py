@@ -5,8 +5,8 @@ from django.utils.http import urlencode
 
 from analysis.engine.classifiers.scores import MEASURES, class_scores
 from analysis.supervised.models import Level
-from annotation.exhibits.chart import Chart, count_heatmap
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import Chart, count_heatmap
+from topicsite.exhibits.table import Cell, Table
 
 
 def slug(level: Level, name: str) -> str:

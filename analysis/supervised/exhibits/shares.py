@@ -7,9 +7,9 @@ import polars as pl
 
 from analysis.supervised.shares import POSTS, UNITS, Domain, ShareReport
 from annotation.datasets.timeline import WIDTHS
-from annotation.exhibits.chart import URL, Chart, figure, named_axis, plain
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import percent
 
 SHOWN_AT_FIRST = 4

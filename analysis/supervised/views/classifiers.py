@@ -16,7 +16,7 @@ from analysis.supervised.views.loading import get_classifier, place_asked
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 FEW_TEST_POSTS = 100

@@ -12,8 +12,8 @@ from analysis.supervised.links import pages
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.datasets.uploading import local_copy
-from annotation.exhibits.downloads import download
 from topicsite.errors import InputError
+from topicsite.exhibits.downloads import download
 from topicsite.projects.access import Request
 
 

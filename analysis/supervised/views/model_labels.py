@@ -15,10 +15,10 @@ from annotation.datasets.browsing import browse
 from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
 from annotation.datasets.timeline import WIDTHS
-from annotation.exhibits.page import render_exhibits
 from annotation.labelling.sampling import Chosen
 from annotation.labelling.views.rounds import new_round_page
 from annotation.stats.shares import FEWEST_TEXTS
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 LEAST_SURE = 10_000

@@ -8,8 +8,8 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.forms import RenameForm
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
 from annotation.labelling.blinding import blinding_round, record_look
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 MOST_ANCESTORS = 50

@@ -14,11 +14,11 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.forms import MappingForm, UploadForm, form_data, read_options
 from annotation.datasets.models import Dataset, Upload
 from annotation.datasets.screening import pseudonymised, pseudonymiser_of
-from annotation.exhibits.downloads import download
 from annotation.formats import Preview, ReadOptions, preview
 from annotation.labelling.blinding import labels_in_project
 from topicsite import files
 from topicsite.errors import InputError
+from topicsite.exhibits.downloads import download
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from annotation.formats import limits
 from annotation.formats.decoding import TextFile
-from annotation.formats.formulas import is_guarded_file, unguarded
 from annotation.formats.report import Report
 from annotation.formats.tables.layout import HEAD_ROWS, OpenTable, Rows, body, find_layout, name_key
 from topicsite.errors import InputError
+from topicsite.tables.formulas import is_guarded_file, unguarded
 
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"

@@ -8,7 +8,7 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.judging.forms import ConsentForm
 from annotation.judging.identity import Visit, join_by_link, link_judge, member_judge
-from annotation.judging.leasing import tasks_done, wanting
+from annotation.judging.leasing import items_needing_judges, tasks_done
 from annotation.judging.models import Entry, Study
 from annotation.judging.views.cookies import judge_of_ended_link, known_judge, remember
 from annotation.judging.views.loading import get_study
@@ -78,7 +78,7 @@ def _newcomer(request: Request, study: Study, visit: Visit) -> HttpResponse:
 def _welcome(request: Request, study: Study, form: ConsentForm) -> HttpResponse:
     if "decline" in request.POST:
         return render(request, "judging/declined.html", {"is_recruited": bool(study.completion_url)})
-    if study.closed_at or not wanting(study).exists():
+    if study.closed_at or not items_needing_judges(study).exists():
         return finish_page(request, study, None)
     return render(request, "judging/welcome.html", {"study": study, "form": form, "meanings": MEANINGS})
 

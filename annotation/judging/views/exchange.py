@@ -4,15 +4,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from annotation.exhibits.downloads import attachment, download
 from annotation.formats.trec import qrels_text, run_text
 from annotation.judging import importing
 from annotation.judging.exporting import answer_frame, batch_text
 from annotation.judging.forms import MappingForm
-from annotation.judging.leasing import wanting_by_need
+from annotation.judging.leasing import items_by_judges_needed
 from annotation.judging.scoring import METHODS
 from annotation.judging.views.loading import get_results, get_study
 from topicsite.errors import InputError
+from topicsite.exhibits.downloads import attachment, download
 from topicsite.projects.access import Request
 
 
@@ -27,7 +27,7 @@ def exchange(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
             return redirect(study.url("study_batch", importing.receive(study, file).pk))
         except InputError as fault:
             error = str(fault)
-    context = {"study": study, "error": error, "needs": wanting_by_need(study), "methods": METHODS}
+    context = {"study": study, "error": error, "needs": items_by_judges_needed(study), "methods": METHODS}
     return render(request, "judging/exchange.html", context)
 
 

@@ -6,13 +6,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
-from annotation.exhibits.downloads import download
 from annotation.judging.models import Answer, Gold
 from annotation.judging.quality import Record, is_right, records
 from annotation.judging.scoring import Results
 from annotation.judging.studies import set_gold, set_rejected
 from annotation.judging.views.loading import get_study
 from topicsite.errors import InputError
+from topicsite.exhibits.downloads import download
 from topicsite.projects.access import Request
 
 

@@ -8,14 +8,14 @@ from django.shortcuts import render
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import PAGE_SIZE
 from annotation.datasets.models import Dataset
-from annotation.exhibits.page import render_exhibits
-from annotation.exhibits.palette import colour
 from annotation.judging import exhibits
 from annotation.judging.models import Answer, Item
 from annotation.judging.scoring import METHODS, Given, Results
 from annotation.judging.views.loading import get_results
 from annotation.stats.study import MEASURES
 from annotation.stats.verdicts import Verdict
+from topicsite.exhibits.page import render_exhibits
+from topicsite.exhibits.palette import colour
 from topicsite.projects.access import Request
 
 STATES = {"judged": "Graded posts", "no majority": "Posts with no majority", "unjudged": "Unjudged posts"}

@@ -8,8 +8,6 @@ from django.shortcuts import redirect, render
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
-from annotation.exhibits.downloads import download
-from annotation.exhibits.page import render_exhibits
 from annotation.labelling.agreement import Report
 from annotation.labelling.answers import Answers
 from annotation.labelling.coded_sample import NoSampleError, coded_sample
@@ -20,6 +18,8 @@ from annotation.labelling.models import Label, Slot, Status
 from annotation.labelling.rules import RULES, settled
 from annotation.labelling.scope import Scope
 from topicsite.errors import InputError
+from topicsite.exhibits.downloads import download
+from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
 

@@ -11,9 +11,10 @@ import xlsxwriter
 import zstandard
 
 from annotation.formats import keep_public, limits, preview, read_posts
-from annotation.formats.writing import posts_frame, write
+from annotation.formats.post_frames import posts_frame
 from tests.shared_data import SHARED, shared
 from topicsite.errors import InputError
+from topicsite.tables.writing import write
 
 RECORDS = [{"id": str(n), "text": f"post {n}"} for n in range(1, 4)]
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1"))

@@ -4,10 +4,11 @@ from dataclasses import replace
 import pytest
 
 from annotation.formats import Report, keep_public, read_posts
+from annotation.formats.post_frames import posts_frame
 from annotation.formats.retweets import comparable
-from annotation.formats.writing import posts_frame, write_file
 from tests.shared_data import shared
 from topicsite.errors import InputError
+from topicsite.tables.writing import write_file
 
 # Posts, retweets, replies, quotes and embedded originals, where the samples' own list gives them.
 EXPECTED = {

@@ -11,10 +11,12 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from annotation.formats import Post, read_posts, read_table, xlsx
+from annotation.formats import Post, read_posts, read_table
 from annotation.formats.crowd import Task, batch_csv
-from annotation.formats.writing import FORMATS, posts_frame, write, write_file
+from annotation.formats.post_frames import posts_frame
 from topicsite.errors import InputError
+from topicsite.tables import xlsx
+from topicsite.tables.writing import FORMATS, write, write_file
 
 AWKWARD = [
     *"'\"=+-@,;|\\ \t\r\n\ufeff<\x01",

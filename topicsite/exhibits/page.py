@@ -6,9 +6,9 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
-from annotation.exhibits.chart import URL, Chart
-from annotation.exhibits.downloads import attachment, download
-from annotation.exhibits.table import Table
+from topicsite.exhibits.chart import URL, Chart
+from topicsite.exhibits.downloads import attachment, download
+from topicsite.exhibits.table import Table
 
 Exhibit = Chart | Table
 

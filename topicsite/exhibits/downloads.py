@@ -6,8 +6,8 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpRe
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from annotation.formats.writing import FORMATS, Frames, write
 from topicsite.errors import InputError
+from topicsite.tables.writing import FORMATS, Frames, write
 
 register = template.Library()
 

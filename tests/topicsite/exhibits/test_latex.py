@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from annotation.exhibits.table import Cell, Table
 from tests.typesetting import PREAMBLES, typeset
+from topicsite.exhibits.table import Cell, Table
 
 WORDS = [
     *("flood", "the", "WWWMMM", "#GOPDebate", "@a_b", "100%", "naïve", "Łódź", "się", "«ça»", "καλή", "α"),

@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
-from annotation.exhibits.chart import Chart
-from annotation.exhibits.page import Exhibit
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import Chart
+from topicsite.exhibits.page import Exhibit
+from topicsite.exhibits.table import Cell, Table
 
 # A sentence that sends the reader to another page. A legend still takes clicks in a file.
 INVITATION = re.compile(r"(?:^|(?<=\.) )(?:Click|Choose) (?!the legend)[^.]*\.")
 
 
-def detached(*exhibits: Exhibit | None) -> list[Exhibit]:
+def without_links(*exhibits: Exhibit | None) -> list[Exhibit]:
     return [_chart(each) if isinstance(each, Chart) else _table(each) for each in exhibits if each]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from annotation.exhibits import latex
+from topicsite.exhibits import latex
 from topicsite.filters import MISSING, moment, score
 
 

@@ -1,9 +1,9 @@
 import plotly.graph_objects as go
 import polars as pl
 
-from annotation.exhibits.chart import Chart, figure, plain
-from annotation.exhibits.palette import colour
-from annotation.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import Chart, figure, plain
+from topicsite.exhibits.palette import colour
+from topicsite.exhibits.table import Cell, Table
 
 
 def test_users_text_cannot_end_the_figures_script_element():

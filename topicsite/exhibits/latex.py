@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from annotation.exhibits.latex_text import Text, set_up_for, stretch_for
+from topicsite.exhibits.latex_text import Text, set_up_for, stretch_for
 
 PAGE_POINTS = 345
 GAP_POINTS = 8

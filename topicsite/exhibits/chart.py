@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import polars as pl
 from plotly.io.json import to_json_plotly
 
-from annotation.exhibits.table import Cell, Table, distinct_names
+from topicsite.exhibits.table import Cell, Table, distinct_names
 
 URL = "url"
 LETTER_WIDTH = 6.5

@@ -1,0 +1,1 @@
+"""Tables as files: CSV, Excel, JSON Lines and Parquet. Nothing here needs Django."""
