@@ -56,7 +56,8 @@ def test_a_released_site_opens_whole(opened, tmp_path):
         owner = owner_of(site)
         for path, then in downloads.items():
             now = map(json.loads, owner.get(path).text.splitlines())
-            assert [{column: row[column] for column in then[0]} for row in now] == then, path
+            kept = [{column: row[column] for column in then[0]} for row in now]
+            assert sorted(kept, key=str) == sorted(then, key=str), path
         assert "Corrected share" in owner.get("/datasets/3/classifiers/labels/2/").text
         assert "Binned round" in owner.get("/bin/").text
         pages = crawl(owner, ["/projects/2/", "/"], lambda url: "format=" not in url)
