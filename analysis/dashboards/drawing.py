@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
-import polars as pl
 
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.bootstrap import Estimate
-from topicsite.exhibits.chart import URL, figure, named_axis, plain
+from topicsite.exhibits.chart import figure, named_axis, plain
 
 
 def titled(text: str, **more: Any) -> dict[str, Any]:
@@ -59,29 +58,4 @@ def interval_plot(rows: list[tuple[str, Entry, Estimate]], title: str, **axis: A
     )
     return figure(
         *dots, xaxis=titled(title, **axis), yaxis=yaxis, showlegend=False, height=90 + 36 * len(rows)
-    )
-
-
-def bin_link(url: str) -> pl.Expr:
-    """The address of a page of posts, narrowed to each row's `start` and `end`."""
-    times = (pl.col(name).dt.strftime("%Y-%m-%dT%H:%M") for name in ("start", "end"))
-    return pl.format("{}since={}&before={}", pl.lit(url + ("&" if "?" in url else "?")), *times).alias(URL)
-
-
-def bin_bars(bins: pl.DataFrame, height: str, shade: str, **more: Any) -> go.Bar:
-    """A bar from each `start` to its `end`, hatched if the bin is `partial`."""
-    marker: dict[str, Any] = {"color": shade, "line": {"width": 0}}
-    if "partial" in bins.columns:
-        marker["pattern"] = {
-            "shape": ["/" if each else "" for each in bins["partial"]],
-            "fillmode": "overlay",
-        }
-    return go.Bar(
-        x=bins["start"].to_list(),
-        y=bins[height].to_list(),
-        width=(0.94 * (bins["end"] - bins["start"]).dt.total_milliseconds()).to_list(),
-        offset=0,
-        marker=marker,
-        customdata=bins[URL].to_list(),
-        **more,
     )

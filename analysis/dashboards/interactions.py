@@ -7,14 +7,14 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from analysis.dashboards.drawing import bin_bars, bin_link, titled
+from analysis.dashboards.drawing import titled
 from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
 from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
-from analysis.runs.scoring import with_labels
-from annotation.datasets.charts import posts_url
+from annotation.datasets.charts import bin_link, volume_figure
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
 from annotation.datasets.query import naming
+from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import Chart, figure, named_axis
@@ -46,7 +46,7 @@ def mentions_over_time(version: Version, person: str, width: str) -> Chart | Non
     if times.is_empty():
         return None
     how_to_read = "A peak is usually one topic: click it to see. Drag to zoom, and double-click to go back."
-    url = posts_url(version, q=naming("@", person))
+    url = Selection(version, {"q": naming("@", person)}).url
     return counts_over_time("mentions", f"Mentions of @{person}", how_to_read, times, width, url)
 
 
@@ -60,9 +60,8 @@ def counts_over_time(
         width = width_for(posts["created_at"], MOST_BARS)
         how_to_read += " The chosen bins would be too many to draw, so these are wider."
     bins = posts.group_by(binned(width)).len("posts").sort("start").with_columns(bin_link(url))
-    bars = bin_bars(bins, "posts", ACCENT, hovertemplate="%{y:,} posts from %{x}<extra></extra>")
-    bars.marker.line = {"width": 0.7, "color": ACCENT}  # A bin can be narrower than a pixel.
-    plot = figure(bars, xaxis={"type": "date"}, yaxis=titled("Posts"), height=280)
+    plot = volume_figure(bins, ACCENT, 280)
+    plot.update_traces(marker_line={"width": 0.7, "color": ACCENT})  # A bin can be narrower than a pixel.
     return Chart(slug, f"{title}, by {WIDTHS[width][0]}", how_to_read, plot, bins)
 
 
@@ -161,5 +160,5 @@ def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
 def _pairs(version: Version, gold: GoldSet, *_files: str) -> tuple[Any, ...]:
     author = pl.col("author").str.strip_prefix("@").str.to_lowercase()
     posts = version.frame.select("key", SECOND, author, "mentions").drop_nulls("second")
-    posts = with_labels(posts, gold)
+    posts = gold.categories.added_to(posts)
     return *mention_pairs(posts), pairs_by_gap(posts), pairs_by_gap(posts, "label")

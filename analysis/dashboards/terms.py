@@ -5,8 +5,8 @@ from django.db.models import prefetch_related_objects
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.matching import crossed, matches
 from analysis.runs.models import Run
-from analysis.runs.scoring import stored_count_table
-from analysis.runs.topics import Topics, assignments_of
+from analysis.runs.scoring import count_table
+from analysis.runs.topics import Topics, topics_of
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import percent
@@ -24,11 +24,11 @@ def matched_terms(entries: list[Entry], gold: GoldSet | None) -> Table:
     runs = [entry.runs[0] for entry in entries]
     words = top_words(runs)
     if gold:
-        matched = [matches(stored_count_table(run, gold)[:-1]) for run in runs]
+        matched = [matches(count_table(topics_of(run), gold)[:-1]) for run in runs]
         heads = [Cell(label, gold.posts_url(label=place)) for place, label in enumerate(gold.labels)]
         basis, first_column = "each label", "Label"
     else:
-        topics = [assignments_of(run)["topic"].to_numpy() for run in runs]
+        topics = [topics_of(run).frame["topic"].to_numpy() for run in runs]
         matched = [matches(crossed(each, topics[0])[:-1, :-1]) for each in topics]
         heads = [Cell(number) for number in range(runs[0].topic_count)]
         basis, first_column = f"each of {entries[0].title}'s", "Topic"

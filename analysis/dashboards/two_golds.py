@@ -1,6 +1,5 @@
 """The same runs under two gold sets (the paper's figure 11)."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
@@ -10,16 +9,16 @@ import polars as pl
 from analysis.dashboards.drawing import k_axis, method_line, titled
 from analysis.dashboards.entries import Entry, by_method, merge_note
 from analysis.engine.metrics import MEASURES, score_table
-from analysis.runs.models import Run
-from analysis.runs.scoring import count_table, with_labels
-from analysis.runs.topics import assignments_key
+from analysis.runs.scoring import count_table
+from analysis.runs.topics import Topics, topics_of
+from annotation.datasets.categories import Labels
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import URL, Chart, figure
 from topicsite.exhibits.table import Cell, Table, distinct_names
 
 
 @dataclass
-class Row:
+class Scored:
     entry: Entry
     posts: tuple[int, int]
     means: tuple[float, float]
@@ -30,16 +29,15 @@ class TwoGolds:
 
     def __init__(self, entries: list[Entry], first: GoldSet, second: GoldSet, measure: str) -> None:
         self.golds, self.measure = (first, second), measure
-        self.shared = len(_shared(first, second, first.file, second.file))
+        self.shared = len(_shared(first.categories, second.categories))
         self.rows = []
         for entry in entries:
             scores = [
-                _scores(run, first, second, measure, assignments_key(run), first.file, second.file)
-                for run in entry.runs
+                _scores(topics_of(run), first, second, measure, first.file, second.file) for run in entry.runs
             ]
             if all(scores):
                 posts, other_posts, values, others = zip(*scores, strict=True)
-                self.rows.append(Row(entry, (posts[0], other_posts[0]), (fmean(values), fmean(others))))
+                self.rows.append(Scored(entry, (posts[0], other_posts[0]), (fmean(values), fmean(others))))
 
     def table(self) -> Table:
         first, second = (f"Gold {gold.number}" for gold in self.golds)
@@ -108,15 +106,15 @@ def _single(entry: Entry) -> Cell:
 
 
 @lru_cache(maxsize=4)
-def _shared(first: GoldSet, second: GoldSet, *_files: str) -> pl.Series:
-    return with_labels(first.frame, second)["key"]
+def _shared(first: Labels, second: Labels) -> pl.Series:
+    return second.added_to(first.frame)["key"]
 
 
 @lru_cache(maxsize=4096)
-def _scores(run: Run, first: GoldSet, second: GoldSet, measure: str, *_keys: Hashable) -> tuple[float, ...]:
+def _scores(topics: Topics, first: GoldSet, second: GoldSet, measure: str, *_files: str) -> tuple[float, ...]:
     """The posts scored under each set and the two values, or nothing if it has no post of one of them."""
-    shared = _shared(first, second, first.file, second.file)
-    tables = [count_table(run, gold, shared if len(shared) else None) for gold in (first, second)]
+    shared = _shared(first.categories, second.categories)
+    tables = [count_table(topics, gold, shared if len(shared) else None) for gold in (first, second)]
     if not all(table.any() for table in tables):
         return ()
     values = [score_table(table, with_ami=measure == "ami")[measure] for table in tables]

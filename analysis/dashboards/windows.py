@@ -18,8 +18,8 @@ from analysis.engine.evaluation.matching import matches
 from analysis.engine.metrics import score_table
 from analysis.runs.experiments import Plan
 from analysis.runs.models import Experiment, Run
-from analysis.runs.scoring import stored_count_table, with_labels
-from annotation.datasets.filtering import filtered
+from analysis.runs.scoring import count_table
+from analysis.runs.topics import topics_of
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import URL, Chart, figure, plain
 from topicsite.exhibits.palette import BASE, GREY, colour
@@ -98,7 +98,7 @@ class Windows:
 
     def purity(self, gold: GoldSet) -> Chart:
         def of(run: Run) -> float:
-            return score_table(stored_count_table(run, gold), with_ami=False)["purity"]
+            return score_table(count_table(topics_of(run), gold), with_ami=False)["purity"]
 
         points = [(entry, fmean(map(of, entry.runs)), entry.url) for entry in self._scored(gold)]
         return self._lines(
@@ -111,7 +111,7 @@ class Windows:
 
     def true_and_found(self, gold: GoldSet, label: int) -> Chart:
         def found(run: Run) -> tuple[int, str]:
-            table = stored_count_table(run, gold)[:-1]
+            table = count_table(topics_of(run), gold)[:-1]
             topic = matches(table).get(label)
             if topic is None:
                 return 0, run.get_absolute_url()
@@ -164,18 +164,18 @@ class Windows:
         return Chart(slug, title, how_to_read, plot, pl.DataFrame(rows, schema=schema, orient="row"))
 
     def _scored(self, gold: GoldSet) -> list[Entry]:
-        return [entry for entry in self.entries if stored_count_table(entry.runs[0], gold).any()]
+        return [entry for entry in self.entries if count_table(topics_of(entry.runs[0]), gold).any()]
 
     def _counts(self, gold: GoldSet) -> NDArray[np.int64]:
         """Gold posts by window and label."""
-        posts, shape = with_labels(self._posts, gold), (len(self.windows), len(gold.classes))
+        posts, shape = gold.categories.added_to(self._posts), (len(self.windows), len(gold.classes))
         cells = posts["window"].to_numpy() * shape[1] + posts["label"].to_numpy()
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
     @cached_property
     def _posts(self) -> pl.DataFrame:
         """Each post's `key`, `created_at` and `window`. The plan's counts are from before any erasure."""
-        posts = filtered(self.experiment.version, self.experiment.filter).select("key", "created_at")
+        posts = self.experiment.selection.posts.select("key", "created_at")
         posts = posts.drop_nulls().with_columns(pl.col("created_at").dt.replace_time_zone(None))
         starts = np.array([window.since for window in self.windows], "datetime64[us]")
         return posts.with_columns(window=np.searchsorted(starts, posts["created_at"].to_numpy(), "right") - 1)

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +12,8 @@ from django.db import transaction
 from numpy.typing import NDArray
 
 from analysis.runs.models import CachedArray, as_mask
-from annotation.datasets.filtering import filtered
 from annotation.datasets.models import Dataset, Version
+from annotation.datasets.selection import Selection
 from topicsite import files
 
 if TYPE_CHECKING:
@@ -48,16 +48,20 @@ class StoredArrays:
             files.delete(stored.file)
 
 
-def corpus_of(
-    version: Version, filter: Mapping[str, str] | None = None, mask: Iterable[str] = ()
-) -> "Corpus":
-    """The rows of `filtered(version, filter)`, in that order, with no label and no masked hashtag."""
-    return _corpus(version, version.posts_file, _frozen(filter), tuple(as_mask(mask)))
+def corpus_of(selection: Selection, mask: Iterable[str] = ()) -> "Corpus":
+    """The selected posts, in their order, with no label and no masked hashtag."""
+    return _corpus(selection, tuple(as_mask(mask)))
 
 
-def keywords_of(version: Version, filter: Mapping[str, str]) -> dict[str, float]:
+@lru_cache(maxsize=64)
+def keywords_of(selection: Selection) -> dict[str, float]:
     """The terms and people that most posts hold, with their shares in an even sample of the posts."""
-    return _keywords(version, version.posts_file, _frozen(filter))
+    from analysis.engine.features import features_of
+
+    posts = selection.posts
+    if posts.is_empty():
+        return {}
+    return features_of(unlabelled(posts.gather_every(max(1, len(posts) // KEYWORD_SAMPLE)))).common
 
 
 def groups_of(version: Version) -> pl.DataFrame:
@@ -66,7 +70,7 @@ def groups_of(version: Version) -> pl.DataFrame:
     name = f"groups-{hashlib.sha256(version.posts_file.encode()).hexdigest()}"
     pairs = cache.get(name)
     if pairs is None:
-        pairs = np.stack([version.frame["key"].to_numpy(), corpus_of(version).groups()])
+        pairs = np.stack([version.frame["key"].to_numpy(), corpus_of(Selection(version)).groups()])
         cache.put(name, pairs)
     return pl.DataFrame({"key": np.array(pairs[0]), "group": np.array(pairs[1])})
 
@@ -78,25 +82,8 @@ def unlabelled(posts: pl.DataFrame) -> "Corpus":
     return Corpus.from_frame(posts.drop("label"))
 
 
-def _frozen(filter: Mapping[str, str] | None) -> tuple[tuple[str, str], ...]:
-    return tuple(sorted((filter or {}).items()))
-
-
-# `_file` is in these keys because an erasure gives a version another one.
 @lru_cache(maxsize=2)
-def _corpus(
-    version: Version, _file: str, filter: tuple[tuple[str, str], ...], mask: tuple[str, ...]
-) -> "Corpus":
-    corpus = unlabelled(filtered(version, dict(filter)))
-    corpus.cache = StoredArrays(version.dataset)
+def _corpus(selection: Selection, mask: tuple[str, ...]) -> "Corpus":
+    corpus = unlabelled(selection.posts)
+    corpus.cache = StoredArrays(selection.version.dataset)
     return corpus.masked(mask) if mask else corpus
-
-
-@lru_cache(maxsize=64)
-def _keywords(version: Version, _file: str, filter: tuple[tuple[str, str], ...]) -> dict[str, float]:
-    from analysis.engine.features import features_of
-
-    posts = filtered(version, dict(filter))
-    if posts.is_empty():
-        return {}
-    return features_of(unlabelled(posts.gather_every(max(1, len(posts) // KEYWORD_SAMPLE)))).common

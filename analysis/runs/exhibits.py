@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.runs.forms.fields import typed
 from analysis.runs.models import Run
-from analysis.runs.scoring import fitted_scores, stored_count_table
+from analysis.runs.scoring import count_table, fitted_scores
 from analysis.runs.topics import NO_TOPIC, Topics
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import URL, Chart, count_heatmap, figure, named_axis
@@ -62,7 +62,7 @@ def score_table(topics: Topics, gold: GoldSet, values: dict[str, float]) -> Tabl
 
 
 def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
-    table = stored_count_table(topics.run, gold)
+    table = count_table(topics, gold)
     rows = [(topic.number, str(topic)) for topic in topics.shown] + (
         [(-1, NO_TOPIC)] if table[-1].any() else []
     )

@@ -24,7 +24,6 @@ from analysis.runs.corpora import corpus_of, groups_of
 from analysis.runs.memory import require_memory
 from analysis.runs.models import Origin, Run, Topic
 from analysis.runs.results import CONFIDENCE_TENTH, fitted, load_result, save_result
-from annotation.datasets.filtering import filtered
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.jobs.models import Job
@@ -42,10 +41,10 @@ RESULT_FIELDS = ("seconds", "post_count", "topic_count", "loss", "input_hash", "
 
 def perform(work: Work) -> None:
     run = Run.objects.select_related("version__dataset", "dataset", "source").get(job=work.job)
-    keys = filtered(run.version, run.filter)["key"].to_numpy()
+    keys = run.selection.keys.to_numpy()
     require_memory(len(keys), run.settings | run.details)
     work.progress("Finding terms", 0.02)
-    corpus = corpus_of(run.version, run.filter, run.mask)
+    corpus = corpus_of(run.selection, run.mask)
     if run.origin == Origin.ASSIGNED:
         is_new = ~np.isin(keys, fitted(_source(run).file)["key"].to_numpy())
         keys, corpus = keys[is_new], corpus.subset(is_new)
@@ -97,7 +96,7 @@ def _result(run: Run, corpus: Corpus, threads: int, progress: Progress) -> Topic
     from analysis.engine.assignment import assign
 
     return assign(
-        corpus_of(source.version, source.filter, source.mask),
+        corpus_of(source.selection, source.mask),
         load_result(source),
         corpus,
         run.details["encoder"],

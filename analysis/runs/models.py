@@ -8,8 +8,8 @@ from django.utils.functional import cached_property
 
 from analysis.engine.registry import METHODS
 from analysis.engine.settings import Method
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset, Version
+from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from topicsite.bin import OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job, State
@@ -36,7 +36,7 @@ def mask_for(hashtags: Iterable[str], gold: GoldSet | None) -> list[str]:
 
 
 class Launch(models.Model):
-    """The posts that runs read: a version, narrowed by a filter, with some hashtags cut from the text."""
+    """The posts that runs read: a selection, with some hashtags cut from the text."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="%(class)ss")
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
@@ -56,8 +56,8 @@ class Launch(models.Model):
         return sorted(set(as_mask(gold.masked_hashtags)) - set(self.mask))
 
     @property
-    def filter_in_words(self) -> str:
-        return PostFilter(self.version, self.filter).in_words()
+    def selection(self) -> Selection:
+        return Selection(self.version, self.filter)
 
 
 class Experiment(Launch):

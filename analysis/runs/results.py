@@ -27,7 +27,7 @@ def fitted(file: str) -> pl.DataFrame:
 
 
 def load_result(run: Run) -> TopicResult:
-    """The result as the method gave it, for the rows of `corpus_of(run.version, run.filter, run.mask)`."""
+    """The result as the method gave it, for the rows of `corpus_of(run.selection, run.mask)`."""
     arrays = files.load_arrays(run.file)
     return TopicResult(
         topics=arrays["topic"],

@@ -1,60 +1,36 @@
 """A run's topics as users have named, merged and hidden them."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 from django.db import transaction
-from numpy.typing import NDArray
 
 from analysis.engine.result import UNASSIGNED
 from analysis.runs.models import LONGEST_NAME, Run, Topic
 from analysis.runs.results import fitted
+from annotation.datasets.categories import CONFIDENCE, Categories, Category
 from topicsite.errors import InputError
 from topicsite.exhibits.palette import colour
 
 NO_TOPIC = "Unassigned"
 
 
-@dataclass
-class MergedTopic:
+class MergedTopic(Category):
     """A topic with all that were merged into it. It keeps the number, name and colour of the first."""
 
-    run: Run
-    members: list[Topic]
+    def __init__(self, run: Run, members: list[Topic]) -> None:
+        self.run, self.members, self.head = run, members, members[0]
+        name = self.head.name or ", ".join(self.words[:3]) or "no terms"
+        super().__init__(self.head.number, name, sum(each.size for each in members), self.head.is_hidden)
 
     def __str__(self) -> str:
         return f"{self.number} · {self.name}"
 
     def get_absolute_url(self) -> str:
         return self.run.topic_url(self.number)
-
-    @property
-    def head(self) -> Topic:
-        return self.members[0]
-
-    @property
-    def number(self) -> int:
-        return self.head.number
-
-    @property
-    def colour(self) -> str:
-        return colour(self.number)
-
-    @property
-    def name(self) -> str:
-        return self.head.name or ", ".join(self.words[:3]) or "no terms"
-
-    @property
-    def is_hidden(self) -> bool:
-        return self.head.is_hidden
-
-    @property
-    def size(self) -> int:
-        return sum(member.size for member in self.members)
 
     @property
     def share(self) -> float:
@@ -80,47 +56,57 @@ class MergedTopic:
         return [word for word, _ in self.terms]
 
 
-class Topics:
-    """The topics of a finished run after merges, in the order of their numbers, hidden ones included."""
+class Topics(Categories[MergedTopic]):
+    """The topics of a finished run after merges, in the order of their numbers, hidden ones included.
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        rows = list(run.topics.all())
-        self._heads = {row.number: MergedTopic(run, [row]) for row in rows if row.merged_into is None}
-        self.head_of = _heads(len(rows), rows)
-        for row in rows:
-            if row.merged_into is not None:
-                self._heads[int(self.head_of[row.number])].members.append(row)
+    Given the topics that are `merged`, it makes no query until a name is needed. With none it is as fitted.
+    """
 
-    def __iter__(self) -> Iterator[MergedTopic]:
-        return iter(self._heads.values())
+    noun = "topic"
 
-    def __len__(self) -> int:
-        return len(self._heads)
+    def __init__(self, run: Run, merged: Iterable[Topic] | None = None) -> None:
+        self.run, self.inputs = run, run.inputs
+        rows = self._rows if merged is None else merged
+        into = {row.number: row.merged_into for row in rows if row.merged_into is not None}
+        super().__init__(run, run.topic_count, (run.file, *into.items()))
+        self.has_merges = bool(into)
+        # The topic that each fitted one is now part of. The last entry answers for -1.
+        self._head_of = np.array([*range(self.count), UNASSIGNED], np.int32)
+        for number, head in into.items():
+            while head in into:
+                head = into[head]
+            self._head_of[number] = head
+
+    @cached_property
+    def _rows(self) -> list[Topic]:
+        return list(self.run.topics.all())
+
+    @cached_property
+    def by_number(self) -> dict[int, MergedTopic]:  # type: ignore[override]
+        members: dict[int, list[Topic]] = {}
+        for row in sorted(self._rows, key=lambda row: self._head_of[row.number] != row.number):
+            members.setdefault(int(self._head_of[row.number]), []).append(row)
+        return {number: MergedTopic(self.run, rows) for number, rows in members.items()}
 
     def get(self, number: int) -> MergedTopic | None:
         """The topic that this number is now part of."""
-        return self._heads[int(self.head_of[number])] if 0 <= number < len(self.head_of) - 1 else None
-
-    @property
-    def shown(self) -> list[MergedTopic]:
-        return [topic for topic in self if not topic.is_hidden]
+        return self.by_number[int(self._head_of[number])] if 0 <= number < self.count else None
 
     @property
     def hidden(self) -> list[MergedTopic]:
         return [topic for topic in self if topic.is_hidden]
 
     @property
-    def has_merges(self) -> bool:
-        return len(self) < self.run.topic_count
+    def frame(self) -> pl.DataFrame:
+        posts = fitted(self.run.file)
+        return (
+            posts.with_columns(topic=self._head_of[posts["topic"].to_numpy()]) if self.has_merges else posts
+        )
 
-    def assignments(self) -> pl.DataFrame:
-        """Each post's `key`, `topic` (-1 for none) and `confidence`, oldest first."""
-        return _merged(self.run, self.head_of)
-
-    def named(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """Some assignments with `topic_name` and `topic_colour` added."""
-        topic = pl.col("topic")
+    def columns(self, posts: pl.DataFrame, is_download: bool = False) -> pl.DataFrame:
+        posts, topic = posts.with_columns(CONFIDENCE), pl.col("topic")
+        if not is_download:
+            return posts
         names = {each.number: each.name for each in self} | {UNASSIGNED: NO_TOPIC}
         return posts.with_columns(
             topic_name=topic.replace_strict(names, return_dtype=pl.String),
@@ -128,30 +114,9 @@ class Topics:
         )
 
 
-def assignments_of(run: Run) -> pl.DataFrame:
-    """`Topics.assignments`, with no query for a run that was loaded with its merges."""
-    return _merged(run, _heads(run.topic_count, run.merged_topics)) if run.merged_topics else fitted(run.file)
-
-
-def assignments_key(run: Run) -> Hashable:
-    """Changes whenever `assignments_of` does, to cache by."""
-    return run.file, *((topic.number, topic.merged_into) for topic in run.merged_topics)
-
-
-def _heads(count: int, rows: list[Topic]) -> NDArray[np.int32]:
-    """The topic that each fitted one is now part of. The last entry answers for -1."""
-    into = {row.number: row.merged_into for row in rows if row.merged_into is not None}
-    heads = np.array([*range(count), UNASSIGNED], np.int32)
-    for number, head in into.items():
-        while head in into:
-            head = into[head]
-        heads[number] = head
-    return heads
-
-
-def _merged(run: Run, heads: NDArray[np.int32]) -> pl.DataFrame:
-    posts = fitted(run.file)
-    return posts.with_columns(topic=heads[posts["topic"].to_numpy()])
+def topics_of(run: Run) -> Topics:
+    """With no query for a run that was loaded with its merges."""
+    return Topics(run, run.merged_topics)
 
 
 def merge(run: Run, numbers: list[int]) -> int:

@@ -56,7 +56,7 @@ def rank(
 
 def closest_topic(topics: Topics, story: Story) -> MergedTopic | None:
     """The one with the highest F1 against the story's posts; None if the run left them all unassigned."""
-    posts = topics.assignments()
+    posts = topics.frame
     shared = posts.filter(is_among(posts["key"], story.keys))
     if shared.is_empty():
         raise InputError(f"{topics.run} read none of the posts of “{story}”. Leave out one or the other.")

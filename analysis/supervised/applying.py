@@ -6,6 +6,7 @@ from analysis.engine.classifiers.catalogue import build
 from analysis.runs.corpora import corpus_of
 from analysis.runs.memory import require_memory
 from analysis.supervised.models import ModelLabels
+from annotation.datasets.selection import Selection
 from annotation.labelling.sampling import TEXT
 from topicsite import files
 from topicsite.errors import InputError
@@ -29,7 +30,9 @@ def perform(work: Work) -> None:
     )
     texts = posts["text"].to_numpy()
     work.progress("Reading the posts", 0.02)
-    corpus = corpus_of(applied.version, mask=classifier.mask).subset(np.unique(texts, return_index=True)[1])
+    corpus = corpus_of(Selection(applied.version), classifier.mask).subset(
+        np.unique(texts, return_index=True)[1]
+    )
 
     model = build(classifier.method, work.threads, **classifier.settings)
     prediction = model.restore(files.load_arrays(level.model_file)).prediction(

@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from analysis.engine.classifiers.catalogue import LINEAR, ROCCHIO
+from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from annotation.gold.models import GoldSet
 from topicsite import files
@@ -182,6 +183,10 @@ class ModelLabels(models.Model):
     @property
     def labels(self) -> list[str]:
         return [label for label, _ in self.classes]
+
+    @property
+    def categories(self) -> Labels:
+        return Labels(self, self.posts_file, "model_label")
 
     @property
     def frame(self) -> pl.DataFrame:

@@ -19,6 +19,7 @@ from analysis.runs.fitting import library_versions
 from analysis.runs.memory import require_memory
 from analysis.supervised.links.expansion import expanded
 from analysis.supervised.models import Classifier, Level
+from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.text.copies import copy_keys
 from topicsite import files
@@ -37,7 +38,7 @@ def perform(work: Work) -> None:
     work.progress("Keeping threads and copies together", 0.01)
     posts = _labelled_posts(classifier, levels)
     require_memory(len(posts), classifier.settings | {"k": len(levels[0].gold.labels)})
-    corpus = corpus_of(classifier.version, mask=classifier.mask).subset(posts["row"].to_numpy())
+    corpus = corpus_of(Selection(classifier.version), classifier.mask).subset(posts["row"].to_numpy())
     posts = posts.with_columns(is_test=_split(classifier, posts, corpus))
 
     model = build(classifier.method, work.threads, **classifier.settings)
@@ -78,7 +79,7 @@ def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame
     posts = version.frame.select("key").with_row_index("row")
     groups = posts.join(groups_of(version), on="key", maintain_order="left")["group"].to_numpy()
     if classifier.mask:  # Texts that differ only in a masked hashtag are copies to the classifier.
-        groups = splits.joined(groups, corpus_of(version, mask=classifier.mask).groups())
+        groups = splits.joined(groups, corpus_of(Selection(version), classifier.mask).groups())
     posts = posts.with_columns(group=groups)
     for number, level in enumerate(levels):
         places = _places(level.gold).rename({"place": f"gold_{number}"})
@@ -88,10 +89,10 @@ def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame
 
 def _places(gold: GoldSet) -> pl.DataFrame:
     """Coders judged each text once, so its copies would only repeat that judgment in the scores."""
-    labels = gold.frame
+    labels = gold.categories.frame
     if "asked" in labels.columns:
         labels = labels.unique("asked", keep="first")
-    return labels.select("key", place=pl.col("label").cast(pl.Enum(gold.labels)).to_physical().cast(pl.Int32))
+    return labels.select("key", place="label")
 
 
 def _split(classifier: Classifier, posts: pl.DataFrame, corpus: Corpus) -> NDArray[np.bool_]:

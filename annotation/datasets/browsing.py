@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.core.paginator import Paginator
-from django.http import HttpResponseBase
+from django.http import Http404, HttpResponseBase
 
+from annotation.datasets.categories import Categories, Each
 from annotation.datasets.exporting import post_batches
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
+from annotation.datasets.selection import Selection
 from annotation.labelling.blinding import blinding_round, record_look
 from topicsite.exhibits.downloads import download
 from topicsite.exhibits.page import render_exhibits
@@ -31,15 +32,15 @@ def browse(
     **context: Any,
 ) -> HttpResponseBase:
     """`chosen` has a `key` column and sets the order; its other columns show beside each post."""
-    narrowing = PostFilter(version, request.GET)
+    selection = Selection(version, request.GET)
     if chosen is None:
-        rows = pl.DataFrame({ROW: narrowing.rows()[:: -1 if request.GET.get("order") == "newest" else 1]})
+        step = -1 if request.GET.get("order") == "newest" else 1
+        rows = pl.DataFrame({ROW: np.flatnonzero(selection.mask)[::step]})
     else:
-        places = rows_of(version, chosen["key"])
-        is_wanted = narrowing.is_valid() & np.append(narrowing.mask, False)[places]
-        rows = chosen.with_columns(pl.Series(ROW, places)).drop("key").filter(is_wanted)
+        chosen = selection.among(chosen)
+        rows = chosen.with_columns(pl.Series(ROW, rows_of(version, chosen["key"]))).drop("key")
     is_blind = blinding_round(request.user, version.dataset) is not None
-    if "format" in request.GET and "exhibit" not in request.GET and narrowing.is_valid():
+    if "format" in request.GET and "exhibit" not in request.GET and selection.form.is_valid():
         if not is_blind and (version.profile["labelled"] or version.extra_columns):
             record_look(request.user, version.dataset)
         batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind)
@@ -54,10 +55,10 @@ def browse(
         {_in_words(name): Cell(value) for name, value in row.items() if name != ROW and value is not None}
         for row in shown.to_dicts()
     ]
-    not_kept = {*narrowing.fields, "page", "order"}
+    not_kept = {*selection.form.fields, "page", "order"}
     context |= {
         "title": title,
-        "filter": narrowing,
+        "selection": selection,
         "kept": [
             (name, value) for name, values in request.GET.lists() if name not in not_kept for value in values
         ],
@@ -68,6 +69,20 @@ def browse(
         "is_blind": is_blind,
     }
     return render_exhibits(request, template, context)
+
+
+def number_asked(request: Request, name: str, count: int) -> int | None:
+    """A number under `count` from the query, or None where the query has none."""
+    if (asked := request.GET.get(name, "")) == "":
+        return None
+    if asked not in map(str, range(count)):
+        raise Http404
+    return int(asked)
+
+
+def category_asked(request: Request, categories: Categories[Each], name: str = "") -> Each | None:
+    number = number_asked(request, name or categories.noun, categories.count)
+    return None if number is None else categories.get(number)
 
 
 def _in_words(column: str) -> str:

@@ -1,15 +1,14 @@
 """The exhibits of a dataset's page."""
 
-from datetime import datetime
-from urllib.parse import urlencode
+from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
-from django.urls import reverse
 
 from annotation.datasets.models import Version
 from annotation.datasets.profile import TOP
 from annotation.datasets.query import naming
+from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS
 from annotation.text.language import language_name
 from topicsite.exhibits.chart import URL, Chart, figure
@@ -17,42 +16,56 @@ from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Cell, Table
 
 
-def posts_url(version: Version, **filters: str) -> str:
-    return f"{reverse('posts', args=[version.dataset_id])}?{urlencode(filters)}"
+def bin_link(url: str) -> pl.Expr:
+    """The address of a page of posts, narrowed to each row's `start` and `end`."""
+    times = (pl.col(name).dt.strftime("%Y-%m-%dT%H:%M") for name in ("start", "end"))
+    return pl.format("{}since={}&before={}", pl.lit(url + ("&" if "?" in url else "?")), *times).alias(URL)
+
+
+def bin_bars(bins: pl.DataFrame, height: str, shade: str, **more: Any) -> go.Bar:
+    """A bar from each `start` to its `end`, hatched if the bin is `partial`."""
+    marker: dict[str, Any] = {"color": shade, "line": {"width": 0}}
+    if "partial" in bins.columns:
+        marker["pattern"] = {
+            "shape": ["/" if each else "" for each in bins["partial"]],
+            "fillmode": "overlay",
+        }
+    return go.Bar(
+        x=bins["start"].to_list(),
+        y=bins[height].to_list(),
+        width=(0.94 * (bins["end"] - bins["start"]).dt.total_milliseconds()).to_list(),
+        offset=0,
+        marker=marker,
+        customdata=bins[URL].to_list(),
+        **more,
+    )
+
+
+def volume_figure(bins: pl.DataFrame, shade: str, height: int) -> go.Figure:
+    """A bar for the `posts` of each bin."""
+    bars = bin_bars(bins, "posts", shade, hovertemplate="%{y:,} posts from %{x}<extra></extra>")
+    return figure(bars, xaxis={"type": "date"}, yaxis={"title": {"text": "Posts"}}, height=height)
 
 
 def posts_over_time(version: Version) -> Chart | None:
     timeline = version.profile["timeline"]
     if not timeline:
         return None
-    starts, ends, counts = zip(*timeline["bins"], strict=True)
-    spans = [(start, end) for start, end, _ in timeline["bins"]]
-    urls = [posts_url(version, since=start, before=end) for start, end in spans]
-    milliseconds = [
-        1000 * (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
-        for start, end in spans
-    ]
-    bars = go.Bar(
-        x=starts,
-        y=counts,
-        width=[0.92 * each for each in milliseconds],
-        offset=0,
-        customdata=urls,
-        marker={"color": ACCENT, "line": {"width": 0}},
-        hovertemplate="%{y:,} posts from %{x}<extra></extra>",
-    )
+    stored = pl.DataFrame(timeline["bins"], ["from", "before", "posts"], orient="row")
+    start, end = (pl.col(name).str.to_datetime("%Y-%m-%dT%H:%M") for name in ("from", "before"))
+    bins = stored.with_columns(start=start, end=end).with_columns(bin_link(Selection(version).url))
     return Chart(
         "posts-over-time",
         "Posts over time",
         f"Each bar counts the posts of one bin ({WIDTHS[timeline['width']][0]}, UTC). Click it to read them.",
-        figure(bars, height=240, xaxis={"type": "date"}, yaxis={"title": {"text": "Posts"}}),
-        pl.DataFrame({"from": starts, "before": ends, "posts": counts, URL: urls}),
+        volume_figure(bins, ACCENT, 240),
+        bins.drop("start", "end"),
     )
 
 
 def top_lists(version: Version) -> list[Table]:
     def searched(prefix: str, name: str) -> str:
-        return posts_url(version, q=naming(prefix, name))
+        return Selection(version, {"q": naming(prefix, name)}).url
 
     profile = version.profile
     lists = {
@@ -66,7 +79,8 @@ def top_lists(version: Version) -> list[Table]:
             (f"@{name}", n, searched("@", name)) for name, n in profile["mentions"]
         ],
         ("Language", "From the source, or detected where clear."): [
-            (language_name(code), n, posts_url(version, lang=code)) for code, n in profile["languages"][:TOP]
+            (language_name(code), n, Selection(version, {"lang": code}).url)
+            for code, n in profile["languages"][:TOP]
         ],
     }
     return [

@@ -24,6 +24,15 @@ def width_for(times: pl.Series, most_bins: int) -> str:
     return next((name for name, (_, length) in WIDTHS.items() if span <= most_bins * length), "1y")  # type: ignore[operator]
 
 
+def widths_for(times: pl.Series, most_bins: int) -> dict[str, str]:
+    """The widths, in words too, that cut the times into more than one bin and not into too many."""
+    if times.is_empty():
+        return {}
+    names, ends = list(WIDTHS), pl.Series([times.min(), times.max()])
+    fitting = names[names.index(width_for(times, most_bins)) :]
+    return {name: WIDTHS[name][0] for name in fitting if ends.dt.truncate(name).n_unique() > 1}
+
+
 def binned(width: str) -> list[pl.Expr]:
     """The `start` and `end` of the bin that each post's `created_at` falls in."""
     start = pl.col("created_at").dt.truncate(width)

@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-import numpy as np
-import polars as pl
 from django.urls import reverse
 
 from annotation.gold.models import GoldSet
@@ -36,42 +34,27 @@ def class_table(gold: GoldSet) -> Table:
 class Comparison:
     def __init__(self, first: GoldSet, second: GoldSet) -> None:
         self.first, self.second = first, second
-        self.shared = first.frame.select("key", "label").join(
-            second.frame.select("key", other="label"), on="key"
-        )
+        self.counts = first.categories.crossed(second.categories)[:-1]
+        self.count = int(self.counts.sum())
         self.url = first.posts_url(other=second.number)
         self.shares_labels = bool(set(first.labels) & set(second.labels))
 
-    @property
-    def count(self) -> int:
-        return len(self.shared)
-
     @cached_property
     def agreement(self) -> Agreement:
-        return measure(
-            Votes.from_rows(
-                (key, which, label)
-                for key, *labels in self.shared.iter_rows()
-                for which, label in enumerate(labels)
-            )
-        )
+        shared = self.first.frame["key", "label"].join(self.second.frame["key", "label"], on="key")
+        rows = ((key, which, label) for key, *both in shared.iter_rows() for which, label in enumerate(both))
+        return measure(Votes.from_rows(rows))
 
     def chart(self) -> Chart | None:
         if not self.count:
             return None
         first, second = self.first, self.second
-        places = self.shared.select(
-            pl.col("label").cast(pl.Enum(first.labels)).to_physical(),
-            pl.col("other").cast(pl.Enum(second.labels)).to_physical(),
-        )
-        counts = np.zeros((len(first.labels), len(second.labels)), int)
-        np.add.at(counts, (places["label"].to_numpy(), places["other"].to_numpy()), 1)
         return count_heatmap(
             "label-by-label",
             "Label by label",
             "Each cell counts the posts with that pair of labels. Click it to read them.",
             (f"Gold {first.number}", first.labels),
             (f"Gold {second.number}", second.labels),
-            counts.tolist(),
+            self.counts.tolist(),
             lambda i, j: first.posts_url(label=i, other=second.number, other_label=j),
         )

@@ -6,6 +6,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.urls import reverse
 
+from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from topicsite import files
 from topicsite.bin import OutsideTheBin
@@ -71,6 +72,10 @@ class GoldSet(models.Model):
     @property
     def labels(self) -> list[str]:
         return [label for label, _ in self.classes]
+
+    @property
+    def categories(self) -> Labels:
+        return Labels(self, self.file, f"gold_{self.number}")
 
     @property
     def why_no_sample(self) -> str:

@@ -1,9 +1,9 @@
 import polars as pl
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse
+from annotation.datasets.browsing import browse, category_asked
 from annotation.datasets.models import Dataset
 from annotation.gold.comparing import Comparison, class_table
 from annotation.gold.models import GoldSet
@@ -27,10 +27,10 @@ def detail(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
 def posts(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
     """A gold set's posts, or those with its `label`-th label; with `other`, those that both sets hold."""
     gold = get_object_or_404(dataset.gold_sets, number=number)
-    chosen, title = _labelled(gold, request.GET.get("label"))
+    chosen, title = _labelled(request, gold, "label")
     if request.GET.get("other", "").isdecimal():
         other = get_object_or_404(dataset.gold_sets, number=request.GET["other"])
-        others, other_title = _labelled(other, request.GET.get("other_label"))
+        others, other_title = _labelled(request, other, "other_label")
         chosen, title = chosen.join(others, on="key", maintain_order="left"), f"{title}, and {other_title}"
     return browse(request, gold.version, title, chosen, back_url=gold.get_absolute_url())
 
@@ -44,11 +44,7 @@ def compare(request: Request, dataset: Dataset, number: int, other: int) -> Http
     )
 
 
-def _labelled(gold: GoldSet, place: str | None) -> tuple[pl.DataFrame, str]:
-    frame, title = gold.frame, str(gold)
-    if place is not None:
-        label = {str(i): label for i, label in enumerate(gold.labels)}.get(place)
-        if label is None:
-            raise Http404
-        frame, title = frame.filter(pl.col("label") == label), f"“{label}” in gold {gold.number}"
-    return frame.select("key", pl.col("label").alias(f"gold_{gold.number}")), title
+def _labelled(request: Request, gold: GoldSet, name: str) -> tuple[pl.DataFrame, str]:
+    labels = gold.categories
+    label = category_asked(request, labels, name)
+    return labels.columns(labels.posts(label)), f"“{label}” in gold {gold.number}" if label else str(gold)

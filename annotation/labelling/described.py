@@ -1,6 +1,5 @@
 """Which posts or texts a kappa describes. That depends on how they were drawn."""
 
-from annotation.datasets.filtering import PostFilter
 from annotation.labelling.answers import Answers
 from annotation.labelling.models import Draw, Round
 from annotation.labelling.sampling import STRATA, Design
@@ -27,7 +26,7 @@ def _population(round_: Round) -> str:
     if round_.draw in NOT_DRAWN:
         return NOT_DRAWN[round_.draw]
     design = Design(**round_.design)
-    search = PostFilter(round_.version, design.filter).in_words()
+    search = round_.selection.description
     posts = f"the posts that match “{search}”" if search else "the dataset's posts"
     if design.skip_asked:
         posts += ", but for texts that earlier rounds asked"

@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils.functional import cached_property
 
 from annotation.datasets.models import Dataset, Post, Version
+from annotation.datasets.selection import Selection
 from annotation.labelling.scheme import Scheme
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
@@ -100,6 +101,11 @@ class Round(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("round", args=[self.dataset_id, self.pk])
+
+    @property
+    def selection(self) -> Selection:
+        """The posts that it was drawn from."""
+        return Selection(self.version, self.design.get("filter"))
 
     @property
     def is_under_way(self) -> bool:

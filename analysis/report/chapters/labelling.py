@@ -3,7 +3,6 @@ from typing import Any
 from analysis.privacy.people import Pseudonyms, pseudonyms
 from analysis.report.contents import Contents
 from analysis.report.without_links import without_links
-from annotation.datasets.filtering import PostFilter
 from annotation.gold.comparing import class_table
 from annotation.gold.models import GoldSet
 from annotation.labelling.agreement import Report
@@ -35,7 +34,7 @@ def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
         "round": round_,
         "design": design,
         "is_by_copies": design.by_copies and round_.draw in (Draw.RANDOM, Draw.STRATIFIED),
-        "filter": PostFilter(round_.version, design.filter).in_words(),
+        "filter": round_.selection.description,
         "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
         "coders": [
             (names.raters[each.seat.rater_id], each.labelled, each.skipped) for each in everyone if each.done

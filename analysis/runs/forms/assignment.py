@@ -1,19 +1,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
 from django import forms
 
 from analysis.runs.forms.encoders import ENCODERS, EncoderForm
 from analysis.runs.models import Run
 from analysis.runs.results import fitted
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
+from annotation.datasets.selection import Selection
 from topicsite.projects.models import User
 
 
 class AssignmentForm(forms.Form):
-    """Which posts to put into a run's topics. Its page also holds `narrowing` and `encoding`."""
+    """Which posts to put into a run's topics. Its page also holds `selection` and `encoding`."""
 
     target = forms.TypedChoiceField(label="Posts to assign", coerce=int, widget=forms.RadioSelect)
 
@@ -36,14 +35,13 @@ class AssignmentForm(forms.Form):
 
         target = next((pk for pk in self.versions if data and str(pk) == data.get("target")), first)
         self.version = self.versions[target]
-        self.narrowing = PostFilter(self.version, data or {})
+        self.selection = Selection(self.version, data)
         encoder = run.settings.get("encoder")
         initial = {"encoder" if encoder in ENCODERS else "other_encoder": encoder} if encoder else {}
         self.encoding = EncoderForm(self.version, counts[target], user.is_superuser, data, initial=initial)
 
     def clean(self) -> None:
-        if not (self.narrowing.is_valid() and self.encoding.is_valid()):
+        if not (self.selection.form.is_valid() and self.encoding.is_valid()):
             raise forms.ValidationError("A field below needs a look.")
-        keys: pl.Series = self.version.frame["key"].gather(self.narrowing.rows())
-        if keys.is_in(fitted(self.run.file)["key"].implode()).all():
+        if self.selection.keys.is_in(fitted(self.run.file)["key"].implode()).all():
             raise forms.ValidationError("The filter leaves no post that the run does not hold already.")

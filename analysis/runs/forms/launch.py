@@ -15,8 +15,8 @@ from analysis.runs.forms.encoders import EncoderForm
 from analysis.runs.forms.fields import NO, YES, SettingField, methods_with, shared_settings
 from analysis.runs.memory import require_memory
 from analysis.runs.models import OFFERED, as_mask
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Version
+from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from topicsite.errors import InputError
 from topicsite.projects.models import User
@@ -37,7 +37,7 @@ def _question(label: str, help_text: str) -> forms.ChoiceField:
 
 
 class LaunchForm(forms.Form):
-    """Its page also holds `narrowing`, the post filter, and `encoding`, the choice of an encoder."""
+    """Its page also holds `selection`, the choice of posts, and `encoding`, the choice of an encoder."""
 
     asked_apart: ClassVar[tuple[str, ...]] = ("k", "encoder", "download")
     """Settings that get no field among the folded ones."""
@@ -68,8 +68,8 @@ class LaunchForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=dict(initial))
         self.version = version
-        self.narrowing = PostFilter(version, initial if data is None else data)
-        self.post_count = len(self.narrowing.rows())
+        self.selection = Selection(version, initial if data is None else data)
+        self.post_count = self.selection.count
         self.encoding = EncoderForm(version, self.post_count, user.is_superuser, data, initial=dict(initial))
         self.gold_sets = {gold.number: gold for gold in version.dataset.gold_sets.all()}
         self.fields["gold"].choices = [  # type: ignore[attr-defined]
@@ -104,7 +104,7 @@ class LaunchForm(forms.Form):
 
     @cached_property
     def keywords(self) -> dict[str, float]:
-        return keywords_of(self.version, self.narrowing.as_json()) if self.post_count else {}
+        return keywords_of(self.selection)
 
     def clean_gold(self) -> GoldSet | None:
         return self.gold_sets.get(self.cleaned_data["gold"])
@@ -121,7 +121,7 @@ class LaunchForm(forms.Form):
         for name, each in self.shared.items():
             if not set(each.methods) & set(self.methods):
                 self.errors.pop(name, None)  # Nobody could see it, and nothing uses it.
-        if not self.narrowing.is_valid():
+        if not self.selection.form.is_valid():
             raise forms.ValidationError("The filter on the posts has a fault, shown below.")
         if set(self.methods) & set(methods_with("encoder")) and not self.encoding.is_valid():
             raise forms.ValidationError("The encoder needs a look, as shown below.")
@@ -171,13 +171,13 @@ class LaunchForm(forms.Form):
     def posts(self) -> dict[str, Any]:
         """The fields of a `Launch` that say what is read."""
         return {
-            "filter": self.narrowing.as_json(),
+            "filter": self.selection.filter,
             **{name: self.cleaned_data[name] for name in ("mask", "gold")},
         }
 
     @cached_property
     def times(self) -> pl.Series:
-        return self.version.frame["created_at"].gather(self.narrowing.rows())
+        return self.version.frame["created_at"].filter(self.selection.mask)
 
 
 def _offered(gold: GoldSet) -> str:

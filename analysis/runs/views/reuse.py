@@ -32,6 +32,6 @@ def assign(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
         raise Http404
     form = AssignmentForm(run, request.user, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        narrowing, encoding = form.narrowing.as_json(), form.encoding.cleaned_data
-        return redirect(launch_assignment(run, form.version, request.user, narrowing, **encoding))
+        encoding = form.encoding.cleaned_data
+        return redirect(launch_assignment(run, form.version, request.user, form.selection.filter, **encoding))
     return render(request, "runs/assign.html", {"run": run, "form": form})

@@ -5,12 +5,12 @@ from django.shortcuts import redirect
 from analysis.engine.result import UNASSIGNED
 from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.results import CONFIDENCE_TENTH
-from analysis.runs.scoring import chosen_gold, with_labels
+from analysis.runs.scoring import chosen_gold
 from analysis.runs.topic_posts import summary_of, top_lists
-from analysis.runs.topics import MergedTopic, Topics
+from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse
+from annotation.datasets.browsing import browse, category_asked
 from annotation.datasets.models import Dataset
 from topicsite.projects.access import Request
 
@@ -20,24 +20,20 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     """A run's posts, or those of a `topic`, a `tenth` of confidence, a `gold` set or its `label`."""
     run = get_finished_run(dataset, run_id)
     topics = Topics(run)
-    chosen, title = topics.assignments(), f"Posts of run {run.pk}"
-    if asked := request.GET.get("topic"):
-        topic = None if asked == str(UNASSIGNED) else _topic(topics, asked)
-        chosen = chosen.filter(pl.col("topic") == (topic.number if topic else UNASSIGNED))
-        title = f"Posts of topic {topic}" if topic else f"Unassigned posts of run {run.pk}"
+    if request.GET.get("topic") == str(UNASSIGNED):
+        chosen, title = topics.frame.filter(topic=UNASSIGNED), f"Unassigned posts of run {run.pk}"
+    else:
+        topic = category_asked(request, topics)
+        chosen, title = topics.posts(topic), f"Posts of topic {topic}" if topic else f"Posts of run {run.pk}"
     if (tenth := request.GET.get("tenth", "")).isdecimal() and int(tenth) < 10:
         chosen = chosen.filter(pl.col("topic") != UNASSIGNED, int(tenth) == CONFIDENCE_TENTH)
         title += f", confidence {int(tenth) / 10} to {(int(tenth) + 1) / 10}"
-    chosen = _presented(request, topics, chosen)
+    chosen = topics.columns(chosen, "format" in request.GET)
     if request.GET.get("gold") and (gold := chosen_gold(request, list(dataset.gold_sets.all()))):
-        chosen = with_labels(chosen, gold)
-        if place := request.GET.get("label"):
-            if not place.isdecimal() or int(place) >= len(gold.classes):
-                raise Http404
-            chosen = chosen.filter(pl.col("label") == int(place))
-            title += f", labelled “{gold.labels[int(place)]}”"
-        named = pl.lit(pl.Series(gold.labels)).gather(pl.col("label")).alias(f"gold_{gold.number}")
-        chosen = chosen.with_columns(named).drop("label")
+        labels = gold.categories
+        label = category_asked(request, labels)
+        chosen = chosen.join(labels.columns(labels.posts(label)), on="key", maintain_order="left")
+        title += f", labelled “{label}”" if label else ""
     return browse(request, run.version, title, chosen, back_url=run.get_absolute_url())
 
 
@@ -45,11 +41,12 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
 def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponseBase:
     run = get_finished_run(dataset, run_id)
     topics = Topics(run)
-    topic = _topic(topics, str(number))
+    if not (topic := topics.get(number)):
+        raise Http404
     if topic.number != number:
         return redirect(topic)
-    chosen = topics.assignments().filter(pl.col("topic") == number)
-    chosen = _presented(request, topics, chosen.sort("confidence", descending=True, maintain_order=True))
+    chosen = topics.posts(topic).sort("confidence", descending=True, maintain_order=True)
+    chosen = topics.columns(chosen, "format" in request.GET)
     context = {}
     if "format" not in request.GET or "exhibit" in request.GET:
         form = SummaryForm(request.GET.dict())
@@ -62,15 +59,3 @@ def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> 
     return browse(
         request, run.version, f"Topic {topic}", chosen, "runs/topic.html", run=run, topic=topic, **context
     )
-
-
-def _topic(topics: Topics, asked: str) -> MergedTopic:
-    if not asked.isdecimal() or not (topic := topics.get(int(asked))):
-        raise Http404
-    return topic
-
-
-def _presented(request: Request, topics: Topics, posts: pl.DataFrame) -> pl.DataFrame:
-    """A download has each topic's name and colour too."""
-    posts = posts.with_columns(pl.col("confidence").cast(pl.Float64).round(4))
-    return topics.named(posts) if "format" in request.GET else posts

@@ -5,7 +5,6 @@ from typing import Any
 import polars as pl
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
 from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.summaries import best_keys
@@ -16,8 +15,8 @@ from analysis.stories.forms import DescriptionForm, SplitForm
 from analysis.stories.splitting import start_split
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import posts_by_key
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
+from annotation.datasets.selection import Selection
 from topicsite.errors import InputError
 from topicsite.projects.access import Request
 
@@ -28,28 +27,25 @@ def of_topic(request: Request, dataset: Dataset, run_id: int, number: int) -> Ht
     topics = Topics(run)
     if not (topic := topics.get(number)):
         raise Http404
-    keys = topics.assignments().filter(topic=topic.number)["key"]
+    keys = topics.posts(topic)["key"]
     origin = f"Run {run.pk}, topic {topic}"
-    return _page(request, dataset, keys, origin, run.posts_url(topic=topic.number), topic.head.name)
+    return _page(request, dataset, keys, origin, topics.url(topic), topic.head.name)
 
 
 @dataset_view()
 def of_label(request: Request, dataset: Dataset, number: int, place: int) -> HttpResponse:
     gold = get_object_or_404(dataset.gold_sets, number=number)
-    if place >= len(gold.labels):
+    if not (label := gold.categories.get(place)):
         raise Http404
-    label = gold.labels[place]
-    keys = gold.frame.filter(pl.col("label") == label)["key"]
+    keys = gold.categories.posts(label)["key"]
     return _page(request, dataset, keys, f"“{label}” in gold {gold.number}", gold.posts_url(label=place))
 
 
 @dataset_view()
 def of_search(request: Request, dataset: Dataset) -> HttpResponse:
-    search = PostFilter(dataset.current, request.GET)
-    keys = dataset.current.frame["key"].gather(search.rows())
-    origin = f"Posts by {words}" if (words := search.in_words()) else "All posts"
-    url = reverse("posts", args=[dataset.pk], query=search.as_json())
-    return _page(request, dataset, keys, origin, url, filter=search)
+    selection = Selection(dataset.current, request.GET)
+    origin = f"Posts by {selection.description}" if selection.filter else "All posts"
+    return _page(request, dataset, selection.keys, origin, selection.url, selection=selection)
 
 
 def _page(

@@ -14,9 +14,9 @@ from analysis.stories.forms import MOST_STORIES, DescriptionForm, DescriptionsFo
 from analysis.stories.models import LONGEST_DESCRIPTION
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse, posts_by_key
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.keys import is_among
 from annotation.datasets.models import Dataset
+from annotation.datasets.selection import Selection
 from topicsite.errors import InputError
 from topicsite.projects.access import Request
 
@@ -52,10 +52,10 @@ def from_labels(request: Request, dataset: Dataset, number: int) -> HttpResponse
     """A story for each of a gold set's commonest labels that has none yet."""
     gold = get_object_or_404(dataset.gold_sets, number=number)
     made = set(dataset.stories.values_list("origin", flat=True))
-    for label in gold.labels[:MOST_STORIES]:
+    for label in gold.categories.shown[:MOST_STORIES]:
         if (origin := f"“{label}” in gold {gold.number}") not in made:
-            keys = gold.frame.filter(pl.col("label") == label)["key"]
-            create_story(dataset, keys, origin, " ".join(label.split())[:LONGEST_DESCRIPTION])
+            keys = gold.categories.posts(label)["key"]
+            create_story(dataset, keys, origin, " ".join(label.name.split())[:LONGEST_DESCRIPTION])
     messages.success(
         request, "Each label now has a story. Turn its name into a sentence that judges can go by."
     )
@@ -80,7 +80,7 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
         return redirect(request.get_full_path())
     if action in ("move ticked", "move all"):
         if action == "move all":
-            asked = version.frame["key"].gather(PostFilter(version, request.GET).rows())
+            asked = Selection(version, request.GET).keys
         else:
             ticked = pl.Series(request.POST.getlist("post"), dtype=pl.String)
             asked = ticked.cast(pl.Int64, strict=False)

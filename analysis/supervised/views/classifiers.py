@@ -12,9 +12,9 @@ from analysis.supervised.exhibits import experiments, scores
 from analysis.supervised.forms.training import TrainingForm
 from analysis.supervised.forms.using import ApplyForm
 from analysis.supervised.models import Level
-from analysis.supervised.views.loading import get_classifier, place_asked
+from analysis.supervised.views.loading import get_classifier
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse
+from annotation.datasets.browsing import browse, number_asked
 from annotation.datasets.models import Dataset
 from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
@@ -93,10 +93,10 @@ def posts(request: Request, dataset: Dataset, classifier_id: int, level_id: int)
     labels, is_test = level.gold.labels, request.GET.get("side") != "training"
     chosen, title = level.frame.filter(is_test=is_test), ["Test posts" if is_test else "Training posts"]
     for name, words in (("gold", "labelled"), ("predicted", "predicted as")):
-        if (place := place_asked(request, name, len(labels))) is not None:
+        if (place := number_asked(request, name, len(labels))) is not None:
             chosen = chosen.filter(pl.col(name) == place)
             title.append(f"{words} “{labels[place]}”")
-    if (number := place_asked(request, "slice", SLICES)) is not None:
+    if (number := number_asked(request, "slice", SLICES)) is not None:
         chosen = chosen.filter(slice=number)
         title.append(f"in slice {number + 1}")
     names = pl.Series(labels)

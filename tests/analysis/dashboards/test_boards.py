@@ -22,7 +22,7 @@ from tests.building import work_off
 
 
 def mean_score(runs, labels, measure):
-    both = [labels.join(Topics(run).assignments(), on="key") for run in runs]
+    both = [labels.join(Topics(run).frame, on="key") for run in runs]
     return fmean(score(each["label"].to_list(), each["topic"])[measure] for each in both)
 
 
@@ -104,7 +104,7 @@ def test_matched_topics_stand_beside_their_labels(owner, dataset):
     experiment = finished_experiment(owner, dataset, method=["tnmijf", "nmf"], seeds=1)
     shown = exhibits(owner, experiment, "top_terms")
     topics = Topics(experiment.runs.get(method="nmf"))
-    posts = dataset.gold_sets.get().frame.join(topics.assignments(), on="key")
+    posts = dataset.gold_sets.get().frame.join(topics.frame, on="key")
     home = topics.get(posts.filter(label="football")["topic"].mode()[0])
     (cell,) = (row[2] for row in shown["matched-terms"].cells if row[0].value == "football")
     assert (cell.value, cell.url) == (", ".join(home.words[:5]), home.get_absolute_url())

@@ -63,7 +63,7 @@ def test_a_second_run_in_another_process_embeds_nothing(owner, dataset, monkeypa
     first = finished_run(owner, dataset, **FUSION)
     corpora._corpus.cache_clear()
     monkeypatch.delattr(static, "encode")
-    assert Topics(finished_run(owner, dataset, **FUSION)).assignments().equals(Topics(first).assignments())
+    assert Topics(finished_run(owner, dataset, **FUSION)).frame.equals(Topics(first).frame)
 
 
 def test_the_page_shows_each_evidences_part_and_the_confidence(owner, dataset):
@@ -80,9 +80,7 @@ def test_coarser_topics_are_unions_of_the_stored_ones_and_are_made_once(owner, d
     run = finished_run(owner, dataset, **FUSION)
     act(owner, run, "recut", k=3)
     coarse = work_off()[0].run
-    pairs = (
-        Topics(run).assignments().join(Topics(coarse).assignments(), on="key").select("topic", "topic_right")
-    )
+    pairs = Topics(run).frame.join(Topics(coarse).frame, on="key").select("topic", "topic_right")
     assert (coarse.topic_count, len(pairs.unique())) == (3, 6)
     assert act(owner, run, "recut", k=3).context["run"] == coarse
     assert act(owner, coarse, "recut", k=6).context["run"] == run

@@ -17,7 +17,7 @@ def test_a_run_gives_the_estimators_topics_and_records_how(owner, dataset):
     posts = dataset.current.frame
     corpus = Corpus.from_frame(posts.drop("label"))
     expected = build("tnmijf", k=6, seed=3, alpha=0.2).fit(corpus).labels_
-    assignments = Topics(run).assignments()
+    assignments = Topics(run).frame
     assert assignments["key"].to_list() == posts["key"].to_list()
     assert assignments["topic"].to_list() == expected.tolist()
     assert (run.version, run.input_hash) == (dataset.current, corpus.fingerprint())
@@ -98,7 +98,7 @@ def test_running_again_starts_from_the_same_settings(owner, dataset):
     )
     first = dataset.runs.get()
     form = owner.get(reverse("run_new", args=[dataset.pk]), {"like": first.pk}).context["form"]
-    submit(owner, dataset, **{field.name: field.value() or "" for field in [*form, *form.narrowing]})
+    submit(owner, dataset, **{field.name: field.value() or "" for field in [*form, *form.selection.form]})
     second = dataset.runs.exclude(pk=first.pk).get()
     assert (second.settings, second.mask, second.filter) == (first.settings, first.mask, first.filter)
 

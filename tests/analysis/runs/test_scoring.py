@@ -7,6 +7,7 @@ from analysis.engine.metrics import score
 from analysis.runs.corpora import corpus_of
 from analysis.runs.models import Score
 from analysis.runs.topics import Topics
+from annotation.datasets.selection import Selection
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from tests.analysis.runs.launched import finished_run, hashtag_gold
@@ -18,7 +19,7 @@ def test_an_old_run_is_scored_against_a_later_gold_set_on_that_sets_posts(owner,
     labels = dataset.gold_sets.get().frame.gather_every(3)
     gold = freeze(dataset.current, labels, "A third", Source.CODERS)
     ((_, found, _),) = owner.get(reverse("runs", args=[dataset.pk]), {"gold": gold.number}).context["rows"]
-    both = labels.join(Topics(run).assignments(), on="key")
+    both = labels.join(Topics(run).frame, on="key")
     assert found.post_count == len(labels)
     assert found.values == pytest.approx(score(both["label"].to_list(), both["topic"]))
 
@@ -47,13 +48,13 @@ def test_a_run_that_saw_the_label_hashtags_is_not_scored_but_its_rerun_is(owner,
 def test_choosing_a_gold_set_of_hashtags_masks_them(owner, dataset):
     run = finished_run(owner, dataset, gold=hashtag_gold(dataset).number)
     assert not any("#storm" in topic.words for topic in Topics(run))
-    assert not any("#storm" in text for text in corpus_of(run.version, mask=run.mask).texts)
-    assert any("#storm" in text for text in corpus_of(run.version).texts)
+    assert not any("#storm" in text for text in corpus_of(Selection(run.version), run.mask).texts)
+    assert any("#storm" in text for text in corpus_of(Selection(run.version)).texts)
 
 
 def test_a_gold_set_that_shares_no_post_with_the_run_gives_no_score(owner, dataset):
     run = finished_run(owner, dataset, kind="reply", k=2)
-    others = dataset.gold_sets.get().frame.join(Topics(run).assignments(), on="key", how="anti")
+    others = dataset.gold_sets.get().frame.join(Topics(run).frame, on="key", how="anti")
     freeze(dataset.current, others, "Others", Source.CODERS)
     assert "None of this run" in owner.get(run.get_absolute_url()).text
 

@@ -27,16 +27,16 @@ def test_names_that_were_typed_are_saved_by_any_button_and_others_stay(owner, ru
 
 
 def test_merges_are_undone_step_by_step(owner, run):
-    fitted = Topics(run).assignments()
+    fitted = Topics(run).frame
     merge(owner, run, 4, 2)
-    once = Topics(run).assignments()
+    once = Topics(run).frame
     assert once["topic"].equals(fitted["topic"].replace(4, 2))
     merge(owner, run, 1, 2)
     assert Topics(run).get(4).size == fitted["topic"].is_in([1, 2, 4]).sum()
     organise(owner, run, unmerge=2)
-    assert Topics(run).assignments().equals(once)
+    assert Topics(run).frame.equals(once)
     organise(owner, run, unmerge=4)
-    assert Topics(run).assignments().equals(fitted)
+    assert Topics(run).frame.equals(fitted)
 
 
 def test_merging_the_same_topics_twice_changes_nothing(owner, run):
@@ -64,7 +64,7 @@ def test_the_download_has_every_posts_id_with_its_merged_and_named_topic(owner, 
     response = owner.get(run.posts_url(format="csv"))
     rows = pl.read_csv(io.BytesIO(b"".join(response.streaming_content)), schema_overrides={"id": pl.String})
     assert rows["id"].to_list() == run.version.frame["id"].to_list()
-    assert rows["topic"].to_list() == Topics(run).assignments()["topic"].to_list()
+    assert rows["topic"].to_list() == Topics(run).frame["topic"].to_list()
     assert rows.filter(topic=0).select("topic_name", "topic_colour").unique().rows() == [
         ("Weather", "#0072b2")
     ]
@@ -83,7 +83,7 @@ def test_a_name_that_is_too_long_is_refused_with_a_message(owner, run):
 
 def test_a_topics_page_leads_with_a_summary_of_its_own_posts(owner, run):
     page = owner.get(run.topic_url(1, n=3, selector="centroid", threshold=0.4))
-    own = set(Topics(run).assignments().filter(topic=1)["key"])
+    own = set(Topics(run).frame.filter(topic=1)["key"])
     assert len(page.context["summary"]) == 3
     assert {post.pk for post in page.context["summary"]} <= own
     assert page.context["page"].paginator.count == len(own)

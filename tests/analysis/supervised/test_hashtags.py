@@ -4,6 +4,7 @@ from django.urls import reverse
 from analysis.runs.corpora import corpus_of
 from analysis.runs.launching import launch_run
 from analysis.runs.scoring import scores_of
+from annotation.datasets.selection import Selection
 from tests.building import import_rows, work_off
 from tests.classifying import pick_hashtags, train
 
@@ -112,7 +113,7 @@ def only_tags_differ(project):
 def test_no_form_of_a_masked_hashtag_reaches_a_method(analyst, only_tags_differ):
     gold = pick_hashtags(analyst, only_tags_differ, "#railstrike #flooding").fine
     assert gold.post_count == 64
-    texts = corpus_of(gold.version, mask=gold.masked_hashtags).texts
+    texts = corpus_of(Selection(gold.version), gold.masked_hashtags).texts
     assert texts[:32] == texts[32:]
 
 

@@ -5,7 +5,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.datasets import search
-from annotation.datasets.filtering import filtered
+from annotation.datasets.selection import Selection
 from tests.building import import_rows
 
 POSTS = [
@@ -58,7 +58,7 @@ def test_searches_and_filters_mean_what_the_manual_says(small):
         "-rise": "34",
         "zebra": "",
     }
-    found = {query: "".join(filtered(small.current, {"q": query})["id"]) for query in searches}
+    found = {query: "".join(Selection(small.current, {"q": query}).posts["id"]) for query in searches}
     assert found == searches
     for wanted, ids in [
         ({"kind": "reply"}, "123"),
@@ -67,14 +67,14 @@ def test_searches_and_filters_mean_what_the_manual_says(small):
         ({"kind": "undated"}, "34"),
         ({"since": "2024-01-02T10:00", "before": "2024-01-03T10:00"}, "1"),
     ]:
-        assert "".join(filtered(small.current, wanted)["id"]) == ids
+        assert "".join(Selection(small.current, wanted).posts["id"]) == ids
 
 
 def test_a_retweet_whose_original_is_missing_still_counts_as_one(project):
     texts = [("ann", "The bridge is shut"), ("bob", "RT @ann: The bridge is shut"), ("cy", "RT @di: Rain")]
     version = import_rows(project, [{"author": author, "text": text} for author, text in texts]).current
     assert version.profile["links"]["retweet"] == {"count": 2, "found": 1}
-    found = [filtered(version, {"kind": kind})["author"].to_list() for kind in ("original", "retweet")]
+    found = [Selection(version, {"kind": kind}).posts["author"].to_list() for kind in ("original", "retweet")]
     assert found == [["ann"], ["bob", "cy"]]
 
 
@@ -91,9 +91,9 @@ def test_a_search_finds_what_a_scan_finds(project, monkeypatch):
         scanned = [
             str(i) for i, text in enumerate(texts) if f" {a} {b} " in f" {' '.join(text)} " and c not in text
         ]
-        assert filtered(version, {"q": f'"{a} {b}" -{c}'})["id"].to_list() == scanned
+        assert Selection(version, {"q": f'"{a} {b}" -{c}'}).posts["id"].to_list() == scanned
         scanned = [str(i) for i, text in enumerate(texts) if f" {a} {b} {c}" in f" {' '.join(text)}"]
-        assert filtered(version, {"q": f'"{a} {b} {c}"*'})["id"].to_list() == scanned
+        assert Selection(version, {"q": f'"{a} {b} {c}"*'}).posts["id"].to_list() == scanned
 
 
 @pytest.mark.parametrize(("query", "cause"), [({"q": "?!"}, "no word"), ({"since": "soon"}, "valid date")])
@@ -136,3 +136,11 @@ def test_a_download_holds_the_filtered_posts_and_imports_as_they_were(owner, sma
     exported = lines(small)
     assert [row["text"] for row in exported] == [post["text"] for post in POSTS[:3]]
     assert lines(import_rows(project, exported)) == exported
+
+
+def test_a_selection_is_its_filter_and_holds_nothing_if_that_has_an_error(small):
+    selection = Selection(small.current, {"page": "2", "kind": "reply", "lang": "", "q": "rain"})
+    assert selection.description == "search: rain; kind: Replies"
+    assert selection == Selection(small.current, selection.filter) != Selection(small.current)
+    for faulty in ({"q": '"open'}, {"since": "yesterday"}, {"kind": "other"}):
+        assert Selection(small.current, faulty).count == 0

@@ -9,9 +9,9 @@ from django.urls import reverse
 
 from analysis.runs.models import Run
 from annotation.datasets import search
-from annotation.datasets.filtering import filtered
 from annotation.datasets.first_syntax import rewritten
 from annotation.datasets.query import naming
+from annotation.datasets.selection import Selection
 from annotation.text import entities
 from tests.building import import_rows
 from topicsite.errors import InputError
@@ -195,7 +195,7 @@ def test_the_upgrade_rewrites_the_searches_in_the_database(posts):
     migration.rewrite_searches(apps, None)
     run.refresh_from_db()
     assert run.filter == {"q": "listed:#android", "kind": "original"}
-    assert filtered(run.version, run.filter)["id"].to_list() == ["0", "2"]
+    assert Selection(run.version, run.filter).posts["id"].to_list() == ["0", "2"]
 
 
 @pytest.mark.parametrize("page", ["posts", "story_search", "round_new", "run_new", "experiment_new"])
