@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "analysis.report",
     "analysis.overview",
 ]
+BLINDING = "annotation.labelling.blinding"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "topicsite.middleware.content_security_policy",

@@ -7,8 +7,8 @@ from typing import Any
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
+from annotation.datasets.blinding import blinding
 from annotation.datasets.models import Dataset
-from annotation.labelling.blinding import blinding_round, record_look
 from topicsite.projects.access import Request, View, admit, signed_in, with_rule
 from topicsite.projects.models import Role
 
@@ -40,7 +40,7 @@ def dataset_view(
 def refuse_if_blind(
     request: Request, dataset: Dataset, shows_answers: bool = False
 ) -> HttpResponseBase | None:
-    if round_ := blinding_round(request.user, dataset):
+    if round_ := blinding.blinding_round(request.user, dataset):
         return render(request, "labelling/blind.html", {"round": round_}, status=403)
-    record_look(request.user, dataset, at_answers=shows_answers)
+    blinding.record_look(request.user, dataset, at_answers=shows_answers)
     return None

@@ -8,12 +8,12 @@ import polars as pl
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponseBase
 
+from annotation.datasets.blinding import blinding
 from annotation.datasets.categories import Categories, Each
 from annotation.datasets.exporting import post_batches
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
 from annotation.datasets.selection import Selection
-from annotation.labelling.blinding import blinding_round, record_look
 from topicsite.exhibits.downloads import download
 from topicsite.exhibits.page import render_exhibits
 from topicsite.exhibits.table import Cell
@@ -39,10 +39,10 @@ def browse(
     else:
         chosen = selection.among(chosen)
         rows = chosen.with_columns(pl.Series(ROW, rows_of(version, chosen["key"]))).drop("key")
-    is_blind = blinding_round(request.user, version.dataset) is not None
+    is_blind = blinding.blinding_round(request.user, version.dataset) is not None
     if "format" in request.GET and "exhibit" not in request.GET and selection.form.is_valid():
         if not is_blind and (version.profile["labelled"] or version.extra_columns):
-            record_look(request.user, version.dataset)
+            blinding.record_look(request.user, version.dataset)
         batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind)
         return download(request, f"{version.dataset.name} {title}", batches)
 
@@ -50,7 +50,7 @@ def browse(
     shown = rows.slice((page.number - 1) * PAGE_SIZE, PAGE_SIZE)
     posts = posts_by_key(version.frame["key"].gather(shown[ROW]))
     if not is_blind and any(post.label for post in posts):
-        record_look(request.user, version.dataset)
+        blinding.record_look(request.user, version.dataset)
     facts = [
         {_in_words(name): Cell(value) for name, value in row.items() if name != ROW and value is not None}
         for row in shown.to_dicts()

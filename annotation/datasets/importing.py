@@ -9,11 +9,9 @@ import polars as pl
 from django.db.models import Q, QuerySet
 
 from annotation.datasets import snapshot, storing, versioning
-from annotation.datasets.models import Dataset, Post, Upload, Version
+from annotation.datasets.models import Dataset, Post, Upload, Version, labels_imported
 from annotation.datasets.screening import Screen
 from annotation.formats import ReadOptions, Report, read_posts, record
-from annotation.gold.freezing import freeze
-from annotation.gold.models import Source
 from topicsite import bulk, files
 from topicsite.ahead import read_ahead
 from topicsite.errors import InputError
@@ -68,7 +66,7 @@ def perform(work: Work) -> None:
             version.save()
             Dataset.objects.filter(pk=dataset.pk).update(version=version.number)
             if has_labels and labels is not None:
-                upload.report["notes"].append(_freeze_labels(version, labels, upload))
+                labels_imported.send(Upload, upload=upload, version=version, labels=labels)
         else:
             storing.delete_after(dataset.pk, dataset.version)
         upload.save(update_fields=["report", "rejected_file"])
@@ -146,18 +144,3 @@ def _next_version(work: Work, dataset: Dataset, tally: Tally) -> tuple[Version, 
     work.progress("Building the search index", 0.8)
     versioning.store(version, posts)
     return version, posts.select("key", "label").filter(pl.col("label") != "")
-
-
-def _freeze_labels(version: Version, labels: pl.DataFrame, upload: Upload) -> str:
-    try:
-        gold = freeze(
-            version,
-            labels,
-            "Imported labels",
-            Source.IMPORT,
-            description=f"The label column as it stood after importing {upload.title}.",
-            created_by=upload.uploaded_by,
-        )
-    except InputError as error:
-        return f"The label column is kept, but made no gold set. {error}"
-    return f"The label column became gold set {gold.number}, with {gold.post_count:,} posts."

@@ -4,12 +4,16 @@ from pathlib import Path, PurePosixPath
 import orjson
 import polars as pl
 from django.db import models
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils.functional import cached_property
 
 from topicsite import files
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
+
+# With `upload`, `version` and `labels`, in the import's last transaction. Receivers may add to its report.
+labels_imported = Signal()
 
 
 class Datasets(models.QuerySet["Dataset"]):

@@ -21,7 +21,7 @@ from django.urls import reverse
 from annotation.datasets import uploading
 from tests.live_site import PASSWORD
 from topicsite.jobs import lifecycle
-from topicsite.jobs.kinds import chores
+from topicsite.jobs.kinds import hooks
 from topicsite.jobs.models import State
 from topicsite.projects import membership
 from topicsite.projects.models import Invitation, Project, Role, User
@@ -167,7 +167,7 @@ def test_answers_are_forgotten_after_a_day(owner):
     kept = []
     for _ in range(2):
         pass_time(hours=13)
-        for chore in chores():
+        for chore in hooks("chores"):
             chore()
         kept.append(Submission.objects.count())
     assert kept == [1, 0]

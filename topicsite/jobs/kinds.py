@@ -23,9 +23,9 @@ class JobKind:
         return import_module(self.module)
 
 
-def chores() -> list[Callable[[], None]]:
-    """What apps want done now and then, from their AppConfigs' `chores`."""
-    return [import_string(name) for app in apps.get_app_configs() for name in getattr(app, "chores", ())]
+def hooks(kind: str) -> list[Callable[[], object]]:
+    """What AppConfigs list as `chores`, to do now and then, or as `job_checks`, to pass before each job."""
+    return [import_string(name) for app in apps.get_app_configs() for name in getattr(app, kind, ())]
 
 
 def binned_jobs() -> Q:

@@ -15,10 +15,9 @@ from django.db.models.functions import Now
 
 from topicsite.celery import app
 from topicsite.jobs import lifecycle
-from topicsite.jobs.kinds import chores
+from topicsite.jobs.kinds import hooks
 from topicsite.jobs.models import Job, State, Worker, stale_before
 from topicsite.jobs.supervisor import Supervisor
-from topicsite.operations.pairing import require_one_mark
 
 SWEEP_EVERY_SECONDS = 2.0
 SWEEPS_BETWEEN_CHORES = 1800
@@ -35,7 +34,8 @@ def worker_name(pid: int | None) -> str:
 @app.task(name=lifecycle.TASK)
 def run_next_job(queue: str) -> None:
     close_old_connections()
-    require_one_mark()  # a restore may have given the files to another database since this worker started
+    for check in hooks("job_checks"):
+        check()
     if job := lifecycle.claim(queue, worker_name(os.getpid())):
         supervisor_of(queue).run(job)
 
@@ -69,7 +69,7 @@ def _keep_watch(supervisor: Supervisor) -> None:
             close_old_connections()
             _sweep(supervisor)
             if turn % SWEEPS_BETWEEN_CHORES == 30:
-                for chore in chores():
+                for chore in hooks("chores"):
                     chore()
         except Exception as error:  # a worker that stopped reporting would pass for dead
             logger.warning("A sweep failed (%s). Trying again.", error)

@@ -7,3 +7,5 @@ class OperationsConfig(AppConfig):
     name = "topicsite.operations"
     job_kinds = {f"probe-{queue}": JobKind("topicsite.operations.probe", queue) for queue in QUEUES}
     chores = ["topicsite.files.drop_old_copies"]
+    # A restore may have given the files to another database since a worker started.
+    job_checks = ["topicsite.operations.pairing.require_one_mark"]

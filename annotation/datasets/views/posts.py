@@ -5,10 +5,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.datasets import charts, threads
 from annotation.datasets.access import dataset_view
+from annotation.datasets.blinding import blinding
 from annotation.datasets.browsing import browse
 from annotation.datasets.forms import RenameForm
 from annotation.datasets.models import Dataset
-from annotation.labelling.blinding import blinding_round, record_look
 from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
@@ -43,10 +43,10 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
     post = get_object_or_404(dataset.posts, pk=key, version__lte=dataset.version)
     above = threads.ancestors([post], dataset.version, MOST_ANCESTORS)[post.pk]
     below = threads.replies(post, dataset.current)
-    shows_labels = not blinding_round(request.user, dataset)
+    shows_labels = not blinding.blinding_round(request.user, dataset)
     thread = [*above, post, *(reply for _, reply in below)]
     if shows_labels and (post.columns or any(each.label for each in thread)):
-        record_look(request.user, dataset)
+        blinding.record_look(request.user, dataset)
     context = {
         "focus": post,
         "above": above,

@@ -11,11 +11,11 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from annotation.datasets import uploading
 from annotation.datasets.access import dataset_view
+from annotation.datasets.blinding import blinding
 from annotation.datasets.forms import MappingForm, UploadForm, form_data, read_options
 from annotation.datasets.models import Dataset, Upload
 from annotation.datasets.screening import pseudonymised, pseudonymiser_of
 from annotation.formats import Preview, ReadOptions, preview
-from annotation.labelling.blinding import labels_in_project
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.exhibits.downloads import download
@@ -63,7 +63,10 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
     options = read_options(request.POST) if request.POST else ReadOptions(**upload.options)
     if options.sheet != (request.POST.get("shown_sheet") or None) and request.POST:
         options = replace(options, columns={})
-    context: dict[str, Any] = {"upload": upload, "shows_labels": not labels_in_project(request.user, project)}
+    context: dict[str, Any] = {
+        "upload": upload,
+        "shows_labels": not blinding.labels_in_project(request.user, project),
+    }
     try:
         found = preview(upload.paths(), options)
     except InputError as error:
