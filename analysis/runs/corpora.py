@@ -11,9 +11,10 @@ import polars as pl
 from django.db import transaction
 from numpy.typing import NDArray
 
-from analysis.runs.models import CachedArray, as_mask
+from analysis.runs.models import CachedArray
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
+from annotation.text.entities import hashtag_keys
 from topicsite import files
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class StoredArrays:
 
 def corpus_of(selection: Selection, mask: Iterable[str] = ()) -> "Corpus":
     """The selected posts, in their order, with no label and no masked hashtag."""
-    return _corpus(selection, tuple(as_mask(mask)))
+    return _corpus(selection, tuple(hashtag_keys(mask)))
 
 
 @lru_cache(maxsize=64)

@@ -1,4 +1,3 @@
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +10,7 @@ from analysis.engine.settings import Method
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
+from annotation.text.entities import hashtag_keys
 from topicsite.bin import OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job, State
 from topicsite.projects.models import User
@@ -26,13 +26,8 @@ SWITCHES = {
 }
 
 
-def as_mask(hashtags: Iterable[str]) -> list[str]:
-    """Hashtags in the one spelling that masks are stored and compared in."""
-    return sorted({unicodedata.normalize("NFKC", tag).casefold().lstrip("#") for tag in hashtags} - {""})
-
-
 def mask_for(hashtags: Iterable[str], gold: GoldSet | None) -> list[str]:
-    return as_mask([*hashtags, *(gold.masked_hashtags if gold else ())])
+    return hashtag_keys([*hashtags, *(gold.masked_hashtags if gold else ())])
 
 
 class Launch(models.Model):
@@ -53,7 +48,7 @@ class Launch(models.Model):
 
     def unmasked(self, gold: GoldSet) -> list[str]:
         """The hashtags that give this set's labels away and were left in. With any, there is no score."""
-        return sorted(set(as_mask(gold.masked_hashtags)) - set(self.mask))
+        return sorted(set(hashtag_keys(gold.masked_hashtags)) - set(hashtag_keys(self.mask)))
 
     @property
     def selection(self) -> Selection:

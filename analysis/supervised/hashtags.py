@@ -5,12 +5,12 @@ from functools import lru_cache
 import polars as pl
 from django.db import transaction
 
-from analysis.runs.models import as_mask
 from analysis.supervised.models import HashtagLabels
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
 from annotation.gold.freezing import freeze
 from annotation.gold.models import GoldSet, Source
+from annotation.text.entities import hashtag_key, hashtag_keys
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.projects.models import User
@@ -54,7 +54,7 @@ def make_gold_sets(
             + (f"That leaves no post to {', '.join(lost)}. " if lost else "")
             + "The hashtags are cut from the text for every method that is scored against this set."
         )
-        fields = {"description": description, "masked_hashtags": as_mask(groups), "created_by": user}
+        fields = {"description": description, "masked_hashtags": hashtag_keys(groups), "created_by": user}
         return freeze(version, labels, title, Source.HASHTAGS, **fields)
 
     is_grouped = any(groups.values())
@@ -69,7 +69,7 @@ def make_gold_sets(
 
 def posts_with_several(made: HashtagLabels) -> pl.DataFrame:
     """The `key` of each post that carries more than one of the chosen hashtags."""
-    chosen = [tag for tag, _ in made.groups]
+    chosen = hashtag_keys(tag for tag, _ in made.groups)
     return _with_several(_uses(made.fine.version.frame).filter(pl.col("tag").is_in(chosen)))
 
 
@@ -85,7 +85,8 @@ def _ranked(posts_file: str) -> list[tuple[str, int]]:
 def _uses(posts: pl.DataFrame) -> pl.DataFrame:
     """A row of `key` and `tag` for each hashtag of each post, spelt as in a mask."""
     uses = posts.select("key", tag="hashtags").explode("tag").drop_nulls()
-    return uses.with_columns(pl.col("tag").str.normalize("NFKC")).unique()
+    keys = {tag: hashtag_key(tag) for tag in uses["tag"].unique() if not tag.isascii()}
+    return uses.with_columns(pl.col("tag").replace(keys)).unique()
 
 
 def _labels(uses: pl.DataFrame, names: dict[str, str], several: str) -> pl.DataFrame:

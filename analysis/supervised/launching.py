@@ -5,10 +5,10 @@ from typing import Any
 
 from django.db import transaction
 
-from analysis.runs.models import as_mask
 from analysis.supervised.models import Classifier, Level, LinkedPages, ModelLabels
 from annotation.datasets.models import Dataset
 from annotation.gold.models import GoldSet
+from annotation.text.entities import hashtag_keys
 from topicsite import files
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import STOPPED, Job
@@ -22,7 +22,7 @@ def launch_classifier(gold: GoldSet, coarse: GoldSet | None, user: User | None, 
     classifier = Classifier(
         dataset=gold.dataset,
         version=max((each.version for each in gold_sets.values()), key=lambda version: version.number),
-        mask=as_mask(tag for each in gold_sets.values() for tag in each.masked_hashtags),
+        mask=hashtag_keys(tag for each in gold_sets.values() for tag in each.masked_hashtags),
         created_by=user,
         **fields,
     )

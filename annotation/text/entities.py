@@ -51,6 +51,17 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().lstrip("@#").casefold())
 
 
+def hashtag_key(tag: str) -> str:
+    """The one spelling in which hashtags are compared: also the same in any width or typeface."""
+    plain = unicodedata.normalize("NFKC", tag).casefold().replace("\ufe0f", "")
+    return unicodedata.normalize("NFC", plain).lstrip("#").strip()
+
+
+def hashtag_keys(tags: Iterable[str]) -> list[str]:
+    """Sorted and each once, as a mask is stored."""
+    return sorted(set(map(hashtag_key, tags)) - {""})
+
+
 def split_retweet(text: str) -> tuple[str, str] | None:
     """The case-folded name and the repeated text of `RT @name: text`, or None for any other text."""
     match = _RETWEET.match(text)

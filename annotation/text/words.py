@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 import regex
 
+from annotation.text.entities import hashtag_key
+
 LINK = r"(?:https?://|www\.|pic\.twitter\.com/)[!-~]*"
 
 _HANDLE = r"(?-u:\B)@[a-z0-9_]+(?:[.-][a-z0-9_]+)*(?:@[a-z0-9.-]+)?|[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"
@@ -82,16 +84,12 @@ def without_hashtags(texts: Sequence[str], hashtags: Iterable[str]) -> list[str]
 
     The start of such a tag, where an ellipsis has cut it short, goes too.
     """
-    hidden = {_folded(tag).lstrip("#") for tag in hashtags}
+    hidden = set(map(hashtag_key, hashtags))
     starts = {tag[:length] for tag in hidden for length in range(1, len(tag))}
     tag = regex.compile(r"[#＃]([\p{L}\p{M}\p{N}_]+)(?=( ?…| ?\.{3}\s*$)?)")
 
     def cut(match: regex.Match[str]) -> str:
-        name = _folded(match[1])
+        name = hashtag_key(match[1])
         return "" if name in hidden or (match[2] and name in starts) else match[0]
 
     return [tag.sub(cut, text) for text in texts]
-
-
-def _folded(tag: str) -> str:
-    return unicodedata.normalize("NFKC", tag).casefold().replace("\ufe0f", "")

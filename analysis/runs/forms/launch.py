@@ -14,10 +14,11 @@ from analysis.runs.corpora import keywords_of
 from analysis.runs.forms.encoders import EncoderForm
 from analysis.runs.forms.fields import NO, YES, SettingField, methods_with, shared_settings
 from analysis.runs.memory import require_memory
-from analysis.runs.models import OFFERED, as_mask
+from analysis.runs.models import OFFERED
 from annotation.datasets.models import Version
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
+from annotation.text.entities import hashtag_keys
 from topicsite.errors import InputError
 from topicsite.projects.models import User
 
@@ -110,7 +111,7 @@ class LaunchForm(forms.Form):
         return self.gold_sets.get(self.cleaned_data["gold"])
 
     def clean_mask(self) -> list[str]:
-        mask = as_mask(re.split(r"[\s,;#]+", self.cleaned_data["mask"]))
+        mask = hashtag_keys(re.split(r"[\s,;#]+", self.cleaned_data["mask"]))
         if odd := [tag for tag in mask if re.search(r"[!-/:-@\[-^`{-~]", tag)]:
             raise forms.ValidationError(
                 f"“{odd[0]}” is not a hashtag. Give hashtags with spaces between them."

@@ -3,10 +3,10 @@ from typing import Any
 
 from django import forms
 
-from analysis.runs.models import as_mask
 from analysis.supervised.hashtags import LEAVE_OUT, SEVERAL, ranked
 from annotation.datasets.models import Version
 from annotation.gold.freezing import MOST_LABELS
+from annotation.text.entities import hashtag_keys
 
 LONGEST_GROUP = 80
 
@@ -53,7 +53,7 @@ class HashtagForm(forms.Form):
         ]
         for line in self.cleaned_data.get("typed", "").splitlines():
             group, _, tags = line.rpartition(":")
-            pairs += [(tag, group) for tag in as_mask(re.split(r"[\s,;#＃]+", tags))]
+            pairs += [(tag, group) for tag in hashtag_keys(re.split(r"[\s,;#＃]+", tags))]
         groups: dict[str, str] = {}
         spellings: dict[str, str] = {}
         for tag, written in pairs:

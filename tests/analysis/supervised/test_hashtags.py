@@ -37,6 +37,17 @@ def test_the_list_ranks_hashtags_whatever_their_case(analyst, tagged):
     assert [(row["tag"], row["posts"]) for row in rows] == [("nba", 5), ("nfl", 3), ("oscars", 2)]
 
 
+def test_a_hashtag_in_any_typeface_or_width_is_ranked_labelled_and_masked_as_one(analyst, project):
+    texts = ["goal #NBA", "dunk #𝐍𝐁𝐀", "net ＃ＮＢＡ", "film #Café", "cast #cafe\u0301"]
+    dataset = import_rows(project, [{"text": text} for text in texts])
+    rows = analyst.get(reverse("hashtag_labels", args=[dataset.pk])).context["rows"]
+    assert [(row["tag"], row["posts"]) for row in rows] == [("nba", 3), ("café", 2)]
+    gold = pick_hashtags(analyst, dataset, "#𝐍𝐁𝐀\n#CAFÉ").fine
+    assert gold.classes == [["#nba", 3], ["#café", 2]]
+    masked = corpus_of(Selection(gold.version), gold.masked_hashtags).texts
+    assert [text.strip() for text in masked] == ["goal", "dunk", "net", "film", "cast"]
+
+
 def test_a_post_with_several_is_left_out_unless_they_share_a_group(analyst, tagged):
     made = pick_hashtags(analyst, tagged, GROUPS)
     fine, coarse = labels_by_word(made.fine), labels_by_word(made.coarse)
