@@ -11,7 +11,6 @@ from annotation.datasets.profile import commonest
 from annotation.gold.freezing import freeze
 from annotation.gold.models import GoldSet, Source
 from annotation.text.entities import hashtag_key, hashtag_keys
-from topicsite import files
 from topicsite.errors import InputError
 from topicsite.projects.models import User
 
@@ -25,7 +24,7 @@ RANKED = 100
 
 def ranked(version: Version) -> list[tuple[str, int]]:
     """The commonest hashtags, each with its number of posts."""
-    return _ranked(version.posts_file)
+    return _ranked(version, version.posts_file)
 
 
 def make_gold_sets(
@@ -78,8 +77,8 @@ def _with_several(uses: pl.DataFrame) -> pl.DataFrame:
 
 
 @lru_cache(maxsize=16)
-def _ranked(posts_file: str) -> list[tuple[str, int]]:
-    return commonest(_uses(files.load_frame(posts_file))["tag"], RANKED)
+def _ranked(version: Version, _file: str) -> list[tuple[str, int]]:
+    return commonest(_uses(version.frame)["tag"], RANKED)
 
 
 def _uses(posts: pl.DataFrame) -> pl.DataFrame:

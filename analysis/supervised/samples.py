@@ -7,9 +7,10 @@ from functools import lru_cache
 import polars as pl
 
 from analysis.supervised.models import ModelLabels
-from annotation.datasets.filtering import filtered
+from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet, Source
 from annotation.stats.shares import Sample
+from annotation.text.entities import hashtag_key
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,13 @@ def candidates(applied: ModelLabels) -> list[Candidate]:
     return sorted(found, key=preference)
 
 
+def sampled(applied: ModelLabels, gold: GoldSet | None) -> Selection:
+    """The posts that the sample was drawn from."""
+    return Selection(applied.version, gold.sample["filter"] if gold and gold.sample else None)
+
+
 def population(applied: ModelLabels, gold: GoldSet | None) -> pl.DataFrame:
-    """The rows of the model's labels that the sample was drawn from."""
-    if not (gold and gold.sample and gold.sample["filter"]):
-        return applied.frame
-    keys = filtered(applied.version, gold.sample["filter"])["key"]
-    return applied.frame.filter(pl.col("key").is_in(keys.implode()))
+    return sampled(applied, gold).among(applied.categories.frame)
 
 
 def coded_sample(applied: ModelLabels, gold: GoldSet, places: dict[str, int]) -> Sample:
@@ -64,15 +66,11 @@ def _coded_texts(applied: ModelLabels, gold: GoldSet) -> pl.DataFrame:
 
 def matched(coded: list[str], predicted: list[str]) -> dict[str, str]:
     """The classifier's label for each of the coders' that has one: the same but for case and a `#`."""
-
-    def bare(name: str) -> str:
-        return name.casefold().lstrip("#").strip()
-
     pairs = {name: name for name in coded if name in predicted}
-    free = {bare(name): name for name in predicted if name not in pairs}
+    free = {hashtag_key(name): name for name in predicted if name not in pairs}
     for name in coded:
-        if name not in pairs and bare(name) in free:
-            pairs[name] = free.pop(bare(name))
+        if name not in pairs and hashtag_key(name) in free:
+            pairs[name] = free.pop(hashtag_key(name))
     return pairs
 
 

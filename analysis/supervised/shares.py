@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.supervised.models import ModelLabels
-from analysis.supervised.samples import coded_sample, matched, population
-from annotation.datasets.timeline import WIDTHS, binned, width_for
+from analysis.supervised.samples import coded_sample, matched, population, sampled
+from annotation.datasets.selection import Selection
+from annotation.datasets.timeline import binned, width_for, widths_for
 from annotation.gold.models import GoldSet
 from annotation.stats.shares import Sample, Shares, estimate_shares
 
@@ -52,13 +53,13 @@ class ShareReport:
     coded_as: dict[str, str]
     overall: Domain
     width: str
-    widths: list[str]
+    widths: dict[str, str]
     bins: list[Domain]
     undated: int
 
     @property
-    def filter(self) -> dict[str, str]:
-        return self.gold.sample["filter"] if self.gold and self.gold.sample else {}
+    def selection(self) -> Selection:
+        return sampled(self.applied, self.gold)
 
 
 def share_report(
@@ -97,11 +98,11 @@ def _report(applied: ModelLabels, gold: GoldSet | None, unit: str, width: str, *
         sample = coded_sample(applied, gold, {name: labels.index(label) for name, label in names.items()})
 
     dated = posts.drop_nulls("created_at")
-    widths, bins = _widths(dated["created_at"]), []
+    widths, bins = widths_for(dated["created_at"], MOST_BINS), []
     if widths:
         usual = _USUAL_BINS if sample is None else max(2, min(_USUAL_BINS, len(sample.text) // _CODED_A_BIN))
         width = next(
-            each for each in (width, width_for(dated["created_at"], usual), widths[-1]) if each in widths
+            each for each in (width, width_for(dated["created_at"], usual), [*widths][-1]) if each in widths
         )
         parts = dated.with_columns(binned(width)).partition_by("start", "end", as_dict=True)
         bins = [_domain(part, len(labels), sample, *span) for span, part in parts.items()]
@@ -112,18 +113,8 @@ def _report(applied: ModelLabels, gold: GoldSet | None, unit: str, width: str, *
     )
 
 
-def _widths(times: pl.Series) -> list[str]:
-    """Those that cut the times into more than one bin, and not into too many."""
-    if times.is_empty():
-        return []
-    names = list(WIDTHS)
-    ends = pl.Series([times.min(), times.max()])
-    fitting = names[names.index(width_for(times, MOST_BINS)) :]
-    return [name for name in fitting if ends.dt.truncate(name).n_unique() > 1]
-
-
 def _domain(posts: pl.DataFrame, labels: int, sample: Sample | None, *span: datetime) -> Domain:
-    texts, given = posts["text"].to_numpy(), posts["place"].to_numpy()
+    texts, given = posts["text"].to_numpy(), posts["label"].to_numpy()
     counts = np.bincount(given, minlength=labels)
     if sample is None:
         return Domain(counts, np.zeros(labels, np.intp), None, None, *span)

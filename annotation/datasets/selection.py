@@ -15,7 +15,6 @@ from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.profile import LINKS, is_of_kind, resolves
 from annotation.datasets.query import parse
-from topicsite import files
 from topicsite.errors import InputError
 from topicsite.forms import MomentInput
 
@@ -106,7 +105,7 @@ class Selection:
         if wanted["q"]:
             mask &= search.matching(wanted["q"], posts["text"], self.version.search_index)
         if wanted["kind"]:
-            mask &= _kind_mask(self.version.posts_file, wanted["kind"])
+            mask &= _kind_mask(self.version, wanted["kind"], self.version.posts_file)
         conditions = []
         if wanted["lang"]:
             conditions.append(pl.col("language") == wanted["lang"])
@@ -136,8 +135,8 @@ class Selection:
 
 
 @lru_cache(maxsize=32)
-def _kind_mask(posts_file: str, choice: str) -> search.Mask:
-    return files.load_frame(posts_file).select(_of_kind(choice)).to_series().to_numpy()
+def _kind_mask(version: Version, choice: str, _file: str) -> search.Mask:
+    return version.frame.select(_of_kind(choice)).to_series().to_numpy()
 
 
 def _of_kind(choice: str) -> pl.Expr:

@@ -4,8 +4,8 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
+from annotation.datasets.selection import Selection
 from annotation.labelling import cards
 from annotation.labelling.codebooks import create_codebook, simple_scheme
 from annotation.labelling.drawing import start_round
@@ -82,7 +82,7 @@ class RoundForm(forms.Form):
     )
 
     def __init__(
-        self, data: Any, dataset: Dataset, narrowing: PostFilter, chosen: Chosen | None, labels: list[str]
+        self, data: Any, dataset: Dataset, selection: Selection, chosen: Chosen | None, labels: list[str]
     ) -> None:
         """`labels` are names that the round should offer, as a classifier's are."""
         codebooks = dataset.project.codebooks.order_by("-pk")
@@ -97,7 +97,7 @@ class RoundForm(forms.Form):
             "coders": members,
         }
         super().__init__(data, initial=initial)
-        self.dataset, self.narrowing, self.chosen = dataset, narrowing, chosen
+        self.dataset, self.selection, self.chosen = dataset, selection, chosen
         columns = [(cards.COLUMN + name, f"The column “{name}”") for name in dataset.current.extra_columns]
         self.fields["codebook"].queryset = codebooks  # type: ignore[attr-defined]
         self.fields["coders"].queryset = members  # type: ignore[attr-defined]
@@ -106,9 +106,9 @@ class RoundForm(forms.Form):
             self.fields["draw"].choices = [(Draw.CHOSEN.value, Draw.CHOSEN.label)]  # type: ignore[attr-defined]
 
     def clean(self) -> None:
-        if not self.narrowing.is_valid():
+        if not self.selection.form.is_valid():
             self.add_error(None, "Correct the search below.")
-        elif not len(self.narrowing.rows()):
+        elif not self.selection.count:
             self.add_error(None, "No post matches the search.")
         if not (self.cleaned_data.get("codebook") or self.cleaned_data.get("labels")):
             self.add_error("labels", "List the labels, or choose a codebook.")
@@ -117,7 +117,7 @@ class RoundForm(forms.Form):
     def start(self, user: User) -> Round:
         given = self.cleaned_data
         design = Design(
-            filter=self.narrowing.as_json(),
+            filter=self.selection.filter,
             overlap=given["overlap"] / 100,
             keys=[int(key) for key in self.chosen.keys[: 10 * given["size"]]] if self.chosen else [],
             description=self.chosen.description if self.chosen else "",
@@ -128,7 +128,7 @@ class RoundForm(forms.Form):
         )
         round_ = Round(
             dataset=self.dataset,
-            version=self.narrowing.version,
+            version=self.selection.version,
             codebook=given["codebook"]
             or create_codebook(
                 self.dataset.project, user, f"Topics of {given['name']}", simple_scheme(given["labels"])

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from annotation.datasets.filtering import filtered
 from annotation.datasets.profile import is_of_kind
 from annotation.labelling.models import Draw, Item, Round
 from annotation.stats.sampling import TEXT, distinct_texts, draw
@@ -55,9 +54,8 @@ class Design:
 
 def population(round_: Round) -> pl.DataFrame:
     """The posts that the round draws from."""
-    design = Design(**round_.design)
-    posts = filtered(round_.version, design.filter)
-    return posts.head(design.size) if round_.draw == Draw.FIRST else posts
+    posts = round_.selection.posts
+    return posts.head(Design(**round_.design).size) if round_.draw == Draw.FIRST else posts
 
 
 def draw_items(round_: Round) -> pl.DataFrame:

@@ -8,7 +8,6 @@ from analysis.supervised.exhibits.shares import share_chart, share_table, shares
 from analysis.supervised.models import Classifier, Level, ModelLabels
 from analysis.supervised.samples import candidates
 from analysis.supervised.shares import share_report
-from annotation.datasets.filtering import PostFilter
 
 
 def classifier(trained: Classifier) -> dict[str, Any]:
@@ -36,7 +35,7 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
         "sample": sample,
         "is_corrected": bool(report.overall.corrected),
         "learned_from_synthetic": bool(applied.level and applied.level.classifier.dataset.is_synthetic),
-        "population": PostFilter(applied.version, report.filter).in_words(),
+        "population": report.selection.description,
         "uncoded": [label for label in report.labels if label not in report.coded_as],
         "exhibits": without_links(share_table(report), share_chart(report), shares_over_time(report)),
     }

@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 import polars as pl
 
 from analysis.supervised.shares import POSTS, UNITS, Domain, ShareReport
-from annotation.datasets.timeline import WIDTHS
 from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table
@@ -31,7 +30,7 @@ _OVER_TIME: dict[str, Any] = {
 def posts_url(report: ShareReport, domain: Domain, **query: Any) -> str:
     if query.get("label", 0) >= len(report.applied.classes):  # Only coders gave it.
         return ""
-    if report.gold and report.filter:
+    if report.gold and report.selection.filter:
         query["sample"] = report.gold.number
     if report.unit != POSTS:
         query["unit"] = report.unit
@@ -131,7 +130,7 @@ def shares_over_time(report: ShareReport) -> Chart | None:
         "height": 400,
     }
     how_to_read = (
-        f"One point a bin ({WIDTHS[report.width][0]}, UTC). {marks} Click the legend to show more labels."
+        f"One point a bin ({report.widths[report.width]}, UTC). {marks} Click the legend to show more labels."
     )
     return Chart(
         "shares-over-time",
@@ -149,7 +148,10 @@ def thin_bins(report: ShareReport) -> Table | None:
             each.start,
             Cell(each.size, posts_url(report, each)),
             each.coded,
-            Cell("Code a random sample of it", report.applied.round_url(**_narrowed(report.filter, each))),
+            Cell(
+                "Code a random sample of it",
+                report.applied.round_url(**_narrowed(report, each)),
+            ),
         ]
         for each in report.bins
         if not each.corrected
@@ -171,8 +173,8 @@ def _span(domain: Domain) -> dict[str, str]:
     return {"since": f"{domain.start:%Y-%m-%dT%H:%M}", "before": f"{domain.end:%Y-%m-%dT%H:%M}"}
 
 
-def _narrowed(filter: dict[str, str], domain: Domain) -> dict[str, str]:
-    span = _span(domain)
+def _narrowed(report: ShareReport, domain: Domain) -> dict[str, str]:
+    filter, span = report.selection.filter, _span(domain)
     since, before = (filter.get(name, span[name]) for name in span)
     return filter | {"since": max(since, span["since"]), "before": min(before, span["before"])}
 

@@ -1,4 +1,4 @@
-from django.http import Http404, HttpRequest
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from analysis.supervised.models import Classifier, ModelLabels
@@ -17,12 +17,3 @@ def get_labels(dataset: Dataset, pk: int, done: bool = False) -> ModelLabels:
     if done and not applied.job.is_done:
         raise Http404
     return applied
-
-
-def place_asked(request: HttpRequest, name: str, count: int) -> int | None:
-    """A number under `count` from the query, or None where the query has none."""
-    if (asked := request.GET.get(name, "")) == "":
-        return None
-    if asked not in map(str, range(count)):
-        raise Http404
-    return int(asked)

@@ -9,10 +9,9 @@ from analysis.supervised.exhibits import shares
 from analysis.supervised.models import CONFIDENCE_MEANS
 from analysis.supervised.samples import candidates
 from analysis.supervised.shares import POSTS, UNITS, counted_posts, share_report
-from analysis.supervised.views.loading import get_labels, place_asked
+from analysis.supervised.views.loading import get_labels
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse
-from annotation.datasets.filtering import PostFilter
+from annotation.datasets.browsing import browse, category_asked
 from annotation.datasets.models import Dataset
 from annotation.datasets.timeline import WIDTHS
 from annotation.labelling.sampling import Chosen
@@ -47,9 +46,9 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
             "usable": usable.values(),
             "unusable": [each for each in offered if each.objection],
             "report": report,
-            "population": PostFilter(applied.version, report.filter).in_words() if report.filter else "",
+            "population": report.selection.description,
             "units": UNITS.items(),
-            "widths": [(name, WIDTHS[name][0]) for name in report.widths],
+            "widths": report.widths.items(),
             "fewest": FEWEST_TEXTS,
             "uncoded": [label for label in report.labels if label not in report.coded_as],
             "table": shares.share_table(report),
@@ -71,14 +70,9 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
             raise Http404
         gold = get_object_or_404(dataset.gold_sets, number=request.GET["sample"], version=applied.version)
     chosen, title = counted_posts(applied, gold, _unit(request), request.GET.get("sure", "")), "Model labels"
-    if (place := place_asked(request, "label", len(applied.classes))) is not None:
-        chosen = chosen.filter(place=place)
-        title = f"Labelled “{applied.labels[place]}” by the model"
-    shown = chosen.select(
-        "key",
-        model_label=pl.lit(pl.Series(applied.labels)).gather(pl.col("place")),
-        model_confidence=pl.col("confidence").cast(pl.Float64).round(4),
-    )
+    if label := category_asked(request, applied.categories):
+        chosen, title = chosen.filter(label=label.number), f"Labelled “{label}” by the model"
+    shown = applied.categories.columns(chosen)
     context = {"applied": applied, "meaning": CONFIDENCE_MEANS[applied.method], "orders": ORDERS.items()}
     back_url = applied.get_absolute_url()
     return browse(

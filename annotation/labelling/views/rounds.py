@@ -7,8 +7,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotation.datasets.access import dataset_view
-from annotation.datasets.filtering import PostFilter
 from annotation.datasets.models import Dataset
+from annotation.datasets.selection import Selection
 from annotation.labelling import cards
 from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
@@ -39,8 +39,8 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = None) -> HttpResponse:
-    narrowing = PostFilter(dataset.current, request.POST or request.GET)
-    form = RoundForm(request.POST or None, dataset, narrowing, chosen, request.GET.getlist("label"))
+    selection = Selection(dataset.current, request.POST or request.GET)
+    form = RoundForm(request.POST or None, dataset, selection, chosen, request.GET.getlist("label"))
     if "codebook" in request.GET:
         form.initial["codebook"] = request.GET["codebook"]
     if form.is_valid():
@@ -48,7 +48,9 @@ def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = N
             return redirect(form.start(request.user))
         except InputError as error:
             form.add_error("labels", str(error))
-    return render(request, "labelling/round_form.html", {"form": form, "filter": narrowing, "chosen": chosen})
+    return render(
+        request, "labelling/round_form.html", {"form": form, "selection": selection, "chosen": chosen}
+    )
 
 
 @dataset_view(blind_safe=True)
@@ -62,7 +64,7 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
         "round": round_,
         "job": round_.job,
         "design": design,
-        "filter": PostFilter(round_.version, design.filter).in_words(),
+        "filter": round_.selection.description,
         "strata": STRATA[design.strata][0].lower() if design.strata else "",
         "shown": [cards.BUILT_IN.get(name, name.removeprefix(cards.COLUMN)) for name in round_.shown_columns],
         "standings": everyone,

@@ -136,7 +136,7 @@ def test_a_thin_time_bin_has_no_interval_and_offers_a_round_of_its_posts(analyst
     bins = context["report"].bins
     assert {(each.coded >= 30, each.corrected is not None) for each in bins} == {(True, True), (False, False)}
     _, size, _, offer = context["thin_bins"].cells[0]
-    assert len(analyst.get(offer.url).context["filter"].rows()) == size.value
+    assert analyst.get(offer.url).context["selection"].count == size.value
 
 
 def test_a_sample_of_a_search_speaks_for_those_posts_alone(analyst, applied, dataset):
