@@ -1,6 +1,5 @@
 """How mentions, replies and retweets behave over time (the paper's section 3, and figure 8)."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 from analysis.dashboards.drawing import titled
 from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
 from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.charts import bin_link, volume_figure
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
@@ -26,23 +26,19 @@ FEWEST_PAIRS = 10
 SECOND = pl.col("created_at").dt.epoch("s").alias("second")
 
 
-@lru_cache(maxsize=2)
-def _mentions(version: Version, _file: str) -> pl.DataFrame:
+@cached_by_files(2)
+def _mentions(version: Version) -> pl.DataFrame:
     dated = version.frame.select("created_at", person=pl.col("mentions").list.unique())
     return dated.explode("person").drop_nulls()
 
 
+@cached_by_files(32)
 def most_mentioned(version: Version) -> list[tuple[Any, ...]]:
-    return _most_mentioned(version, version.posts_file)
-
-
-@lru_cache(maxsize=32)
-def _most_mentioned(version: Version, file: str) -> list[tuple[Any, ...]]:
-    return commonest(_mentions(version, file)["person"], 50)
+    return commonest(_mentions(version)["person"], 50)
 
 
 def mentions_over_time(version: Version, person: str, width: str) -> Chart | None:
-    times = _mentions(version, version.posts_file).filter(pl.col("person") == person)
+    times = _mentions(version).filter(pl.col("person") == person)
     if times.is_empty():
         return None
     how_to_read = "A peak is usually one topic: click it to see. Drag to zoom, and double-click to go back."
@@ -65,13 +61,9 @@ def counts_over_time(
     return Chart(slug, f"{title}, by {WIDTHS[width][0]}", how_to_read, plot, bins)
 
 
+@cached_by_files(32)
 def bursts_of(version: Version) -> Bursts:
-    return _bursts(version, version.posts_file)
-
-
-@lru_cache(maxsize=32)
-def _bursts(version: Version, file: str) -> Bursts:
-    mentions = _mentions(version, file).select("person", SECOND)
+    mentions = _mentions(version).select("person", SECOND)
     return summed_bursts(mentions["person"], mentions["second"].to_numpy())
 
 
@@ -113,7 +105,7 @@ def burst_chart(bursts: Bursts) -> Chart:
 
 
 def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
-    linked, alike, every, every_alike = _pairs(version, gold, version.posts_file, gold.file)
+    linked, alike, every, every_alike = _pairs(version, gold)
     if linked.max() < FEWEST_PAIRS:
         return None
 
@@ -156,8 +148,8 @@ def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
     )
 
 
-@lru_cache(maxsize=32)
-def _pairs(version: Version, gold: GoldSet, *_files: str) -> tuple[Any, ...]:
+@cached_by_files(32)
+def _pairs(version: Version, gold: GoldSet) -> tuple[Any, ...]:
     author = pl.col("author").str.strip_prefix("@").str.to_lowercase()
     posts = version.frame.select("key", SECOND, author, "mentions").drop_nulls("second")
     posts = gold.categories.added_to(posts)

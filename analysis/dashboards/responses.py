@@ -1,7 +1,5 @@
 """How long replies and retweets take (the paper's figures 5 and 6)."""
 
-from functools import lru_cache
-
 import plotly.graph_objects as go
 import polars as pl
 from django.urls import reverse
@@ -9,6 +7,7 @@ from django.urls import reverse
 from analysis.dashboards.drawing import titled
 from analysis.dashboards.interactions import counts_over_time
 from analysis.engine.evaluation.pairs import EDGES, GAPS
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from topicsite.exhibits.chart import URL, Chart, figure, named_axis
 from topicsite.exhibits.palette import colour
@@ -18,16 +17,12 @@ KINDS = {"reply": ("reply_to", "Replies"), "retweet": ("retweet_of", "Retweets")
 TOP = 5
 
 
+@cached_by_files(8)
 def responses(version: Version, kind: str) -> pl.DataFrame:
     """`key`, `created_at`, `parent` (a key), `delay` in seconds and its place in `GAPS` as `gap`.
 
     Only those whose parent is in the data, with both times known and in order.
     """
-    return _responses(version, version.posts_file, kind)
-
-
-@lru_cache(maxsize=8)
-def _responses(version: Version, _file: str, kind: str) -> pl.DataFrame:
     parents = version.frame.select("id", parent="key", began="created_at")
     posts = version.frame.select("key", "created_at", id=KINDS[kind][0]).join(
         parents, on="id", maintain_order="left"

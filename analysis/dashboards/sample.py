@@ -1,6 +1,5 @@
 """The gold posts that an experiment's runs are all scored on."""
 
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from analysis.runs.corpora import groups_of
 from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import Topics, topics_of
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import Lookup
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
@@ -60,11 +60,11 @@ class Sample:
 
 def sample_of(experiment: Experiment, gold: GoldSet, part: Part) -> Sample:
     """All the gold posts among the experiment's, or one of two halves that share no thread and no copy."""
-    return _sample(experiment.selection, gold, part, gold.file)
+    return _sample(experiment.selection, gold, part)
 
 
-@lru_cache(maxsize=12)
-def _sample(selection: Selection, gold: GoldSet, part: Part, _file: str) -> Sample:
+@cached_by_files(12)
+def _sample(selection: Selection, gold: GoldSet, part: Part) -> Sample:
     posts = gold.categories.added_to(selection.keys.to_frame())
     groups = groups_of(selection.version)
     posts = posts.with_columns(group=Lookup(groups["key"], groups["group"])(posts["key"]))

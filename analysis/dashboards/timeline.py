@@ -1,15 +1,16 @@
 """The shares of topics, or of any other categories, over time."""
 
-from functools import lru_cache
 from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
 
 from analysis.dashboards.drawing import titled
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Categories, Category
 from annotation.datasets.charts import bin_bars, bin_link, volume_figure
 from annotation.datasets.keys import rows_of
+from annotation.datasets.models import Version
 from annotation.datasets.timeline import WIDTHS, binned, width_for, widths_for
 from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
 from topicsite.exhibits.palette import BASE, GREY
@@ -25,7 +26,7 @@ class Timeline:
 
     def __init__(self, categories: Categories[Any], width: str = "") -> None:
         self.categories, self.noun = categories, categories.noun
-        self.span, self.dated, self.undated = _span(categories, categories.version.posts_file)
+        self.span, self.dated, self.undated = _span(categories, categories.version)
         if not self.dated:
             return
         usual = width_for(self.span, USUAL_BINS)
@@ -34,7 +35,7 @@ class Timeline:
         start, end = pl.col("start"), pl.col("end")
         covered = pl.min_horizontal(end, self.span[1]) - pl.max_horizontal(start, self.span[0])
         self.cells = (
-            _counts(categories, categories.version.posts_file, self.width)
+            _counts(categories, categories.version, self.width)
             .with_columns(
                 total=pl.col("posts").sum().over("start"), partial=covered / (end - start) < WHOLE_BIN
             )
@@ -137,17 +138,17 @@ def _hover(category: Category, cells: pl.DataFrame) -> list[str]:
     ]
 
 
-def _timed(categories: Categories[Any]) -> pl.DataFrame:
-    posts, version = categories.frame, categories.version
+def _timed(categories: Categories[Any], version: Version) -> pl.DataFrame:
+    posts = categories.frame
     return posts.select(categories.noun, version.frame["created_at"].gather(rows_of(version, posts["key"])))
 
 
-@lru_cache(maxsize=64)
-def _span(categories: Categories[Any], _file: str) -> tuple[pl.Series, int, int]:
-    times = _timed(categories)["created_at"]
+@cached_by_files(64)
+def _span(categories: Categories[Any], version: Version) -> tuple[pl.Series, int, int]:
+    times = _timed(categories, version)["created_at"]
     return pl.Series([times.min(), times.max()]), times.count(), times.null_count()
 
 
-@lru_cache(maxsize=64)
-def _counts(categories: Categories[Any], _file: str, width: str) -> pl.DataFrame:
-    return _timed(categories).drop_nulls().group_by(*binned(width), categories.noun).len("posts")
+@cached_by_files(64)
+def _counts(categories: Categories[Any], version: Version, width: str) -> pl.DataFrame:
+    return _timed(categories, version).drop_nulls().group_by(*binned(width), categories.noun).len("posts")

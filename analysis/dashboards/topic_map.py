@@ -1,7 +1,6 @@
 """A run's topics as a map."""
 
 import html
-from functools import lru_cache
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,6 +11,7 @@ from analysis.engine.evaluation.layout import cosines, positions, spread
 from analysis.runs.models import Run
 from analysis.runs.results import overlap_of
 from analysis.runs.topics import MergedTopic, Topics
+from annotation.datasets.caching import cached_by_files
 from topicsite.exhibits.chart import URL, Chart, figure, plain
 from topicsite.exhibits.palette import BASE
 
@@ -21,8 +21,7 @@ MAP_WIDTH = 1000
 
 def topic_map(topics: Topics) -> Chart:
     shown = topics.shown
-    members = tuple(tuple(member.number for member in topic.members) for topic in shown)
-    points, nearest = _layout(topics.run, topics.run.file, members)
+    points, nearest = _layout(topics.run, tuple(topic.fitted_numbers for topic in shown))
     is_crowded = len(shown) > len(BASE)
     sizes = np.array([topic.size for topic in shown])
     urls = [topic.get_absolute_url() for topic in shown]
@@ -79,10 +78,8 @@ def _short(topic: MergedTopic) -> str:
     return plain(f"{topic.number} {topic.head.name or topic.name.split(',')[0]}", 18)
 
 
-@lru_cache(maxsize=32)
-def _layout(
-    run: Run, _file: str, members: tuple[tuple[int, ...], ...]
-) -> tuple[NDArray[np.float64], list[int]]:
+@cached_by_files(32)
+def _layout(run: Run, members: tuple[tuple[int, ...], ...]) -> tuple[NDArray[np.float64], list[int]]:
     merging = np.array([np.isin(np.arange(run.topic_count), numbers) for numbers in members], float)
     similarity = cosines(merging @ overlap_of(run) @ merging.T)
     return positions(similarity), (similarity - 2 * np.eye(len(members))).argmax(axis=1).tolist()

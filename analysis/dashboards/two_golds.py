@@ -1,7 +1,6 @@
 """The same runs under two gold sets (the paper's figure 11)."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from statistics import fmean
 
 import polars as pl
@@ -11,7 +10,7 @@ from analysis.dashboards.entries import Entry, by_method, merge_note
 from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import Topics, topics_of
-from annotation.datasets.categories import Labels
+from annotation.datasets.caching import cached_by_files
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import URL, Chart, figure
 from topicsite.exhibits.table import Cell, Table, distinct_names
@@ -29,12 +28,10 @@ class TwoGolds:
 
     def __init__(self, entries: list[Entry], first: GoldSet, second: GoldSet, measure: str) -> None:
         self.golds, self.measure = (first, second), measure
-        self.shared = len(_shared(first.categories, second.categories))
+        self.shared = len(_shared(first, second))
         self.rows = []
         for entry in entries:
-            scores = [
-                _scores(topics_of(run), first, second, measure, first.file, second.file) for run in entry.runs
-            ]
+            scores = [_scores(topics_of(run), first, second, measure) for run in entry.runs]
             if all(scores):
                 posts, other_posts, values, others = zip(*scores, strict=True)
                 self.rows.append(Scored(entry, (posts[0], other_posts[0]), (fmean(values), fmean(others))))
@@ -105,15 +102,15 @@ def _single(entry: Entry) -> Cell:
     return Cell(name, entry.url, colour=entry.colour)
 
 
-@lru_cache(maxsize=4)
-def _shared(first: Labels, second: Labels) -> pl.Series:
-    return second.added_to(first.frame)["key"]
+@cached_by_files(4)
+def _shared(first: GoldSet, second: GoldSet) -> pl.Series:
+    return second.categories.added_to(first.frame)["key"]
 
 
-@lru_cache(maxsize=4096)
-def _scores(topics: Topics, first: GoldSet, second: GoldSet, measure: str, *_files: str) -> tuple[float, ...]:
+@cached_by_files(4096)
+def _scores(topics: Topics, first: GoldSet, second: GoldSet, measure: str) -> tuple[float, ...]:
     """The posts scored under each set and the two values, or nothing if it has no post of one of them."""
-    shared = _shared(first.categories, second.categories)
+    shared = _shared(first, second)
     tables = [count_table(topics, gold, shared if len(shared) else None) for gold in (first, second)]
     if not all(table.any() for table in tables):
         return ()

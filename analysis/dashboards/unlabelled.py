@@ -1,6 +1,5 @@
 """An experiment judged with no gold set: coherence, diversity, stability, and the k that they suggest."""
 
-from functools import lru_cache
 from itertools import pairwise
 from statistics import fmean, median
 
@@ -12,6 +11,7 @@ from analysis.engine.evaluation.matching import likeness, suggested_k
 from analysis.runs.models import Run
 from analysis.runs.results import fitted
 from analysis.runs.topics import Topics
+from annotation.datasets.caching import cached_by_files
 from topicsite.exhibits.chart import URL, Chart, figure
 from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import duration, percent
@@ -26,13 +26,13 @@ MEASURES = {
 def evidence(entry: Entry) -> dict[str, float]:
     """Means over seeds, of those measures that it has."""
     values = {name: [run.details[name] for run in entry.runs] for name in ("coherence", "diversity")}
-    values["stability"] = [_likeness(first.file, second.file) for first, second in pairwise(entry.runs)]
+    values["stability"] = [_likeness(first, second) for first, second in pairwise(entry.runs)]
     return {name: fmean(each) for name, each in values.items() if each and None not in each}
 
 
-@lru_cache(maxsize=8192)
-def _likeness(file: str, other_file: str) -> float:
-    return likeness(fitted(file)["topic"].to_numpy(), fitted(other_file)["topic"].to_numpy())
+@cached_by_files(8192)
+def _likeness(first: Run, second: Run) -> float:
+    return likeness(fitted(first.file)["topic"].to_numpy(), fitted(second.file)["topic"].to_numpy())
 
 
 def _largest_share(run: Run) -> float:

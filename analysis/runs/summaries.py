@@ -1,15 +1,14 @@
 """The few posts that stand for any set of a dataset's posts."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from analysis.runs.corpora import unlabelled
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Version
-from topicsite import files
 
 if TYPE_CHECKING:
     from analysis.engine.corpus import Corpus
@@ -20,19 +19,19 @@ def best_keys(version: Version, keys: pl.Series, **settings: Any) -> list[int]:
     from analysis.engine.summaries import sample
 
     rows = rows_with(version, keys)
-    return _best_keys(version.posts_file, rows[sample(len(rows))].tobytes(), **settings) if len(rows) else []
+    return _best_keys(version, rows[sample(len(rows))].tobytes(), **settings) if len(rows) else []
 
 
-@lru_cache(maxsize=512)
-def _best_keys(posts_file: str, rows: bytes, **settings: Any) -> list[int]:
+@cached_by_files(512)
+def _best_keys(version: Version, rows: bytes, **settings: Any) -> list[int]:
     from analysis.engine.summaries import summarise
 
-    keys, corpus = _sampled(posts_file, rows)
+    keys, corpus = _sampled(version, rows)
     return keys.gather(summarise(corpus, **settings)).to_list()
 
 
 # A corpus keeps its terms, which are most of the work, for the next selector.
-@lru_cache(maxsize=8)
-def _sampled(posts_file: str, rows: bytes) -> tuple[pl.Series, "Corpus"]:
-    posts = files.load_frame(posts_file)[np.frombuffer(rows, np.intp)]
+@cached_by_files(8)
+def _sampled(version: Version, rows: bytes) -> tuple[pl.Series, "Corpus"]:
+    posts = version.frame[np.frombuffer(rows, np.intp)]
     return posts["key"], unlabelled(posts)

@@ -23,6 +23,7 @@ class MergedTopic(Category):
 
     def __init__(self, run: Run, members: list[Topic]) -> None:
         self.run, self.members, self.head = run, members, members[0]
+        self.fitted_numbers = tuple(sorted(each.number for each in members))
         name = self.head.name or ", ".join(self.words[:3]) or "no terms"
         super().__init__(self.head.number, name, sum(each.size for each in members), self.head.is_hidden)
 

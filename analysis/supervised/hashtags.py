@@ -1,11 +1,10 @@
 """Hashtags as labels: a fine gold set with one label a hashtag, and a coarse one with their groups."""
 
-from functools import lru_cache
-
 import polars as pl
 from django.db import transaction
 
 from analysis.supervised.models import HashtagLabels
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
 from annotation.gold.freezing import freeze
@@ -22,9 +21,10 @@ SEVERAL = {
 RANKED = 100
 
 
+@cached_by_files(16)
 def ranked(version: Version) -> list[tuple[str, int]]:
     """The commonest hashtags, each with its number of posts."""
-    return _ranked(version, version.posts_file)
+    return commonest(_uses(version.frame)["tag"], RANKED)
 
 
 def make_gold_sets(
@@ -74,11 +74,6 @@ def posts_with_several(made: HashtagLabels) -> pl.DataFrame:
 
 def _with_several(uses: pl.DataFrame) -> pl.DataFrame:
     return uses.filter(pl.col("key").is_duplicated()).select("key").unique().sort("key")
-
-
-@lru_cache(maxsize=16)
-def _ranked(version: Version, _file: str) -> list[tuple[str, int]]:
-    return commonest(_uses(version.frame)["tag"], RANKED)
 
 
 def _uses(posts: pl.DataFrame) -> pl.DataFrame:

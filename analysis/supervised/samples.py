@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import polars as pl
 
 from analysis.supervised.models import ModelLabels
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet, Source
 from annotation.stats.shares import Sample
@@ -26,7 +26,7 @@ class Candidate:
 def candidates(applied: ModelLabels) -> list[Candidate]:
     """Those that can be used come first: samples of all posts, then draws by copies, then the largest."""
     gold_sets = applied.dataset.gold_sets.filter(source=Source.CODERS)
-    found = [_judged(applied, gold, applied.posts_file, gold.file) for gold in gold_sets]
+    found = [_judged(applied, gold) for gold in gold_sets]
 
     def preference(each: Candidate) -> tuple[bool, bool, bool, int]:
         design = each.gold.sample or {"filter": {}, "drawn": 0}
@@ -74,9 +74,8 @@ def matched(coded: list[str], predicted: list[str]) -> dict[str, str]:
     return pairs
 
 
-# The files' names are in the key because a row's number can come back after a deletion.
-@lru_cache(maxsize=256)
-def _judged(applied: ModelLabels, gold: GoldSet, *_files: str) -> Candidate:
+@cached_by_files(256)
+def _judged(applied: ModelLabels, gold: GoldSet) -> Candidate:
     if gold.version_id != applied.version_id:
         return Candidate(gold, "It was drawn from another version of the dataset.")
     if gold.sample is None:

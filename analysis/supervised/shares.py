@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.supervised.models import ModelLabels
 from analysis.supervised.samples import coded_sample, matched, population, sampled
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import binned, width_for, widths_for
 from annotation.gold.models import GoldSet
@@ -62,23 +62,12 @@ class ShareReport:
         return sampled(self.applied, self.gold)
 
 
-def share_report(
-    applied: ModelLabels, gold: GoldSet | None = None, unit: str = POSTS, width: str = ""
-) -> ShareReport:
-    """`gold` is one of `samples.candidates` with no objection. A `width` that does not suit is replaced."""
-    return _report(applied, gold, unit, width, applied.posts_file, gold.file if gold else "")
-
-
+@cached_by_files(4)
 def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: str = "") -> pl.DataFrame:
     """The rows of the model's labels that a share counts. A distinct text counts where it first appears.
 
     They come oldest first, unless `sure` asks for the "least" or the "most" sure.
     """
-    return _counted(applied, gold, unit, sure, applied.posts_file)
-
-
-@lru_cache(maxsize=4)
-def _counted(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: str, _file: str) -> pl.DataFrame:
     posts = population(applied, gold)
     if unit == TEXTS:
         posts = posts.filter(pl.col("text").is_first_distinct())
@@ -87,8 +76,11 @@ def _counted(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: str, _
     return posts
 
 
-@lru_cache(maxsize=64)
-def _report(applied: ModelLabels, gold: GoldSet | None, unit: str, width: str, *_files: str) -> ShareReport:
+@cached_by_files(64)
+def share_report(
+    applied: ModelLabels, gold: GoldSet | None = None, unit: str = POSTS, width: str = ""
+) -> ShareReport:
+    """`gold` is one of `samples.candidates` with no objection. A `width` that does not suit is replaced."""
     posts = counted_posts(applied, gold, unit)
     names = matched(gold.labels, applied.labels) if gold else {}
     names |= {name: name for name in (gold.labels if gold else []) if name not in names}

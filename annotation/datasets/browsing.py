@@ -71,11 +71,11 @@ def browse(
     return render_exhibits(request, template, context)
 
 
-def number_asked(request: Request, name: str, count: int) -> int | None:
+def number_asked(request: Request, name: str, count: int = 10**18) -> int | None:
     """A number under `count` from the query, or None where the query has none."""
     if (asked := request.GET.get(name, "")) == "":
         return None
-    if asked not in map(str, range(count)):
+    if not asked.isdecimal() or int(asked[:30]) >= count:
         raise Http404
     return int(asked)
 

@@ -1,6 +1,8 @@
 """The exhibits of a dataset's page."""
 
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 import plotly.graph_objects as go
 import polars as pl
@@ -15,11 +17,19 @@ from topicsite.exhibits.chart import URL, Chart, figure
 from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Cell, Table
 
+# What a search for each kind of name starts with, and how to read its table.
+NAMES = {
+    "hashtags": ("#", "Posts that carry each."),
+    "authors": ("from:", "Posts that each wrote."),
+    "mentions": ("@", "Posts that name each."),
+    "languages": ("lang:", "From the source, or detected where clear."),
+}
+
 
 def bin_link(url: str) -> pl.Expr:
     """The address of a page of posts, narrowed to each row's `start` and `end`."""
     times = (pl.col(name).dt.strftime("%Y-%m-%dT%H:%M") for name in ("start", "end"))
-    return pl.format("{}since={}&before={}", pl.lit(url + ("&" if "?" in url else "?")), *times).alias(URL)
+    return pl.format("{}since={}&before={}", pl.lit(_open_to_more(url)), *times).alias(URL)
 
 
 def bin_bars(bins: pl.DataFrame, height: str, shade: str, **more: Any) -> go.Bar:
@@ -63,34 +73,24 @@ def posts_over_time(version: Version) -> Chart | None:
     )
 
 
-def top_lists(version: Version) -> list[Table]:
-    def searched(prefix: str, name: str) -> str:
-        return Selection(version, {"q": naming(prefix, name)}).url
+def name_tables(counts: Mapping[str, Any], url: str, title: str, on_people: str = "") -> list[Table]:
+    """Of those `NAMES` that `counts` has, each name with a link to its posts among those at `url`."""
+    tables = []
+    for slug, (prefix, how_to_read) in NAMES.items():
+        rows = []
+        for name, count in counts.get(slug, ())[:TOP]:
+            shown = language_name(name) if slug == "languages" else prefix.removeprefix("from:") + name
+            rows.append([shown, Cell(count, _open_to_more(url) + urlencode({"q": naming(prefix, name)}))])
+        if rows:
+            how_to_read += on_people if slug in ("authors", "mentions") else ""
+            columns = [slug[:-1].title(), "Posts"]
+            tables.append(Table(slug, title.format(slug).capitalize(), how_to_read, columns, rows))
+    return tables
 
-    profile = version.profile
-    lists = {
-        ("Hashtag", "Posts that carry each."): [
-            (f"#{tag}", n, searched("#", tag)) for tag, n in profile["hashtags"]
-        ],
-        ("Author", "Posts that each wrote."): [
-            (name, n, searched("from:", name)) for name, n in profile["authors"]
-        ],
-        ("Mention", "Posts that name each."): [
-            (f"@{name}", n, searched("@", name)) for name, n in profile["mentions"]
-        ],
-        ("Language", "From the source, or detected where clear."): [
-            (language_name(code), n, Selection(version, {"lang": code}).url)
-            for code, n in profile["languages"][:TOP]
-        ],
-    }
-    return [
-        Table(
-            f"{what.lower()}s",
-            f"Top {what.lower()}s",
-            how_to_read,
-            [what, "Posts"],
-            [[name, Cell(count, url)] for name, count, url in rows],
-        )
-        for (what, how_to_read), rows in lists.items()
-        if rows
-    ]
+
+def top_lists(version: Version) -> list[Table]:
+    return name_tables(version.profile, Selection(version).url, "Top {}")
+
+
+def _open_to_more(url: str) -> str:
+    return url + ("&" if "?" in url else "?")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from django import forms
 from django.urls import reverse
 
 from annotation.datasets import search
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.profile import LINKS, is_of_kind, resolves
@@ -105,7 +106,7 @@ class Selection:
         if wanted["q"]:
             mask &= search.matching(wanted["q"], posts["text"], self.version.search_index)
         if wanted["kind"]:
-            mask &= _kind_mask(self.version, wanted["kind"], self.version.posts_file)
+            mask &= _kind_mask(self.version, wanted["kind"])
         conditions = []
         if wanted["lang"]:
             conditions.append(pl.col("language") == wanted["lang"])
@@ -134,8 +135,8 @@ class Selection:
         return posts.filter(np.append(self.mask, False)[rows_of(self.version, posts["key"])])
 
 
-@lru_cache(maxsize=32)
-def _kind_mask(version: Version, choice: str, _file: str) -> search.Mask:
+@cached_by_files(32)
+def _kind_mask(version: Version, choice: str) -> search.Mask:
     return version.frame.select(_of_kind(choice)).to_series().to_numpy()
 
 

@@ -5,13 +5,13 @@ label away as surely as the label itself.
 """
 
 from datetime import datetime
-from functools import lru_cache
 
 import polars as pl
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.datasets.models import Dataset
+from annotation.datasets.caching import cached_by_files
+from annotation.datasets.models import Dataset, Version
 from annotation.labelling.models import Item, Round, Seat, Sighting, Slot, Status
 from topicsite.projects.models import Project, User
 
@@ -89,14 +89,14 @@ def _blinds(seat: Seat) -> bool:
 
 def _covers(round_: Round, dataset: Dataset) -> bool:
     """The same posts may have been uploaded twice, once with their labels, and under any ids."""
-    return round_.dataset_id == dataset.pk or _has_twin(round_, dataset, dataset.current.posts_file)
+    return round_.dataset_id == dataset.pk or _has_twin(round_, dataset.current)
 
 
-@lru_cache(maxsize=1024)
-def _has_twin(round_: Round, dataset: Dataset, _file: str) -> bool:
+@cached_by_files(1024)
+def _has_twin(round_: Round, version: Version) -> bool:
     keys = list(round_.items.values_list("post", flat=True))
     asked = _wordings(round_.version.frame.lazy().filter(pl.col("key").is_in(keys)))
-    twins = _wordings(dataset.current.frame.lazy()).join(asked, on="wording", how="semi")
+    twins = _wordings(version.frame.lazy()).join(asked, on="wording", how="semi")
     return not twins.head(1).collect(engine="streaming").is_empty()
 
 

@@ -7,11 +7,12 @@ rounds' items that asks it.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.labelling.models import Draw, Item, Round, Slot
 from annotation.stats.sampling import TEXT
@@ -48,14 +49,9 @@ class Done(NamedTuple):
 _DONE = ("item", "seat__round", "item__post", "seat__rater__name", *Done._fields[4:-1], "seat__unblinded_at")
 
 
+@cached_by_files(4)
 def texts_of(version: Version) -> pl.DataFrame:
     """Each post's `key`, and as `text` the key of the first post that says the same."""
-    return _texts(version, version.posts_file)
-
-
-# The file's name is in the key because an erasure rewrites a version.
-@lru_cache(maxsize=4)
-def _texts(version: Version, _file: str) -> pl.DataFrame:
     return version.frame.select("key", text=pl.col("key").min().over(TEXT))
 
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 from analysis.engine.evaluation.pairs import GAPS
 from analysis.runs.scoring import chosen_gold
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse
+from annotation.datasets.browsing import browse, number_asked
 from annotation.datasets.models import Dataset
 from annotation.datasets.timeline import WIDTHS
 from annotation.text.entities import folded
@@ -53,20 +53,12 @@ def response_posts(request: Request, dataset: Dataset) -> HttpResponseBase:
         raise Http404
     found, title = responses(version, kind), KINDS[kind][1]
     context: dict[str, Any] = {"back_url": reverse("interactions", args=[dataset.pk])}
-    if "gap" in request.GET:
-        gap = _one_of(request.GET["gap"], range(len(GAPS)))
+    if (gap := number_asked(request, "gap", len(GAPS))) is not None:
         found, title = found.filter(pl.col("gap") == gap), f"{title} that took {list(GAPS)[gap]}"
-    if "parent" in request.GET:
-        parent = _one_of(request.GET["parent"], range(2**63 - 1))
+    if (parent := number_asked(request, "parent")) is not None:
         if not (chart := one_posts_responses(version, kind, parent)):
             raise Http404
         found, title = found.filter(pl.col("parent") == parent), f"{title} of one post"
         context |= {"original": dataset.posts.get(pk=parent), "chart": chart}
     chosen = found.select("key", delay_seconds="delay")
     return browse(request, version, title, chosen, "dashboards/responses.html", **context)
-
-
-def _one_of(asked: str, allowed: range) -> int:
-    if not asked.isdecimal() or int(asked[:30]) not in allowed:
-        raise Http404
-    return int(asked)

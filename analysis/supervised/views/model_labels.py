@@ -2,7 +2,7 @@ from typing import Any
 
 import polars as pl
 from django.contrib import messages
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from analysis.supervised.exhibits import shares
@@ -11,7 +11,7 @@ from analysis.supervised.samples import candidates
 from analysis.supervised.shares import POSTS, UNITS, counted_posts, share_report
 from analysis.supervised.views.loading import get_labels
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse, category_asked
+from annotation.datasets.browsing import browse, category_asked, number_asked
 from annotation.datasets.models import Dataset
 from annotation.datasets.timeline import WIDTHS
 from annotation.labelling.sampling import Chosen
@@ -64,11 +64,8 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
 def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBase:
     """All posts, or those given the `label`-th label; `sample` and `unit` narrow them as they do a share."""
     applied = get_labels(dataset, labels_id, done=True)
-    gold = None
-    if "sample" in request.GET:
-        if not request.GET["sample"].isdecimal():
-            raise Http404
-        gold = get_object_or_404(dataset.gold_sets, number=request.GET["sample"], version=applied.version)
+    number, samples = number_asked(request, "sample"), dataset.gold_sets.filter(version=applied.version)
+    gold = None if number is None else get_object_or_404(samples, number=number)
     chosen, title = counted_posts(applied, gold, _unit(request), request.GET.get("sure", "")), "Model labels"
     if label := category_asked(request, applied.categories):
         chosen, title = chosen.filter(label=label.number), f"Labelled “{label}” by the model"
