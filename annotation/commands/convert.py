@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from annotation.commands.reading import add_reading_arguments, print_report, reading_options
+from annotation.commands.reading import add_reading_arguments, naming_options, print_report, reading_options
 from annotation.formats import Post, Report, read_posts
 from annotation.formats.post_frames import posts_frame, rejected_frame
 from topicsite.errors import InputError
@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
             raise InputError(f"Writing {output.name} would overwrite a file that this command uses.")
         taken.add(output.resolve())
     report = Report()
-    with on_terminal() as progress:
+    with naming_options(), on_terminal() as progress:
         write_file(_frames(read_posts(args.files, reading_options(args), report, progress), report), args.out)
     if args.rejected:
         write_file(rejected_frame(report.rejected), args.rejected)

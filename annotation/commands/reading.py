@@ -1,12 +1,15 @@
 """The options for reading files of posts, which every verb that reads them shares."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from annotation.formats import FIELDS, Post, ReadOptions, Report, read_posts
 from annotation.formats.files import Paths, as_paths
 from annotation.formats.options import OpenQuestionError
+from topicsite.errors import InputError
 from topicsite.progress import Progress, silent
 
 _REJECTED_SHOWN = 10
@@ -15,12 +18,15 @@ _FLAGS = {field: field.replace("_", "-") for field in FIELDS} | {"created_at": "
 
 def add_reading_arguments(parser: ArgumentParser) -> None:
     columns = parser.add_argument_group(
-        "columns of a table", 'Guessed from the header unless given; "" for none.'
+        "columns of a table", 'Guessed from their names and values unless given; "" for none.'
     )
     for field, label in FIELDS.items():
         columns.add_argument(
             f"--{_FLAGS[field]}-column", dest=f"{field}_column", metavar="NAME", help=label.lower()
         )
+    columns.add_argument(
+        "--header-row", type=_line_number, metavar="LINE", help="the line of the column names, or 0 for none"
+    )
     group = parser.add_argument_group("what a file can leave open")
     order = group.add_mutually_exclusive_group()
     order.add_argument("--day-first", action="store_const", const=True, help="01/02/2024 is 1 February")
@@ -30,6 +36,11 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--timezone", metavar="ZONE", help="of times that name none: UTC, Europe/Athens, UTC-05:00"
     )
+    na = group.add_mutually_exclusive_group()
+    na.add_argument("--na-is-label", action="store_const", const=True, help="NA is a label like any other")
+    na.add_argument(
+        "--na-is-missing", dest="na_is_label", action="store_const", const=False, help="NA means no label"
+    )
     group.add_argument("--encoding", help="where the detected one is wrong, as in windows-1250")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument(
@@ -37,11 +48,36 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _line_number(value: str) -> int:
+    if not value.isdecimal():
+        raise ArgumentTypeError(f"{value} is not a line number")
+    return int(value)
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """Add to a reader's message, which pages show too, the option that answers it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(" ".join([str(error), *getattr(error, "__notes__", ())])) from error
+
+
 def reading_options(args: Namespace) -> ReadOptions:
     chosen = {field: name for field in FIELDS if (name := getattr(args, f"{field}_column")) is not None}
-    return ReadOptions(chosen, args.day_first, args.timezone, args.encoding, args.sheet, args.unescape)
+    return ReadOptions(
+        chosen,
+        args.day_first,
+        args.timezone,
+        args.encoding,
+        args.sheet,
+        args.unescape,
+        args.na_is_label,
+        header_row=args.header_row,
+    )
 
 
+@naming_options()
 def load_posts(paths: Paths, args: Namespace, progress: Progress = silent) -> tuple[list[Post], Report]:
     """All the posts, for a verb that uses only the gaps between times, and so need not ask for their zone."""
     given, options, report = as_paths(paths), reading_options(args), Report()
@@ -56,7 +92,7 @@ def load_posts(paths: Paths, args: Namespace, progress: Progress = silent) -> tu
 
 
 def print_report(report: Report) -> None:
-    lines = [report.summary(), *report.notes]
+    lines = [report.summary(), *report.columns.values(), *report.notes]
     lines += [
         f"Rejected {row.file}, line {row.line}: {row.cause}" for row in report.rejected[:_REJECTED_SHOWN]
     ]

@@ -66,6 +66,8 @@ class Tombstones(WordRewriter):
         text = self._plain(post.text)
         return (
             self._has("author", author)
+            # Whoever was erased from Mastodon posts that named no server is known by the name alone.
+            or ("://" in post.id and self._has("author", self._pseudonym(post.author.partition("@")[0])))
             or self._has("id", str(dataset_id), source_id)
             or self._has("post", author, source_id)
             or self._has("text", author, text)

@@ -1,16 +1,20 @@
 """The posts of one import, in two passes, since a post's last word can come anywhere in any file."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 from annotation.formats import limits
+from annotation.formats.changes import Changes
 from annotation.formats.copies import Copies
 from annotation.formats.files import PostFile
 from annotation.formats.ids import ID_FIELDS, IdMaker, ZeroedIds, drop_rounded, time_of_tweet
-from annotation.formats.platforms.values import ALIAS
+from annotation.formats.platforms.reddit import REMOVED
 from annotation.formats.record import Post
 from annotation.formats.report import Report
 from annotation.formats.retweets import match_retweets
@@ -21,7 +25,10 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress
 
 _BATCH_BYTES = 4_000_000
+_STEP = 32
 _LABELS_COMPARED = 1000
+_names = attrgetter("id", "author", "label", "reply_to", "retweet_of", "quote_of")
+_is_context = attrgetter("is_context")
 
 
 class Survey:
@@ -31,7 +38,7 @@ class Survey:
         self.copies = Copies()
         self.unlinked: list[tuple[str, str, str, datetime | None]] = []
         self.retweeted: set[str] = set()
-        self.aliases: dict[str, str] = {}
+        self.changes = Changes()
 
     def observe(self, file: PostFile, batch: Batch, report: Report) -> None:
         for line, post in batch:
@@ -39,8 +46,7 @@ class Survey:
             if post.extra:
                 if not post.extra.keys() <= report.extra_columns.keys():
                     report.extra_columns.update(dict.fromkeys(post.extra))
-                if ALIAS in post.extra:
-                    self.aliases[post.extra[ALIAS]] = post.id
+                self.changes.observe(post)
             if is_new and post.text.startswith("RT @") and file.may_hide_retweets:
                 if not post.retweet_of:
                     self.unlinked.append((post.id, "", post.text, post.created_at))
@@ -52,15 +58,11 @@ class Collection:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.files: list[PostFile] = []
-        self.has_tweet_ids: dict[int, bool] = {}
+        self.has_tweet_ids: dict[int, bool | None] = {}
         self.zeroed: list[ZeroedIds] = []
         self.spool = Spool()
         self.survey = Survey()
         self.count = 0
-
-    @property
-    def is_empty(self) -> bool:
-        return self.count == 0
 
     def close(self) -> None:
         self.spool.close()
@@ -78,11 +80,14 @@ class Collection:
                 self.survey.observe(file, batch, self.report)
                 self.zeroed[number].observe([post for _, post in batch if not post.is_context])
                 self.spool.add(number, batch, weight)
-                if not self.has_tweet_ids.get(number):
-                    self.has_tweet_ids[number] = _may_have_tweet_ids(batch)
+                if self.has_tweet_ids.get(number) is None:
+                    self.has_tweet_ids[number] = _are_tweets(batch)
                 done[upload.path] = max(done.get(upload.path, 0), upload.bytes_read())
                 progress("Reading", min(sum(done.values()) / max(size, 1), 1))
+            if self.has_tweet_ids.get(number) is None:
+                self.has_tweet_ids[number] = file.is_twitter
         self._drop_zeroed_ids()
+        self.survey.changes.settle(self.survey.copies.marks, self.report.deleted_ids)
 
     def posts(self, progress: Progress) -> Iterator[Post]:
         report, copies = self.report, self.survey.copies
@@ -93,6 +98,7 @@ class Collection:
             progress("Collecting posts", index / len(self.spool.batches))
             file = self.files[number]
             posts = [post for _, copy in batch if (post := copies.take(copy, report))]
+            posts = self.survey.changes.applied(posts, report)
             for post in posts:
                 if post.text.startswith("RT @") and file.may_hide_retweets:
                     _join_original(post, links, originals, file.is_verbatim, report)
@@ -102,37 +108,46 @@ class Collection:
                 if post.position and len(self.files) > 1:
                     post.position = f"file{number + 1}-row{post.position}"
                 if not post.text:
-                    report.tally("Posts with no text")
-            self._complete(posts)
+                    report.tally(
+                        "Posts whose text was removed" if "removed" in post.extra else "Posts with no text"
+                    )
+            _complete(posts)
             if len(labels) < _LABELS_COMPARED:
                 labels.update(post.label for post in posts)
             report.posts += len(posts)
-            report.replies += sum(1 for post in posts if post.reply_to)
-            report.retweets += sum(1 for post in posts if post.retweet_of)
-            report.quotes += sum(1 for post in posts if post.quote_of)
+            report.replies += len([post for post in posts if post.reply_to])
+            report.retweets += len([post for post in posts if post.retweet_of])
+            report.quotes += len([post for post in posts if post.quote_of])
             yield from posts
         report.duplicates += copies.repeats
         _remark_on_look_alikes(labels, report)
+        names = Counter(file.source.name for file in self.files)
+        for file in self.files:
+            if file.as_written and names[file.source.name] == 1:
+                report.quote_rejected(file.source.name, file.as_written)
 
     def context_posts(self) -> Iterator[Post]:
         copies = self.survey.copies
         for _, batch in self.spool if copies.contexts else ():
             posts = [post for _, post in batch if post.is_context and copies.take_context(post)]
-            self._complete(posts)
+            posts = self.survey.changes.applied(posts, Report())
+            _complete(posts)
             yield from posts
 
     def _batches(self, file: PostFile) -> Iterator[tuple[Batch, int]]:
         batch: Batch = []
         weight = 0
-        for entry in file.posts(self.report):
-            line, post = entry
-            if cause := _beyond_limits(post):
-                if not post.is_context:
-                    self.report.reject(file.source.name, line, cause, post.text)
-                continue
-            self.count += not post.is_context
-            batch.append(entry)
-            weight += size_of(post)
+        entries = file.posts(self.report)
+        while step := list(islice(entries, _STEP)):
+            posts = [post for _, post in step]
+            if _may_be_beyond_limits(posts):
+                step = [entry for entry in step if self._is_within_limits(file, *entry)]
+                posts = [post for _, post in step]
+            for post in [post for post in posts if post.text[:1] == "[" and REMOVED.fullmatch(post.text)]:
+                post.extra["removed"], post.text = post.text, ""
+            self.count += len(posts) - sum(map(_is_context, posts))
+            batch += step
+            weight += size_of(posts)
             if self.count > limits.POSTS:
                 raise InputError(f"One import takes at most {limits.POSTS:,} posts. Split them up.")
             if weight > _BATCH_BYTES:
@@ -140,6 +155,11 @@ class Collection:
                 batch, weight = [], 0
         if batch:
             yield batch, weight
+
+    def _is_within_limits(self, file: PostFile, line: int, post: Post) -> bool:
+        if (cause := _beyond_limits(post)) and not post.is_context:
+            self.report.reject(file.source.name, line, cause, post.text)
+        return not cause
 
     def _drop_zeroed_ids(self) -> None:
         """Only a whole column shows these ids up, so where there are any the survey is made again."""
@@ -162,9 +182,8 @@ class Collection:
             self.survey.observe(self.files[number], batch, self.report)
 
     def _candidates(self) -> Iterator[tuple[str, str, str, datetime | None]]:
-        for values in self.spool.values("id", "author", "text", "created_at", "retweet_of"):
-            if not values[4]:
-                yield values[:4]
+        values = self.spool.values("id", "author", "text", "created_at", "retweet_of")
+        return (each[:4] for each in values if not each[4])
 
     def _originals(self, ids: set[str]) -> dict[str, Post]:
         """The content of these posts, from the longest copy of each."""
@@ -182,42 +201,47 @@ class Collection:
                 )
         return found
 
-    def _complete(self, posts: list[Post]) -> None:
-        """Fill in what the source did not give."""
-        aliases = self.survey.aliases
+
+def _complete(posts: list[Post]) -> None:
+    """Fill in what the source did not give."""
+    for post in posts:
+        text = post.text
+        # Most posts lack each sign, and a look for it here costs less than the call.
+        if not post.mentions and ("@" in text or "＠" in text):
+            post.mentions = mentions(text)
+        if not post.hashtags and ("#" in text or "＃" in text):
+            post.hashtags = hashtags(text)
+        if not post.urls and "://" in text:
+            post.urls = urls(text)
+        post.language = post.language and language_code(post.language)
+    if texts := list({post.text: None for post in posts if not post.language}):
+        languages = dict(zip(texts, detect_languages(texts), strict=True))
         for post in posts:
-            text = post.text
-            post.mentions = post.mentions or mentions(text)
-            post.hashtags = post.hashtags or hashtags(text)
-            post.urls = post.urls or urls(text)
-            post.language = post.language and language_code(post.language)
-            if aliases and ALIAS in post.extra:
-                post.reply_to = aliases.get(post.reply_to, post.reply_to)
-                post.quote_of = aliases.get(post.quote_of, post.quote_of)
-        if unknown := [post for post in posts if not post.language]:
-            for post, language in zip(
-                unknown, detect_languages([post.text for post in unknown]), strict=True
-            ):
-                post.language = language
+            post.language = post.language or languages[post.text]
+
+
+def _may_be_beyond_limits(posts: list[Post]) -> bool:
+    """Checks many posts in the time that checking a few one by one would take."""
+    longest_text = max(map(len, map(attrgetter("text"), posts)))
+    longest_names = max(map(len, map("".join, map(_names, posts))))
+    return longest_text > limits.TEXT_CHARACTERS or longest_names > limits.NAME_CHARACTERS
 
 
 def _beyond_limits(post: Post) -> str:
     if len(post.text) > limits.TEXT_CHARACTERS:
         return f"The text is longer than the limit of {limits.TEXT_CHARACTERS:,} characters."
-    names = (post.id, post.author, post.label, post.reply_to, post.retweet_of, post.quote_of)
-    if len("".join(names)) > limits.NAME_CHARACTERS < max(map(len, names)):
+    if max(map(len, _names(post))) > limits.NAME_CHARACTERS:
         return f"An id, author or label is longer than the limit of {limits.NAME_CHARACTERS} characters."
     return ""
 
 
-def _may_have_tweet_ids(batch: Batch) -> bool:
-    """Other platforms have long numbers for ids too. The posts that have a time give those away."""
-    gaps = [
-        abs(sent - post.created_at)
-        for _, post in batch[:500]
-        if post.created_at and (sent := time_of_tweet(post.id))
-    ]
-    return 2 * sum(gap < timedelta(days=2) for gap in gaps) >= len(gaps)
+def _are_tweets(batch: Batch) -> bool | None:
+    """Other platforms have long numbers for ids too. None if neither times nor texts tell these apart."""
+    numbered = [(post, sent) for _, post in batch[:500] if (sent := time_of_tweet(post.id))]
+    if gaps := [abs(sent - post.created_at) for post, sent in numbered if post.created_at]:
+        return 2 * sum(gap < timedelta(days=2) for gap in gaps) >= len(gaps)
+    signs = sum("//t.co/" in post.text or post.text.startswith("RT @") for post, _ in numbered)
+    return True if signs > len(numbered) / 20 else None
 
 
 def _take_time_from_id(post: Post, report: Report) -> None:

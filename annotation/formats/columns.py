@@ -1,116 +1,289 @@
-"""Which column of a table holds which part of a post."""
+"""Which column of a table holds which part of a post: a name proposes, and the values decide."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
+from datetime import timedelta
 
+from annotation.formats.evidence import Column
+from annotation.formats.ids import is_rounded
+from annotation.formats.names import COUNTS, EXCLUDING, HINTS, KNOWN_NAMES, LESSER_AUTHORS, NAMES
 from annotation.formats.options import FIELDS
-from annotation.formats.tables.layout import find_column, name_key
-from annotation.formats.times import read_time
-from topicsite.errors import InputError
+from annotation.formats.times import is_day_only, is_time_of_day, read_time
+from annotation.text.entities import mentions
 
-# Best name first. Case, spaces and punctuation do not count.
-_NAMES = {
-    "id": "id_str tweet_id status_id post_id id message_id comment_id text_id doc_id document_id uri",
-    "text": "extended_tweet.full_text full_text text tweet_text raw_content content body tweet post_text "
-    "tweet_content original_tweet sentiment_text message message_text comment_text comment_body comment post "
-    "tweets caption sentence document review review_text texto texte testo tekst",
-    "created_at": "created_at created_at.$date created_utc tweet_created_at tweet_created "
-    "datetime date_time timestamp "
-    "published_at posted_at post_date tweet_date date_created creation_date create_time created published "
-    "date tweet_at fecha datum tweet_time time unix_timestamp",
-    "time_of_day": "time_of_day time tweet_time hora uhrzeit heure",
-    "author": "author screen_name user_screen_name author.username author_handle username user_username "
-    "handle from_user from_user_name user author_name account autor auteur usuario name author_id user_id",
-    "reply_to": "reply_to reply_to_id in_reply_to_status_id_str in_reply_to_status_id in_reply_to_tweet_id "
-    "reply_to_status_id reply_to_tweet_id in_reply_to_id in_reply_to to_tweet_id reply_to_sid parent_id",
-    "retweet_of": "retweet_of retweeted_status.id_str retweeted_status_id retweet_status_id "
-    "retweeted_tweet_id retweet_tweet_id retweeted_id retweet_id repost_of",
-    "quote_of": "quote_of quoted_status_id_str quoted_status_id quoted_tweet_id quote_tweet_id quoted_id",
-    "label": "label gold_label gold labels topic class category target sentiment",
-    "language": "language lang tweet_language language_code",
-}
-_ALIASES = {field: names.split() for field, names in _NAMES.items()}
-KNOWN_NAMES = frozenset(name_key(name) for names in _ALIASES.values() for name in names)
+_LINKS = ("reply_to", "retweet_of", "quote_of")
+_COMMENT = frozenset({"comment", "commenter"})
+_ADDRESS_WORDS = frozenset({"url", "link", "permalink"})
+_NUMBER_IN_ID = re.compile(r"\d{6}|\d[eE]\+")
 
 
-def guess_mapping(columns: list[str], sample: Sequence[list[str]], has_header: bool) -> dict[str, str]:
-    """Each field's column, or the empty string: by name where the values agree, else by the values."""
-    values = {name: [row[n] for row in sample if row[n].strip()] for n, name in enumerate(columns)}
-    mapping = dict.fromkeys(FIELDS, "")
-    for field, aliases in _ALIASES.items():
-        by_key = {name_key(name): name for name in reversed(columns) if name not in mapping.values()}
-        named = [name for alias in aliases if (name := by_key.get(name_key(alias)))]
-        fitting = [
-            name
-            for name in named
-            if name == field in ("id", "text", "created_at") or _fits(field, values[name])
+class Guess:
+    """Completes a mapping from fields to columns. In a known tool's layout only known names are tried."""
+
+    def __init__(
+        self, columns: list[Column], given: dict[str, str], *, has_header: bool, is_known_layout: bool
+    ) -> None:
+        self.columns, self.has_header, self.is_known_layout = columns, has_header, is_known_layout
+        self.mapping = dict.fromkeys(FIELDS, "") | given
+        self.shared_id = ""
+        """A column named like an id that was passed over, since different posts share its values."""
+        choosers = {
+            "text": self._text,
+            "id": self._id,
+            "created_at": self._time,
+            "time_of_day": self._time_of_day,
+            **dict.fromkeys(_LINKS, self._link),
+            "label": self._category,
+            "language": self._category,
+            "author": self._author,
+        }
+        for field, choose in choosers.items():
+            if field not in given and (column := choose(field)):
+                self.mapping[field] = column.name
+
+    def column(self, field: str) -> Column | None:
+        return next((column for column in self.columns if column.name == self.mapping[field]), None)
+
+    def counts(self) -> dict[str, str]:
+        """The columns that count likes, reposts and replies, by those names."""
+        found = {}
+        for count, keys in COUNTS.items():
+            named = [column for column in self._called(keys, "counts") if column.is_counts]
+            if named and not any(column.name == count for column in self.columns):
+                found[count] = named[0].name
+        return found
+
+    def unread_time(self) -> str:
+        """A column that is named like a time, where none was found to hold times."""
+        named = [] if self.mapping["created_at"] else self._named("created_at")
+        return named[0].name if named else ""
+
+    def _free(self) -> list[Column]:
+        taken = set(self.mapping.values())
+        return [column for column in self.columns if column.name not in taken]
+
+    def _called(self, keys: list[str], subject: str) -> list[Column]:
+        """Those with one of these names, best first, and then those nested under a neutral name."""
+        free = self._free()
+        whole = [column for key in keys for column in free if column.key == key]
+        inner = [column for key in keys for column in free if column.last_key == key != column.key]
+        excluded = EXCLUDING.get(subject, EXCLUDING["text"])
+        return whole + [
+            column for column in inner if excluded.isdisjoint(re.split(r"[\W_]+", _outer(column.name)))
         ]
-        mapping[field] = next((name for name in fitting if values[name]), fitting[0] if fitting else "")
-    if any(":" in value for value in values.get(mapping["created_at"], ())):
-        mapping["time_of_day"] = ""
-    if not mapping["text"]:
-        prose = [name for name in columns if name not in mapping.values() and _is_prose(values[name])]
-        if len(columns) == 1 or (len(prose) == 1 and not has_header):
-            mapping["text"] = (prose or [name for name in columns if name not in mapping.values()] or [""])[0]
-    if not has_header:
-        tweet_ids = [name for name in columns if values[name] and all(map(_is_long_number, values[name]))]
-        mapping["id"] = tweet_ids[0] if len(tweet_ids) == 1 else ""
-        times = [name for name in columns if values[name] and all(map(_is_written_time, values[name]))]
-        mapping["created_at"] = times[0] if len(times) == 1 else ""
-    return mapping
+
+    def _named(self, field: str) -> list[Column]:
+        return self._called(NAMES[field], field)
+
+    def _unnamed(self, field: str) -> list[Column]:
+        """Those whose names neither are known nor speak against this field."""
+        return [
+            column
+            for column in ([] if self.is_known_layout else self._free())
+            if column.key not in KNOWN_NAMES and EXCLUDING[field].isdisjoint(column.words)
+        ]
+
+    def _hinted(self, field: str) -> list[Column]:
+        return [column for column in self._unnamed(field) if not HINTS[field].isdisjoint(column.words)]
+
+    def _own_first(self, columns: Iterable[Column]) -> list[Column]:
+        """A table of comments also describes the post that each comment is under."""
+        text = self.column("text")
+        is_comments = text is not None and not _COMMENT.isdisjoint(text.words)
+        return sorted(
+            dict.fromkeys(columns), key=lambda each: is_comments and _COMMENT.isdisjoint(each.words)
+        )
+
+    def _text(self, field: str) -> Column | None:
+        named = self._named(field)
+        plain = [column for column in named if column.key == "text" or is_full_text(column)]
+        prose = [c for c in (*named, *self._hinted(field)) if c.is_prose or (c in plain and c.is_words)]
+        if prose:
+            return prose[0] if is_full_text(prose[0]) else _most_varied(prose)
+        if plain:
+            return next((column for column in plain if column.values), plain[0])
+        others = sorted((c for c in self._unnamed(field) if c.is_prose), key=lambda column: -column.volume)
+        worded = [column for column in named if column.is_words]
+        if others and not (worded and len(worded[0].distinct) * 2 > len(others[0].distinct)):
+            rivals = [column for column in others if column.distinct != others[0].distinct]
+            return None if rivals and 2 * rivals[0].volume >= others[0].volume else others[0]
+        return _first(worded, [c for c in named if not c.values], self._free() * (len(self.columns) == 1))
+
+    def _id(self, field: str) -> Column | None:
+        text = self.column("text")
+        named = [c for c in self._own_first(self._named(field)) if c.key == "id" or not c.is_structures]
+        unique = [column for column in named if not is_shared(column, text)]
+        addresses = [
+            column
+            for column in self._unnamed(field)
+            if not _ADDRESS_WORDS.isdisjoint(column.words) and column.is_tweet_addresses
+        ]
+        if unique := unique + [column for column in addresses if not is_shared(column, text)]:
+            faults = [_faults_as_id(column, text) for column in unique]
+            bearable = min(faults) + len(unique[0].cells) // 50
+            return next(column for column, count in zip(unique, faults, strict=True) if count <= bearable)
+        self.shared_id = named[0].name if named else ""
+        if self.has_header:
+            others = [column for column in self._hinted(field) if column.words[-1] in HINTS[field]]
+        else:
+            others = [column for column in self._free() if column.is_long_numbers]
+        others = [column for column in self._own_first(others) if _faults_as_id(column, text) == 0]
+        return _first([column for column in others if column.values and not column.is_prose])
+
+    def _time(self, field: str) -> Column | None:
+        named = self._named(field)
+        times = [column for column in named if column.has_a_time]
+        times = self._own_first(times + [column for column in self._hinted(field) if column.is_times])
+        if not times:
+            kept = [column for column in named if column.key == "createdat"]
+            written = [c for c in self._unnamed(field) if not kept and not c.is_numbers and c.is_times]
+            return _first(kept, written[: len(written) == 1], [c for c in named if not c.values])
+        best = times[0] if times[0].key == "createdat" else _most_varied(times)
+        return next((column for column in times if _adds_to_time(column, best)), best)
+
+    def _time_of_day(self, field: str) -> Column | None:
+        day = self.column("created_at")
+        if day is None or day.share(is_day_only) < 0.5:
+            return None
+        hinted = [column for column in self._hinted("created_at") if "time" in column.words]
+        return _first([c for c in (*self._named(field), *hinted) if c.share(is_time_of_day) > 0.5])
+
+    def _link(self, field: str) -> Column | None:
+        ids = self.column("id")
+        are_long = ids is not None and ids.is_long_numbers
+
+        def has_ids(column: Column) -> bool:
+            return column.share(_NUMBER_IN_ID.search) > 0 or not are_long
+
+        named = self._named(field)
+        filled = [c for c in named if c.values and has_ids(c) and not (c.is_structures or c.is_flags)]
+        # Small numbers are found among row numbers by chance, and a count of replies is one.
+        hinted = [
+            column
+            for column in self._hinted(field)
+            if (are_long and column.is_long_numbers)
+            or (column.points_at(ids) and (_is_called_a_link(column) or not column.is_counts))
+        ]
+        # A well-named column that is empty so far may have values further down.
+        return _first(
+            filled, hinted, [column for column in named if not column.values], self._pointing(field)
+        )
+
+    def _pointing(self, field: str) -> list[Column]:
+        """Columns of any name that mostly hold the ids of other rows with other texts."""
+        ids, text = self.column("id"), self.column("text")
+        if field != "reply_to" or not ids or not text or ids.is_counts:
+            return []
+        texts = dict(zip(ids.cells, text.cells, strict=True))
+        elsewhere = HINTS["retweet_of"] | HINTS["quote_of"] | {"conversation", "thread"}
+        return [
+            column
+            for column in self._unnamed(field)
+            if elsewhere.isdisjoint(column.words)
+            and column.points_at(ids) > 0.5
+            and not any(
+                target and texts.get(target, "\0") in own
+                for target, own in zip(column.cells, text.cells, strict=True)
+            )
+        ]
+
+    def _category(self, field: str) -> Column | None:
+        named = [column for column in self._named(field) if column.key in NAMES[field]]
+        return _first(
+            [c for c in named if c.values and not c.is_structures], [c for c in named if not c.values]
+        )
+
+    def _author(self, field: str) -> Column | None:
+        named = self._named(field)
+        lesser = [column for column in self._called(LESSER_AUTHORS, field) if column.key in LESSER_AUTHORS]
+        hinted = [column for column in self._hinted(field) if _is_called_a_person(column)]
+        people = self._own_first(
+            column
+            for column in (*named, *hinted)
+            if (column.is_words and (column in named or not column.is_prose))
+            or (column.key == "author" and column.values and not column.is_structures)
+        )
+        if people:
+            best = people[0] if people[0].key == "author" else _most_varied(people)
+            handles = [c for c in people if c.is_handles and len(c.distinct) >= len(best.distinct)]
+            return best if best.is_handles or best.key == "author" else _first(handles, [best])
+        lesser = [column for column in lesser if column.repeats or column.key != "uniqueid"]
+        ids = [column for column in self._hinted(field) if column.words[-1] == "id"]
+        return _first(
+            [column for column in lesser if column.is_words and (column.repeats or not column.is_prose)],
+            self._own_first(
+                column
+                for column in (*named, *(c for c in lesser if c.key.endswith("id")), *ids)
+                if column.values and not column.is_structures
+            ),
+            sorted(filter(self._holds_accounts, self._unnamed(field)), key=lambda c: -len(c.distinct)),
+            [column for column in named if not column.values],
+        )
+
+    def _holds_accounts(self, column: Column) -> bool:
+        """Handles that repeat, though far less than labels do, or that the texts address."""
+        text = self.column("text")
+        if text is None or not (column.is_handles and column.is_words and all(column.cells)):
+            return False
+        if not self.has_header and column.repeats and len(column.distinct) > max(20, len(column.cells) / 3):
+            return True
+        addressed = {name for value in text.values for name in mentions(value)}
+        known = sum(value[0] == "@" or value.casefold() in addressed for value in column.distinct)
+        return known >= 2 and len(column.distinct) > len(column.cells) / 10
 
 
-def with_choices(
-    file: str, guessed: dict[str, str], chosen: dict[str, str], columns: list[str]
-) -> dict[str, str]:
-    """The guess, overridden by what the user chose."""
-    mapping = {}
-    for field, name in chosen.items():
-        if field not in FIELDS:
-            raise InputError(f"“{field}” is not a field of a post. Choose from {', '.join(FIELDS)}.")
-        index = find_column(columns, [name])
-        if name and index is None:
-            raise InputError(f"{file} has no column “{name}”. Its columns: {listed(columns)}.")
-        mapping[field] = "" if index is None else columns[index]
-    return {field: "" if name in mapping.values() else name for field, name in guessed.items()} | mapping
+def is_shared(ids: Column, text: Column | None) -> bool:
+    """Whether so many different posts share a value that the column cannot be their id."""
+    return ids.clashes(text) >= max(3, len(ids.cells) // 10)
 
 
-def other_text_columns(columns: list[str], mapping: dict[str, str]) -> list[str]:
-    """Columns that hold the text where the chosen one is empty, as `text` does beside `full_text`."""
-    if not name_key(mapping["text"]).endswith("fulltext"):
-        return []
-    return [name for name in columns if name != mapping["text"] and name_key(name) in ("fulltext", "text")]
-
-
-def unused_time_column(columns: list[str], mapping: dict[str, str]) -> str:
-    """A column that is named like a time, where none was found to hold times."""
-    index = None if mapping["created_at"] else find_column(columns, _ALIASES["created_at"])
-    return "" if index is None or columns[index] in mapping.values() else columns[index]
+def is_full_text(column: Column) -> bool:
+    """Such a column may be filled for long posts only."""
+    return column.key.endswith("fulltext")
 
 
 def listed(columns: list[str]) -> str:
     return ", ".join(name[:40] for name in columns[:30]) + (", …" if len(columns) > 30 else "")
 
 
-def _fits(field: str, values: list[str]) -> bool:
-    if not values:
-        return field != "time_of_day"
-    if field == "created_at":
-        return any(read_time(value.strip()) for value in values[:50])
-    if field == "time_of_day":
-        return any(":" in value and not read_time(value.strip()) for value in values[:50])
-    if field == "text":
-        return not all(value.strip().isdigit() for value in values)
-    return not values[0].startswith(("{'", '{"', "[{", "[]"))
+def _first(*choices: list[Column]) -> Column | None:
+    return next((columns[0] for columns in choices if columns), None)
 
 
-def _is_prose(values: list[str]) -> bool:
-    worded = [value for value in values if value.count(" ") >= 2 and not read_time(value)]
-    return len(worded) * 2 > len(values)
+def _outer(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[^./]*$", "", name)).casefold()
 
 
-def _is_long_number(value: str) -> bool:
-    return value.isdigit() and len(value) >= 15
+def _most_varied(columns: list[Column]) -> Column:
+    """The first, unless it repeats so much more than another that it describes something the rows share."""
+    most = max(len(column.distinct) for column in columns)
+    return next(column for column in columns if len(column.distinct) * 2 >= most)
 
 
-def _is_written_time(value: str) -> bool:
-    return ":" in value and read_time(value.strip()) is not None
+def _faults_as_id(column: Column, text: Column | None) -> int:
+    rounded = round(column.share(is_rounded) * len(column.values)) if column.share(is_rounded) > 0.5 else 0
+    return column.clashes(text) + len(column.cells) - len(column.values) + rounded
+
+
+def _adds_to_time(column: Column, best: Column) -> bool:
+    """Whether it holds the same moments as `best`, and also the zone or time of day which `best` lacks."""
+    pairs = [(one, other) for one, other in zip(column.cells, best.cells, strict=True) if other][:20]
+    for value, other in pairs if column is not best else ():
+        full, bare = (next(filter(None, read_time(each) or ()), None) for each in (value, other))
+        if not (full and bare and full.tzinfo) or is_day_only(value):
+            return False
+        gap = abs(full.replace(tzinfo=None) - bare.replace(tzinfo=None))
+        is_zone = bare.tzinfo is None and gap < timedelta(hours=15) and (gap.seconds + 60) % 900 <= 120
+        if not (is_zone or (is_day_only(other) and gap < timedelta(days=2))):
+            return False
+    return column is not best and bool(pairs)
+
+
+def _is_called_a_link(column: Column) -> bool:
+    return column.words[-1] in ("id", "to", "of", "parent")
+
+
+def _is_called_a_person(column: Column) -> bool:
+    return column.words[-1] in HINTS["author"] | {"name", "nickname", "posted"} or column.key.endswith(
+        "uniqueid"
+    )

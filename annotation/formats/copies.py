@@ -1,11 +1,13 @@
-"""Posts that come more than once: the fullest copy is kept, and a clash is reported."""
+"""Posts that come more than once: the latest edit or the fullest copy is kept, and a clash is reported."""
 
 from dataclasses import replace
 from operator import attrgetter
 
-from annotation.formats.record import Post
+from annotation.formats.changes import EDITED
+from annotation.formats.record import EDITED_AT, Post
 from annotation.formats.report import Report
 from annotation.formats.retweets import comparable, is_cut
+from annotation.formats.times import utc_time
 from annotation.text.entities import mentions, split_retweet, urls
 
 _FILLED_IN = ("created_at", "author", "reply_to", "retweet_of", "quote_of", "label", "language")
@@ -29,6 +31,8 @@ class Copies:
             self.contexts[post.id] = max(_fullness(post), self.contexts.get(post.id, 0))
             return False
         mark = hash(_content(post)) + (post.created_at is None)
+        if post.extra:
+            mark += hash(post.extra.get(EDITED_AT, ""))
         first = self.marks.get(post.id)
         if first is None:
             self.marks[post.id] = mark
@@ -44,6 +48,10 @@ class Copies:
             return None
         self.marks[post.id] = None
         for file, line, copy in self.later.pop(post.id, ()):
+            if post.text != copy.text and (latest := _latest_version(post, copy)):
+                report.tally(EDITED)
+                post = _filled_in(latest, post if latest is copy else copy, post.position, ())
+                continue
             if not _is_same_text(post.text, copy.text):
                 clash = "a different text"
             elif post.label and copy.label and post.label != copy.label:
@@ -90,9 +98,21 @@ def _named(text: str) -> tuple[str, ...]:
 def _combined(first: Post, later: Post) -> Post:
     is_later_fuller = len(comparable(_body(later.text))) > len(comparable(_body(first.text)))
     best, other = (later, first) if is_later_fuller or not first.text else (first, later)
-    gaps = {
-        name: getattr(other, name)
-        for name in (*_FILLED_IN, "mentions", "hashtags", "urls")
-        if not getattr(best, name)
-    }
-    return replace(best, **gaps, extra=other.extra | best.extra, position=first.position)
+    return _filled_in(best, other, first.position, ("mentions", "hashtags", "urls"))
+
+
+def _latest_version(first: Post, later: Post) -> Post | None:
+    """The one that was edited last, if these are versions of one post. An address is never reused."""
+    one, other = (utc_time(post.extra.get(EDITED_AT)) for post in (first, later))
+    is_one_post = "://" in first.id or (first.author, first.created_at) == (later.author, later.created_at)
+    if not (is_one_post and (one or other) and first.text and later.text):
+        return None
+    return first if one and (not other or one > other) else later
+
+
+def _filled_in(best: Post, other: Post, position: str, entities: tuple[str, ...]) -> Post:
+    gaps = {name: getattr(other, name) for name in (*_FILLED_IN, *entities) if not getattr(best, name)}
+    extra = other.extra | best.extra
+    if edits := [post.extra[EDITED_AT] for post in (best, other) if EDITED_AT in post.extra]:
+        extra[EDITED_AT] = max(edits, key=lambda edit: str(utc_time(edit) or ""))
+    return replace(best, **gaps, extra=extra, position=position)

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from annotation.formats.names import name_key
 from annotation.formats.tables import read_table
-from annotation.formats.tables.layout import find_column, name_key
+from annotation.formats.tables.layout import find_column
 from topicsite.errors import InputError
 from topicsite.tables.writing import write
 

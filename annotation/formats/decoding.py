@@ -21,6 +21,12 @@ _UTF8_LETTERS = re.compile(
 )
 
 
+class _EncodingNeededError(InputError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.add_note("Give it with --encoding.")
+
+
 class TextFile:
     """A source of text, with the start of it at hand for telling its format."""
 
@@ -48,17 +54,15 @@ def _detect_encoding(source: Source, report: Report) -> str:
         return "utf-8"
     encoding = _likeliest(sample)
     if encoding is None:
-        raise InputError(
+        raise _EncodingNeededError(
             f"{source.name} is not text, a table or an archive of a kind that can be read. "
             "If it is text, name its encoding."
         )
     if _is_single_byte(encoding) and _UTF8_LETTERS.search(sample):
-        error = InputError(
+        raise _EncodingNeededError(
             f"{source.name} mixes UTF-8 with another encoding, or is damaged. Save it again as UTF-8, "
             "or name utf-8 as its encoding to have each unreadable byte replaced."
         )
-        error.add_note("Give it with --encoding.")
-        raise error
     if not encoding.startswith("utf"):
         report.remark(f"{source.name} was read as {encoding}. If letters look wrong, name its encoding.")
     return encoding

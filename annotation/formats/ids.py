@@ -16,6 +16,10 @@ ID_FIELDS = ("id", "reply_to", "retweet_of", "quote_of")
 ROUNDED_IDS = "Ids that a spreadsheet has rounded, so the posts got new ones"
 ROUNDED_LINKS = "Links to a rounded id, left out"
 
+STATUS_URL = re.compile(
+    r"https?://(?:\w+\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/(\d+)/?(?:\?.*)?", re.ASCII
+)
+
 _FIRST_SNOWFLAKE = datetime(2010, 11, 4, 1, 42, 54, 657000, tzinfo=UTC)
 _FLOAT = re.compile(r"\d{1,30}(?:[.,]\d{1,30})?[eE]\+\d\d|\d{1,30}\.0+|\d[.,]\d{1,30}[eE]\d\d", re.ASCII)
 _DRESSED = re.compile(
@@ -49,6 +53,11 @@ def exact_id(value: str) -> str | None:
     # Spreadsheets shorten numbers from twelve digits up; R writes 1e+05 exactly.
     is_exact = number < (10**11 if "e" in value.lower() else 2**53) and number == int(number)
     return str(int(number)) if is_exact else None
+
+
+def is_rounded(value: str) -> bool:
+    """Whether it looks so. Only a whole column tells for sure, as `ZeroedIds` explains."""
+    return exact_id(value) is None or _ends_in_zeros(value)
 
 
 def drop_rounded(post: Post, field: str, report: Report, place: str) -> None:
@@ -91,9 +100,11 @@ class ZeroedIds:
 
     def observe(self, posts: list[Post]) -> None:
         for field in ID_FIELDS:
-            values = [value for value in map(attrgetter(field), posts) if len(value) >= _LONG_ID]
+            values = [
+                value for value in filter(None, map(attrgetter(field), posts)) if len(value) >= _LONG_ID
+            ]
             self.long_ids[field] += len(values)
-            self.zeroed[field].update([v for v in values if v[-1] == "0" and _ends_in_zeros(v)])
+            self.zeroed[field].update([v for v in values if v[-2:] == "00" and _ends_in_zeros(v)])
         zeroed = self.zeroed["id"]
         for post in [post for post in posts if post.id in zeroed]:
             content = hash((post.text, post.author.casefold(), post.created_at))

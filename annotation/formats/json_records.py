@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import takewhile
 from typing import IO, Any, NamedTuple
 
 from annotation.formats import limits
@@ -16,6 +18,11 @@ _START = re.compile(r'\s*(?:[\[\s]*\{\s*["}]|\[\s*"[^\r\n]*"\s*[,\]]|\[[\[\s]*(?
 _RECORD_ON_SECOND_LINE = re.compile(r'[^\r\n]*[\r\n]+\{"[^"]+":')
 # An outbox is one object around a list that can be too large to hold.
 _OUTBOX = re.compile(r'\s*\{(?:(?!"object").)*?"orderedItems"\s*:', re.DOTALL)
+# So are the exports of Telegram and DiscordChatExporter, which have a line for each key.
+_CHAT = re.compile(
+    r'\{\r?\n\s*(?:(?:"(?:name|type|id)":.{0,500}+\s*+){3}|"guild":(?s:.{0,5000}?))"messages":(?=\s*\[\s*\{)'
+)
+_DOCUMENT = re.compile(r"(?<=[\n}])\{")
 _BETWEEN = re.compile(r"(?:[\s,;\[\]\ufeff\x1e]+|(?://|```)[^\r\n]*)*+")
 _UNSTORABLE_ESCAPE = re.compile(
     r"\\u(?:0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<![^\\]\\u[dD][89abAB]..\\u)[dD][c-fC-F])"
@@ -37,32 +44,67 @@ def is_json(text: TextFile) -> bool:
 
 
 def json_records(text: TextFile, report: Report) -> Iterator[Record]:
-    """Each top-level value, or each item of a top-level array. A damaged one costs only itself."""
-    outbox = _OUTBOX.match(text.head[:20000])
+    """Each top-level value, or each item of a top-level array. A damaged one costs only itself.
+
+    Each message of a chat's export comes as an export of its own.
+    """
     with text.open() as stream:
         window = _Window(stream, text.name)
-        window.advance(outbox.end() if outbox else _preamble(window.text))
-        while window.skip_to_value():
-            if outbox and window.depth == 0:
+        if outbox := _OUTBOX.match(text.head[:20000]):
+            window.advance(outbox.end())
+            yield from _records(window, report, is_one_list=True)
+            return
+        while chat := _chat_around(window):
+            for line, message, raw in _records(window, report, is_one_list=True):
+                yield Record(line, {**chat, "messages": [message]}, raw)
+            if not window.skip_to_document():
                 return
-            line = window.line
+        window.advance(window.at + _preamble(window.text[window.at :]))
+        yield from _records(window, report, is_one_list=False)
+
+
+def records_as_written(text: TextFile, holds_one: Callable[[Any], bool], lines: set[int]) -> dict[int, str]:
+    """The text of each record that is one post and is alone in beginning on one of these lines."""
+    report, found, last = Report(), dict[int, str](), max(lines)
+    for line, value, raw in takewhile(lambda record: record.line <= last, json_records(text, report)):
+        if line in lines:
+            found[line] = raw[: limits.TEXT_CHARACTERS] if line not in found and holds_one(value) else ""
+    return found | {row.line: "" for row in report.rejected}
+
+
+def _chat_around(window: "_Window") -> dict[str, Any] | None:
+    """What an export says before its messages, if one begins here. The window moves on to those."""
+    if start := _CHAT.match(window.text, window.at):
+        with suppress(ValueError, RecursionError):
+            chat = _storable(json.loads(start[0] + "[]}"))
+            window.advance(start.end())
+            return chat
+    return None
+
+
+def _records(window: "_Window", report: Report, is_one_list: bool) -> Iterator[Record]:
+    name = window.name
+    while window.skip_to_value():
+        if is_one_list and window.depth == 0:
+            return
+        line = window.line
+        try:
+            value, raw = window.take_value()
+        except InputError:
+            raise
+        except (ValueError, RecursionError) as error:
+            raw = window.take_damaged()
             try:
-                value, raw = window.take_value()
-            except InputError:
-                raise
-            except (ValueError, RecursionError) as error:
-                raw = window.take_damaged()
-                try:
-                    value = json.loads(_TRAILING_COMMA.sub(r"\1", raw.rstrip(", \r\n")))
-                except (ValueError, RecursionError):
-                    report.reject(text.name, line, _cause(error, raw), raw)
-                    continue
-            if raw.count("{") + raw.count("[") > limits.JSON_DEPTH and _is_too_deep(value):
-                report.reject(text.name, line, _TOO_DEEP, raw)
-            else:
-                yield Record(line, _storable(value) if _UNSTORABLE_ESCAPE.search(raw) else value, raw)
-        if window.depth > 0:
-            report.remark(f"{text.name} is cut off, and was read up to the cut.")
+                value = json.loads(_TRAILING_COMMA.sub(r"\1", raw.rstrip(", \r\n")))
+            except (ValueError, RecursionError):
+                report.reject(name, line, _cause(error, raw), raw)
+                continue
+        if raw.count("{") + raw.count("[") > limits.JSON_DEPTH and _is_too_deep(value):
+            report.reject(name, line, _TOO_DEEP, raw)
+        else:
+            yield Record(line, _storable(value) if _UNSTORABLE_ESCAPE.search(raw) else value, raw)
+    if window.depth > 0:
+        report.remark(f"{name} is cut off, and was read up to the cut.")
 
 
 def _cause(error: Exception, raw: str) -> str:
@@ -125,6 +167,9 @@ class _Window:
         return passed
 
     def skip_to_value(self) -> bool:
+        if self.text.startswith("\n{", self.at) and self.line_end == "\n":
+            self.at, self.line, self.gap = self.at + 1, self.line + 1, "\n"
+            return True
         gap = ""
         while True:
             match = _BETWEEN.match(self.text, self.at)
@@ -142,6 +187,14 @@ class _Window:
                 return True
             if not self.read_more():
                 return False
+
+    def skip_to_document(self) -> bool:
+        while not (match := _DOCUMENT.search(self.text, self.at)):
+            if not self.read_more():
+                return False
+        self.advance(match.start())
+        self.read_more()
+        return True
 
     def take_value(self) -> tuple[Any, str]:
         while True:

@@ -4,30 +4,44 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from annotation.formats.collection import Collection
 from annotation.formats.files import Paths, PostFile, as_paths, open_files
-from annotation.formats.options import OpenQuestionError, Question, ReadOptions
+from annotation.formats.options import NoTextColumnError, OpenQuestionError, Question, ReadOptions
 from annotation.formats.reading import no_posts_message
 from annotation.formats.record import Post, Rejected
 from annotation.formats.report import Report
-from annotation.formats.table_posts import NoTextColumnError
 from annotation.text.entities import unescape
 from topicsite.progress import silent
 
 POSTS_SHOWN = 20
 _ROWS_READ = 2000
 _FILES_READ = 20
+_MEANWHILE: dict[str, Any] = {"day_first": False, "timezone": "UTC", "na_is_label": True}
+
+
+@dataclass
+class PreviewedTable:
+    """The tables of one layout, as the first of them is read."""
+
+    layout: str
+    files: list[str]
+    columns: list[str]
+    mapping: dict[str, str]
+    chosen: dict[str, str]
+    """The part of the mapping that is the user's."""
+    not_found: list[str]
+    header_row: int | None
+    sheets: list[str]
 
 
 @dataclass
 class Preview:
     format: str = ""
-    is_mappable: bool = False
-    columns: list[str] = field(default_factory=list)
-    """Of the first table among the files."""
-    mapping: dict[str, str] = field(default_factory=dict)
-    sheets: list[str] = field(default_factory=list)
+    tables: list[PreviewedTable] = field(default_factory=list)
+    fields_read: list[str] = field(default_factory=list)
+    """A sentence for each platform whose files have no columns to choose."""
     posts: list[Post] = field(default_factory=list)
     """Until the questions are answered, their times are read as UTC and month first."""
     questions: list[Question] = field(default_factory=list)
@@ -39,6 +53,23 @@ class Preview:
     has_escapes: bool = False
     """Whether a table's texts hold Twitter's `&amp;`, which the `unescape` option would undo."""
 
+    @property
+    def is_mappable(self) -> bool:
+        return bool(self.tables)
+
+    @property
+    def columns(self) -> list[str]:
+        """Of the first table among the files, as are `mapping` and `sheets`."""
+        return self.tables[0].columns if self.tables else []
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        return self.tables[0].mapping if self.tables else {}
+
+    @property
+    def sheets(self) -> list[str]:
+        return next((table.sheets for table in self.tables if table.sheets), [])
+
 
 def preview(paths: Paths, options: ReadOptions | None = None) -> Preview:
     """Read only the start of each file. Raises `InputError` for a file that no option would make readable."""
@@ -49,15 +80,40 @@ def preview(paths: Paths, options: ReadOptions | None = None) -> Preview:
             return replace(_look(given, options), questions=questions)
         except OpenQuestionError as error:
             questions.append(error.question)
-            is_order = error.question.option == "day_first"
-            options = replace(options, day_first=False) if is_order else replace(options, timezone="UTC")
+            options = replace(options, **{error.question.option: _MEANWHILE[error.question.option]})
+
+
+def preview_tables(paths: Paths, options: ReadOptions) -> list[PreviewedTable]:
+    """The `tables` of a preview, without reading its posts."""
+    return _tables(_first_files(as_paths(paths), options, Report()))
+
+
+def _first_files(paths: list[Path], options: ReadOptions, report: Report) -> list[PostFile]:
+    return list(islice(open_files(paths, options, report, _ROWS_READ), _FILES_READ))
+
+
+def _tables(files: list[PostFile]) -> list[PreviewedTable]:
+    tables: dict[str, PreviewedTable] = {}
+    for mapped in (file.table for file in files if file.table):
+        table = mapped.table
+        shown = PreviewedTable(
+            table.layout,
+            [],
+            table.columns,
+            mapped.mapping,
+            mapped.chosen,
+            mapped.not_found,
+            table.header_row,
+            table.sheets,
+        )
+        tables.setdefault(table.layout, shown).files.append(mapped.name)
+    return list(tables.values())
 
 
 def _look(paths: list[Path], options: ReadOptions) -> Preview:
-    report, result = Report(), Preview()
-    files = list(islice(open_files(paths, options, report, _ROWS_READ), _FILES_READ))
-    if reader := next((file.table for file in files if file.table), None):
-        result = Preview("", True, reader.table.columns, reader.mapping, reader.table.sheets)
+    report = Report()
+    files = _first_files(paths, options, report)
+    result = Preview(tables=_tables(files))
     with closing(Collection(report)) as collection:
         try:
             collection.gather(map(_start_of, files), 1, silent)
@@ -69,9 +125,11 @@ def _look(paths: list[Path], options: ReadOptions) -> Preview:
             result.is_partial = (
                 collection.count + report.rejected_count >= _ROWS_READ or len(files) == _FILES_READ
             )
-            is_kept_exactly = bool(reader and reader.is_verbatim) and not options.unescape
+            is_kept_exactly = any(file.is_verbatim for file in files) and not options.unescape
             result.has_escapes = is_kept_exactly and any(unescape(post.text) != post.text for post in posts)
             result.problem = "" if result.posts else no_posts_message(paths, report)
+    layouts = {table.layout for table in result.tables}
+    result.fields_read = [sentence for key, sentence in report.columns.items() if key not in layouts]
     return replace(result, format=report.format, rejected=report.rejected[:POSTS_SHOWN], notes=report.notes)
 
 

@@ -31,9 +31,10 @@ def read_posts(
     size = sum(path.stat().st_size for path in given)
     with closing(Collection(report)) as collection, _rare_garbage_collection():
         collection.gather(open_files(given, options or ReadOptions(), report), size, part(progress, 0, 0.3))
-        if collection.is_empty:
-            raise InputError(no_posts_message(given, report))
+        before = report.posts
         yield from collection.posts(part(progress, 0.3, 1))
+        if report.posts == before:
+            raise InputError(no_posts_message(given, report))
         if context:
             yield from collection.context_posts()
 

@@ -9,6 +9,14 @@ POST_COLUMNS = (
 )
 """The fields that an export has, in its order."""
 
+# Keys of `Post.extra` that mean the same for every platform, as `likes`, `reposts` and `replies` do.
+ALIAS = "other_id"
+"""A second id by which replies name the post, such as its number on one server."""
+EDITED_AT = "edited_at"
+"""When the text was last changed, where an edit keeps the post's id."""
+VERSION_IDS = "version_ids"
+"""The id of each version, oldest first and with spaces between, where an edit makes a new id."""
+
 
 @dataclass(slots=True)
 class Post:

@@ -5,7 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import IO, NamedTuple
 
 from annotation.formats.record import Post
@@ -17,12 +17,11 @@ IN_MEMORY_BYTES = 100_000_000
 _FIELDS = [field.name for field in fields(Post)]
 
 
-def size_of(post: Post) -> int:
+def size_of(posts: list[Post]) -> int:
     """Roughly, in memory."""
+    extras = [value for post in posts if post.extra for value in post.extra.values()]
     return (
-        600
-        + len(post.text)
-        + (sum(map(len, post.extra.values())) + 80 * len(post.extra) if post.extra else 0)
+        600 * len(posts) + sum([len(post.text) for post in posts]) + 80 * len(extras) + sum(map(len, extras))
     )
 
 
@@ -55,7 +54,7 @@ class Spool:
             if isinstance(held, _Stored):
                 yield from zip(*self._columns(held, names), strict=True)
             else:
-                yield from (pick(post) for _, post in held)
+                yield from map(pick, map(itemgetter(1), held))
 
     def edit(self) -> Iterator[tuple[int, Batch]]:
         """Like iterating, but changes to the posts last."""

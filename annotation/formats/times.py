@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from annotation.formats.ids import time_of_tweet
+from annotation.formats.ids import STATUS_URL, time_of_tweet
 from annotation.formats.options import OpenQuestionError, Question, ReadOptions
 from topicsite.errors import InputError
 
@@ -20,9 +20,16 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?", re.ASCII)
 _CLOCK = re.compile(r"(?<![\d:+])(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?", re.ASCII)
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.-])\d{1,2}([/.-]) ?\d{1,2}\1 ?\d{2,4}", re.ASCII)
 _HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m\b", re.IGNORECASE)
-# CST, IST and BST each name several zones, so they are asked about.
-_HOURS_AHEAD = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
-_HOURS_AHEAD |= {"CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_SPELT_CLOCK = re.compile(
+    r"(?<![\d.:])(\d\d?) ?[hu時时시] ?(?:(\d\d?)(?: ?(?:min|m|分|분)(?: ?(\d\d?) ?[s秒초])?)?)?(?![\w:])"
+)
+_DOTTED_CLOCK = re.compile(r"^([^:]*\d\D+\d[^:]*[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.:])")
+_FILLER = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*\)$|[·@|]| - | (?:Uhr|uur|kl\.?|klo|hrs?|hs)(?= |$)")
+_FOREIGN_DATE = re.compile(r"(?=.*(?<!\d)(?:19|20)\d\d(?!\d))(?=.*[^\W\d_])(?:\D{0,32}\d+){2,7}\D{0,20}")
+# Each of these names several zones, so it is asked about.
+_SHARED_ABBREVIATIONS = frozenset(
+    ["ACT", "ADT", "AMT", "AMST", "AST", "BST", "CST", "ECT", "GST", "IST", "LMT", "SST", "VET", "WST"]
+)
 
 
 class Reading(NamedTuple):
@@ -35,11 +42,21 @@ class Reading(NamedTuple):
 def read_time(value: str) -> Reading | None:
     """None for what is not a whole date. A date with no time of day is midnight UTC."""
     try:
-        reading = _read(value) if len(value) < 80 else None
+        reading = _read(value.strip("\"'")) if len(value) < 80 else None
     except (ValueError, ArithmeticError):
         return None
     moment = reading and (reading.day_first or reading.month_first)
     return reading if moment and 1000 < moment.year < 9000 else None
+
+
+def is_day_only(value: str) -> bool:
+    moment = next(filter(None, read_time(value) or ()), None)
+    return moment is not None and ":" not in value and moment.tzinfo is UTC and moment.time() == time.min
+
+
+def is_time_of_day(value: str) -> bool:
+    dated = f"2001-02-03 {value}"
+    return not read_time(value) and bool(_CLOCK.search(_with_colons(dated)) and read_time(dated))
 
 
 def utc_time(value: object) -> datetime | None:
@@ -64,23 +81,25 @@ def _read(value: str) -> Reading | None:
     if _NUMBER.fullmatch(value):
         moment = _from_number(value)
         return Reading(moment, moment) if moment else None
-    clock = _CLOCK.search(value)
+    value = value if ":" in value else _with_colons(value)
     with suppress(ValueError):
         moment = datetime.fromisoformat(value)
     if moment:
         moment = moment.replace(tzinfo=UTC) if len(value) <= 10 else moment
         return Reading(moment, moment)
-    if not clock:
+    if not (clock := _CLOCK.search(value)):
         days = _read_date(value)
-        is_day_only = not _HALF_OF_DAY.search(value)
-        return Reading(
-            *(day and day.replace(tzinfo=day.tzinfo or UTC) if is_day_only else day for day in days)
-        )
+        has_hour = _HALF_OF_DAY.search(value) or any(day and day.time() != time.min for day in days)
+        return days if has_hour else Reading(*(day and day.replace(tzinfo=day.tzinfo or UTC) for day in days))
     # With its clock set to one, a day's times share one slow parse, which still shows AM or PM.
     days = _read_date(f"{value[: clock.start()]}01:00{value[clock.end() :]}")
     hour, minute, second = int(clock[1]), int(clock[2]), int(clock[3] or 0)
     microsecond = int((clock[4] or "").ljust(6, "0")[:6])
-    is_twelve_hour = hour <= 12 and _HALF_OF_DAY.search(value)
+    is_twelve_hour = hour <= 12 and (_HALF_OF_DAY.search(value) or any(day and day.hour > 1 for day in days))
+    if hour == 12 and not is_twelve_hour and not value.isascii():
+        # Only twelve itself shows whether a word of another language means the morning.
+        noon = _read_date(f"{value[: clock.start()]}12:00{value[clock.end() :]}")
+        is_twelve_hour = any(day and day.hour == 0 for day in noon)
     return Reading(
         *(
             day
@@ -93,6 +112,12 @@ def _read(value: str) -> Reading | None:
             for day in days
         )
     )
+
+
+def _with_colons(value: str) -> str:
+    """`14h30`, `14時30分` and, after a date, `14.30` as `14:30`."""
+    value = _SPELT_CLOCK.sub(lambda clock: f"{clock[1]}:{clock[2] or 0:0>2}:{clock[3] or 0:0>2}", value)
+    return _DOTTED_CLOCK.sub(lambda clock: f"{clock[1]}{clock[2]}:{clock[3]}:{clock[4] or '00'}", value)
 
 
 def _from_number(value: str) -> datetime | None:
@@ -115,13 +140,10 @@ def _from_number(value: str) -> datetime | None:
 @lru_cache(maxsize=20_000)
 def _read_date(value: str) -> Reading:
     # dateutil takes GMT+2 for two hours behind, as POSIX does; people and browsers mean ahead.
-    value = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*\)$|[·年月]|日| - ", " ", value)
-    first, second = (
-        parser.parse(value, default=datetime(year, n, n), tzinfos=_named_zone)  # noqa: DTZ001
-        for year, n in ((2000, 1), (2004, 3))
-    )
-    if first != second:
-        raise ValueError("The date is incomplete.")
+    value = _FILLER.sub(" ", value)
+    first = _in_english(value) or _in_another_language(value)
+    if first is None:
+        return Reading(None, None)
     first.utcoffset()  # Refuses an offset of a day or more.
     numbers = _DAY_OR_MONTH_FIRST.search(value)
     if not numbers:
@@ -131,15 +153,57 @@ def _read_date(value: str) -> Reading:
     return Reading(first, None) if int(re.split(r"\D", numbers[0])[0]) > 12 else Reading(None, first)
 
 
+def _in_english(value: str) -> datetime | None:
+    plain = re.sub("[年月日]", " ", value)
+    try:
+        first, second = (
+            parser.parse(plain, default=datetime(year, n, n), tzinfos=_named_zone)  # noqa: DTZ001
+            for year, n in ((2000, 1), (2004, 3))
+        )
+    except parser.ParserError:
+        return None
+    if first != second:
+        raise ValueError("The date is incomplete.")
+    return first
+
+
+def _in_another_language(value: str) -> datetime | None:
+    if not _FOREIGN_DATE.fullmatch(value):
+        return None
+    # Trying every language is slow, so dates that differ only in their digits share one search.
+    language = _language_of(re.sub(r"\d+", lambda digits: "2001" if len(digits[0]) == 4 else "01", value))
+    found = (_foreign_parser(language, order).get_date_data(value).date_obj for order in ("MDY", "DMY"))
+    moment = next(filter(None, found), None) if language else None
+    is_vague = not _SHARED_ABBREVIATIONS.isdisjoint(value.split())
+    return moment.replace(tzinfo=None) if moment and is_vague else moment
+
+
+@lru_cache(maxsize=5000)
+def _language_of(date: str) -> str | None:
+    return _foreign_parser(None, "MDY").get_date_data(date).locale
+
+
+@cache
+def _foreign_parser(language: str | None, order: str) -> Any:
+    from dateparser.date import DateDataParser
+
+    settings: Any = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "DATE_ORDER": order}
+    return DateDataParser(locales=[language] if language else None, settings=settings)
+
+
+@lru_cache(maxsize=1000)
 def _named_zone(name: str | None, offset: int | None) -> tzinfo | None:
-    if offset is None and name in _HOURS_AHEAD:
-        offset = _HOURS_AHEAD[name] * 3600
-    return None if offset is None else timezone(timedelta(seconds=offset))
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if not name or name in _SHARED_ABBREVIATIONS:
+        return None
+    moment = _foreign_parser("en", "MDY").get_date_data(f"1 May 2001 01:00 {name}").date_obj
+    return timezone(moment.utcoffset()) if moment and moment.tzinfo else None
 
 
 def _offset_from_id(moment: datetime | None, post_id: str) -> timedelta | None:
     """The zone in which this is the time that the tweet's id records, if there is one."""
-    sent = time_of_tweet(post_id)
+    sent = time_of_tweet(address[1] if (address := STATUS_URL.fullmatch(post_id)) else post_id)
     if moment is None or sent is None:
         return None
     ahead = (moment.replace(tzinfo=UTC) - sent).total_seconds()

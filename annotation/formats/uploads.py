@@ -1,6 +1,7 @@
 """Takes what is private out of an upload before it is stored."""
 
 import json
+import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -13,11 +14,16 @@ from annotation.formats.decoding import TextFile
 from annotation.formats.json_records import is_json, json_records
 from annotation.formats.options import ReadOptions
 from annotation.formats.platforms import find_platform, items, mastodon, x_archive
+from annotation.formats.platforms.layouts import is_public_chat
 from annotation.formats.platforms.twitter_v1 import tweet_post
-from annotation.formats.platforms.values import DamagedRecordError, at
+from annotation.formats.platforms.values import DamagedRecordError, at, listed
 from annotation.formats.report import Report
 from annotation.formats.sources import Source, find_sources
 from topicsite.errors import InputError
+
+_TELEGRAM_ACCOUNT = re.compile(
+    r'\s*\{\s*"about":\s*"[^\n]{0,2000}?",\s*"(?:personal_information|profile_pictures|contacts|chats)":'
+)
 
 
 def keep_public(path: Path | str) -> None:
@@ -89,6 +95,8 @@ def _public_lines(text: TextFile, others: list[TextFile]) -> Iterable[str] | Non
         return ["window.YTD.account.part0 = " + json.dumps([{"account": {"username": name}}])]
     if kind == "note_tweet":
         return _notes_of_public_posts(text, others)
+    if _TELEGRAM_ACCOUNT.match(text.head):
+        return _public_chats(text)
     if is_json(text) and find_platform(text) in (mastodon.API, mastodon.OUTBOX):
         return _public_activities(text)
     return None
@@ -110,6 +118,20 @@ def _notes_of_public_posts(notes: TextFile, others: list[TextFile]) -> list[str]
     return ["window.YTD.note_tweet.part0 = [", ",\n".join(kept), "]"]
 
 
+def _public_chats(text: TextFile) -> Iterator[str]:
+    """Contacts and sessions go. A private message leaves a blank one, so that the import still counts it."""
+    blank = {"id": 1, "type": "message", "date_unixtime": "1000000000", "text": "", "text_entities": []}
+    for _, export, _ in json_records(text, Report()):
+        chats = [chat for key in ("chats", "left_chats") for chat in listed(at(export, key, "list"))]
+        kept = [
+            chat
+            if is_public_chat(at(chat, "type"))
+            else {"type": "private", "messages": [blank] * len(listed(at(chat, "messages")))}
+            for chat in chats
+        ]
+        yield json.dumps({"chats": {"list": kept}})
+
+
 def _public_activities(text: TextFile) -> Iterator[str]:
     """A private or unreadable record leaves a blank one, so that the import's report still counts it."""
     report = Report()
@@ -126,5 +148,5 @@ def _public_part(item: Any) -> Any:
     if not mastodon.is_private(item):
         return {key: _public_part(value) for key, value in item.items()}
     if "visibility" in item:
-        return {"content": "", "account": {"acct": ""}, "visibility": "private"}
+        return mastodon.PRIVATE_STATUS
     return {"type": "Create", "object": {}}

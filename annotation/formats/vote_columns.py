@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from annotation.formats.tables.layout import find_column, name_key
+from annotation.formats.names import name_key
+from annotation.formats.tables.layout import find_column
 from topicsite.errors import InputError
 
 CODER_PREFIX = "coder:"

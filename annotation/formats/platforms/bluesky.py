@@ -1,9 +1,11 @@
 """Bluesky: post views (bare, in feeds and in threads) and Jetstream events."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from annotation.formats.platforms.values import (
     Account,
+    DeletionNoticeError,
     Json,
     NotAPostError,
     Platform,
@@ -15,11 +17,12 @@ from annotation.formats.platforms.values import (
     string,
     strings,
 )
-from annotation.formats.record import Post
+from annotation.formats.record import EDITED_AT, Post
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded
 
 _POSTS = "app.bsky.feed.post"
+_CLOCK_SKEW = timedelta(minutes=5)
 
 
 def _post(uri: str, record: Any, author: str, received: Any) -> Post:
@@ -38,7 +41,7 @@ def _post(uri: str, record: Any, author: str, received: Any) -> Post:
     return Post(
         id=uri,
         text=text,
-        created_at=utc_time(_either(record, "createdAt", "created_at")) or utc_time(received),
+        created_at=_sent(utc_time(_either(record, "createdAt", "created_at")), utc_time(received)),
         author=author,
         reply_to=string(at(record, "reply", "parent", "uri")),
         quote_of=quoted if f"/{_POSTS}/" in quoted else "",
@@ -47,6 +50,11 @@ def _post(uri: str, record: Any, author: str, received: Any) -> Post:
         hashtags=folded(hashtags),
         urls=tuple(strings(links)),
     )
+
+
+def _sent(claimed: datetime | None, received: datetime | None) -> datetime | None:
+    """The author's app sets the time. It can be earlier, for a post moved from elsewhere, but never later."""
+    return received if not claimed or (received and claimed - received > _CLOCK_SKEW) else claimed
 
 
 def _either(record: Any, key: str, in_python_sdk: str) -> Any:
@@ -81,7 +89,9 @@ def _read_view(item: Json, account: Account) -> list[Post]:
         uri, view.get("record") or view.get("value"), author, _either(view, "indexedAt", "indexed_at")
     )
     post.extra = extras(
-        likes=_either(view, "likeCount", "like_count"), reposts=_either(view, "repostCount", "repost_count")
+        likes=_either(view, "likeCount", "like_count"),
+        reposts=_either(view, "repostCount", "repost_count"),
+        replies=_either(view, "replyCount", "reply_count"),
     )
     quoted = at(view, "embed", "record", "record") or at(view, "embed", "record")
     originals = (quoted, at(item, "reply", "parent"), at(item, "reply", "root"))
@@ -116,12 +126,18 @@ def _is_event(record: Json) -> bool:
 def _read_event(event: Json, account: Account) -> list[Post]:
     event = event["payload"] if isinstance(event.get("payload"), dict) else event
     commit: Any = event.get("commit", event)
-    if at(commit, "collection") != _POSTS or commit.get("operation") == "delete":
-        raise NotAPostError("Events other than posts (likes, reposts, follows, deletions)")
+    if at(commit, "collection") != _POSTS:
+        raise NotAPostError("Events other than posts (likes, reposts, follows)")
     did = required("author", event.get("did"))
     uri = f"at://{did}/{_POSTS}/{required('id', commit.get('rkey'))}"
-    return [_post(uri, commit.get("record"), did, event.get("time_us") or event.get("time"))]
+    if commit.get("operation") == "delete":
+        raise DeletionNoticeError(uri)
+    received = event.get("time_us") or event.get("time")
+    post = _post(uri, commit.get("record"), did, received)
+    if commit.get("operation") == "update" and (edited := utc_time(received)):
+        post.extra[EDITED_AT] = edited.isoformat()
+    return [post]
 
 
-VIEWS = Platform("Bluesky", _is_view, _read_view, _unwrap)
+VIEWS = Platform("Bluesky", _is_view, _read_view, _unwrap, "feed posts records thread post")
 JETSTREAM = Platform("Bluesky Jetstream", _is_event, _read_event)

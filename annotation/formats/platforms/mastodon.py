@@ -1,12 +1,13 @@
 """Mastodon: statuses from its API, and the outbox of an account's archive."""
 
 import re
-from html.parser import HTMLParser
 from typing import Any
 
+from annotation.formats.platforms.markup import Markup
+from annotation.formats.platforms.tool import from_json
 from annotation.formats.platforms.values import (
-    ALIAS,
     Account,
+    DeletionNoticeError,
     Json,
     NotAPostError,
     Platform,
@@ -19,47 +20,15 @@ from annotation.formats.platforms.values import (
     strings,
     with_originals,
 )
-from annotation.formats.record import Post
+from annotation.formats.record import ALIAS, EDITED_AT, Post
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded
 
 _PUBLIC = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public")
+PRIVATE_STATUS = {"content": "", "account": {"acct": ""}, "visibility": "private"}
+"""Stands in for one of which nothing may be kept."""
+_SERVER = re.compile(r"https?://([\w.-]+)")
 _PRIVATE = "Followers-only posts and direct messages"
-
-
-class _Content(HTMLParser):
-    """The text of a post's HTML, and the links in it that are not mentions or hashtags."""
-
-    def __init__(self, warning: str, html: str) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self.links: dict[str, None] = {}
-        self.hidden_until = ""
-        self.feed(html.replace("<![", "&lt;!["))
-        self.close()
-        self.text = "\n\n".join(filter(None, (warning, "".join(self.pieces).strip())))
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        values = dict(attrs)
-        classes = (values.get("class") or "").split()
-        if "quote-inline" in classes:
-            self.hidden_until = self.hidden_until or tag
-        elif tag == "br":
-            self.handle_data("\n")
-        elif tag == "a" and (href := values.get("href")) and not self.hidden_until:
-            kinds = {*classes, values.get("rel")}
-            if not kinds & {"mention", "hashtag", "tag"}:
-                self.links[href] = None
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == self.hidden_until:
-            self.hidden_until = ""
-        elif tag in ("p", "li", "blockquote", "pre"):
-            self.handle_data("\n" if tag == "li" else "\n\n")
-
-    def handle_data(self, data: str) -> None:
-        if not self.hidden_until:
-            self.pieces.append(data)
 
 
 def is_private(record: Json) -> bool:
@@ -70,36 +39,61 @@ def is_private(record: Json) -> bool:
     return not any(name in _PUBLIC for names in audience for name in listed(names) or [names])
 
 
+def _with_server(name: Any, *addresses: Any) -> str:
+    """A server leaves its own name off its accounts, and many servers have an `admin`."""
+    handle, server = string(name).lstrip("@"), _SERVER.match(string(*addresses))
+    return f"{handle}@{server[1].lower()}" if handle and server and "@" not in handle else handle
+
+
 def _is_status(record: Json) -> bool:
-    return "content" in record and at(record, "account", "acct") is not None
+    return ("content" in record and at(record, "account", "acct") is not None) or _is_deletion(record)
+
+
+def _is_deletion(record: Json) -> bool:
+    return record.get("event") == "delete" and type(record.get("payload")) is str
 
 
 def _read_status(status: Json, account: Account) -> list[Post]:
+    if _is_deletion(status):
+        raise DeletionNoticeError(required("id", status["payload"]))
     if is_private(status):
         raise NotAPostError(_PRIVATE)
-    content = _Content(string(status.get("spoiler_text")), required("text", status.get("content")))
+    content = Markup(required("text", status.get("content")), string(status.get("spoiler_text")))
+    author = _with_server(at(status, "account", "acct"), at(status, "account", "url"), status.get("uri"))
     post = Post(
         id=required("id", status.get("uri"), status.get("id")),
         text=content.text,
         created_at=utc_time(status.get("created_at")),
-        author=string(at(status, "account", "acct")),
+        author=author,
         reply_to=string(status.get("in_reply_to_id")),
         quote_of=string(at(status, "quote", "quoted_status_id")),
         language=string(status.get("language")),
-        mentions=folded(strings(status.get("mentions"), "acct")),
+        mentions=folded(
+            _with_server(at(each, "acct"), at(each, "url")) for each in listed(status.get("mentions"))
+        ),
         hashtags=folded(strings(status.get("tags"), "name")),
         urls=tuple(content.links),
         extra=extras(
-            **{ALIAS: status.get("id")},
+            **{ALIAS: status.get("id"), EDITED_AT: status.get("edited_at")},
             likes=status.get("favourites_count"),
             reposts=status.get("reblogs_count"),
+            replies=status.get("replies_count"),
         ),
     )
     quoted = at(status, "quote", "quoted_status") or status.get("quote")
     return with_originals(post, embedded(_read_status, status.get("reblog")), embedded(_read_status, quoted))
 
 
-def _unwrap_thread(record: Json) -> list[Any] | None:
+def _unwrap(record: Json) -> list[Any] | None:
+    """An event of the streaming API, or a thread."""
+    if type(event := record.get("event")) is str and event != "delete" and "payload" in record:
+        payload = record["payload"]
+        status = from_json(payload) if type(payload) is str else payload
+        if event in ("update", "status.update") and isinstance(status, dict) and _is_status(status):
+            return [status]
+        # These can quote a private message, so nothing of them is kept.
+        if event in ("notification", "conversation"):
+            return [PRIVATE_STATUS]
     is_thread = "ancestors" in record and "descendants" in record
     return listed(record["ancestors"]) + listed(record["descendants"]) if is_thread else None
 
@@ -114,24 +108,29 @@ def _read_activity(activity: Json, account: Account) -> list[Post]:
     if activity.get("type") == "Announce":
         raise NotAPostError("Boosts, of which an outbox holds no text")
     note: Any = activity.get("object")
-    content = _Content(string(at(note, "summary")), required("text", at(note, "content")))
+    content = Markup(required("text", at(note, "content")), string(at(note, "summary")))
     address = f"{string(note.get('url'))} {string(note.get('attributedTo'))}/"
     handle = re.search(r"/@([^/ ]+)/|(?<!/ap)/users/([^/ ]+)/", address)
-    mentions, hashtags = (
-        folded(strings([tag for tag in listed(note.get("tag")) if at(tag, "type") == kind], "name"))
-        for kind in ("Mention", "Hashtag")
+    named, tags = (
+        [tag for tag in listed(note.get("tag")) if at(tag, "type") == kind] for kind in ("Mention", "Hashtag")
     )
+    author = _with_server(string(handle and (handle[1] or handle[2]), account.name), note.get("id"))
     post = Post(
         id=required("id", note.get("id")),
         text=content.text,
         created_at=utc_time(note.get("published") or activity.get("published")),
-        author=string(handle and (handle[1] or handle[2]), account.name, note.get("attributedTo")),
+        author=author or string(note.get("attributedTo")),
         reply_to=string(note.get("inReplyTo")),
         quote_of=string(*map(note.get, ("quote", "quoteUri", "quoteUrl", "_misskey_quote"))),
         language=string(*note["contentMap"]) if isinstance(note.get("contentMap"), dict) else "",
-        mentions=mentions,
-        hashtags=hashtags,
+        mentions=folded(_with_server(at(tag, "name"), at(tag, "href")) for tag in named),
+        hashtags=folded(strings(tags, "name")),
         urls=tuple(content.links),
+        extra=extras(
+            **{EDITED_AT: note.get("updated")},
+            likes=at(note, "likes", "totalItems"),
+            reposts=at(note, "shares", "totalItems"),
+        ),
     )
     return [post]
 
@@ -140,5 +139,5 @@ def _unwrap_outbox(record: Json) -> list[Any] | None:
     return listed(record["orderedItems"]) if "orderedItems" in record else None
 
 
-API = Platform("Mastodon API", _is_status, _read_status, _unwrap_thread)
-OUTBOX = Platform("Mastodon outbox", _is_activity, _read_activity, _unwrap_outbox)
+API = Platform("Mastodon API", _is_status, _read_status, _unwrap, "event ancestors")
+OUTBOX = Platform("Mastodon outbox", _is_activity, _read_activity, _unwrap_outbox, "orderedItems")

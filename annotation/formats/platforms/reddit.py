@@ -14,11 +14,16 @@ from annotation.formats.platforms.values import (
     required,
     string,
 )
-from annotation.formats.record import Post
+from annotation.formats.record import EDITED_AT, Post
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded, unescape, urls
 
-_GONE = ("[deleted]", "[removed]")
+REMOVED = re.compile(
+    r"\[ ?(?:deleted(?: by user)?|removed(?: by (?:reddit|moderator)\b.{0,200})?) ?\]\s*", re.I
+)
+"""What Reddit shows in place of a text or a name that is gone."""
+_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_SPACERS = re.compile(r"&#x200b;|&#8203;|\u200b", re.IGNORECASE)
 _USER = re.compile(r"(?<![\w/])/?u/([\w-]{3,})")
 
 
@@ -35,9 +40,8 @@ def _read(record: Json, account: Account) -> list[Post]:
     if is_comment:
         text = required("text", record.get("body"))
     else:
-        below = string(record.get("selftext"))
-        text = required("text", record["title"]) + (f"\n\n{below}" if below and below not in _GONE else "")
-    text = unescape(text)
+        text = submission_text(required("text", record["title"]), string(record.get("selftext")))
+    text = plain_text(text) if is_comment else text
     links = list(urls(text.replace("](", " ")))
     if not is_comment and record.get("is_self") is False and (link := string(record.get("url"))):
         links.append(unescape(link))
@@ -46,14 +50,34 @@ def _read(record: Json, account: Account) -> list[Post]:
         id=full_name(required("id", record.get("id")), is_comment),
         text=text,
         created_at=utc_time(record.get("created_utc")),
-        author="" if author in _GONE else author,
+        author="" if REMOVED.fullmatch(author) else author,
         reply_to=_parent(record) if is_comment else "",
         quote_of=string(record.get("crosspost_parent")),
         mentions=folded(_USER.findall(text)),
         urls=tuple(dict.fromkeys(links)),
-        extra=extras(subreddit=record.get("subreddit"), score=record.get("score")),
+        extra=extras(
+            subreddit=record.get("subreddit"),
+            score=record.get("score"),
+            likes=record.get("score"),
+            reposts=record.get("num_crossposts"),
+            replies=record.get("num_comments"),
+        ),
     )
+    if edited := utc_time(record.get("edited")):
+        post.extra[EDITED_AT] = edited.isoformat()
     return [post]
+
+
+def plain_text(markdown: str) -> str:
+    """Without the backslashes and the empty paragraphs that Reddit's editor adds."""
+    text = _ESCAPED.sub(r"\1", unescape(markdown)).replace("&nbsp;", " ").replace("&#x20;", " ")
+    return re.sub(r"\n{3,}", "\n\n", _SPACERS.sub("", text)).strip() if _SPACERS.search(text) else text
+
+
+def submission_text(title: str, below: str) -> str:
+    """A title is not Markdown."""
+    parts = [part for part in (unescape(title), plain_text(below)) if part and not REMOVED.fullmatch(part)]
+    return "\n\n".join(parts) or title
 
 
 def full_name(bare: str, is_comment: bool) -> str:
@@ -86,4 +110,4 @@ def _unwrap(record: Json) -> list[Any] | None:
     return None
 
 
-PLATFORM = Platform("Reddit", _recognises, _read, _unwrap)
+PLATFORM = Platform("Reddit", _recognises, _read, _unwrap, "kind")

@@ -40,11 +40,13 @@ def _read(tweet: Json, account: Account) -> list[Post]:
         mentions=folded(strings(tweet.get("mentionedUsers"), "username")),
         hashtags=folded(strings(tweet.get("hashtags"))),
         urls=tuple(strings(tweet.get("links") or tweet.get("outlinks"), "url")),
-        extra=extras(likes=tweet.get("likeCount"), reposts=tweet.get("retweetCount")),
+        extra=extras(
+            likes=tweet.get("likeCount"), reposts=tweet.get("retweetCount"), replies=tweet.get("replyCount")
+        ),
     )
     return with_originals(
         post, *(embedded(_read, tweet.get(key)) for key in ("retweetedTweet", "quotedTweet"))
     )
 
 
-PLATFORM = Platform("snscrape", _recognises, _read)
+PLATFORM = Platform("snscrape", _recognises, _read, is_twitter=True)

@@ -1,44 +1,16 @@
 """The tables of collection tools: which columns are which, and what each tool does to a post."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
-
-import orjson
 
 from annotation.formats.ids import exact_id
+from annotation.formats.names import name_key
 from annotation.formats.platforms import reddit, twitter_v2
-from annotation.formats.platforms.values import ALIAS, at, string, strings
-from annotation.formats.record import POST_COLUMNS, Post
-from annotation.formats.tables.layout import find_column
+from annotation.formats.platforms.layouts import LAYOUTS
+from annotation.formats.platforms.tool import Cell, Tool, from_json, split
+from annotation.formats.platforms.values import at, string, strings, version_ids
+from annotation.formats.record import ALIAS, POST_COLUMNS, Post
 from annotation.formats.times import utc_time
 from annotation.text.entities import folded, split_retweet, unescape
-
-Cell = Callable[[str], str]
-"""Gives the row's value in the named column, or the empty string."""
-
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    signature: tuple[str, ...]
-    """Columns that, together, only this tool writes."""
-    columns: dict[str, str]
-    """Field -> its columns, best first, where the usual guess would go wrong."""
-    refine: Callable[[Post, Cell], list[Post]]
-    """Mends the post, and gives any originals that its row embeds."""
-    absorbs: tuple[str, ...] = ()
-    """Columns that `refine` uses up, and that are not kept beside the post."""
-    decode: Callable[[str], str] | None = None
-    """Applied to every cell first."""
-
-
-def _from_json(cell: str) -> Any:
-    with suppress(ValueError):
-        return orjson.loads(cell.replace("\\u0000", "\\u0020"))
-    return None
 
 
 def _twarc_cell(cell: str) -> str:
@@ -47,7 +19,7 @@ def _twarc_cell(cell: str) -> str:
         cell[:1] == '"' == cell[-1:]
         and cell.isascii()
         and "\\" in cell
-        and type(text := _from_json(cell)) is str
+        and type(text := from_json(cell)) is str
     ):
         return text
     return cell if cell.startswith(("[{", '["')) else cell.replace("\\n", "\n")
@@ -55,12 +27,13 @@ def _twarc_cell(cell: str) -> str:
 
 def _twarc(post: Post, cell: Cell) -> list[Post]:
     is_all_json = cell("type") or cell("referenced_tweets") or not cell("__twarc.version")
-    if is_all_json and post.text[:1] == '"' and type(text := _from_json(post.text)) is str:
+    if is_all_json and post.text[:1] == '"' and type(text := from_json(post.text)) is str:
         post.text = text
     post.text = unescape(post.text)
-    lists = (_from_json(cell(f"entities.{kind}")) for kind in ("mentions", "hashtags", "urls"))
+    lists = (from_json(cell(f"entities.{kind}")) for kind in ("mentions", "hashtags", "urls"))
     twitter_v2.set_entities(post, *lists)
-    referenced = twitter_v2.references(_from_json(cell("referenced_tweets")))
+    post.extra |= version_ids(from_json(cell("edit_history_tweet_ids")))
+    referenced = twitter_v2.references(from_json(cell("referenced_tweets")))
     post.reply_to = post.reply_to or string(at(referenced, "replied_to", "id"))
     post.retweet_of = post.retweet_of or string(at(referenced, "retweeted", "id"))
     post.quote_of = "" if post.retweet_of else post.quote_of or string(at(referenced, "quoted", "id"))
@@ -114,8 +87,20 @@ def _rtweet(post: Post, cell: Cell) -> list[Post]:
     ]
 
 
-def _split(cell: str, separator: str) -> list[str]:
-    return strings([item.strip() for item in re.split(separator, cell)])
+def _academictwitter(post: Post, cell: Cell) -> list[Post]:
+    post.text = unescape(post.text)
+    kind, original_id, text = (
+        cell("sourcetweet_type"),
+        cell("sourcetweet_id"),
+        unescape(cell("sourcetweet_text")),
+    )
+    field = {"retweeted": "retweet_of", "quoted": "quote_of", "replied_to": "reply_to"}.get(kind)
+    if not (field and original_id and exact_id(original_id)):
+        return []
+    setattr(post, field, original_id)
+    named = split_retweet(post.text) if post.retweet_of else None
+    post.text = (post.retweet_of and text) or post.text
+    return [_original(post, original_id, text, named[0] if named else "", "")] if text else []
 
 
 def _fourcat(post: Post, cell: Cell) -> list[Post]:
@@ -125,9 +110,9 @@ def _fourcat(post: Post, cell: Cell) -> list[Post]:
         post.quote_of = post.quote_of if "/" in post.quote_of else ""
     else:
         post.text = unescape(post.text)
-    post.mentions = folded(_split(cell("mentions"), ","))
-    post.hashtags = folded(_split(cell("hashtags") or cell("tags"), ","))
-    post.urls = tuple(_split(cell("urls") or cell("links"), ", ?(?=http)"))
+    post.mentions = folded(split(cell("mentions"), ","))
+    post.hashtags = folded(split(cell("hashtags") or cell("tags"), ","))
+    post.urls = tuple(split(cell("urls") or cell("links"), ", ?(?=http)"))
     if post.text.startswith("RT @"):
         post.quote_of = ""
     if not (post.quote_of and cell("quote_body")):
@@ -135,34 +120,35 @@ def _fourcat(post: Post, cell: Cell) -> list[Post]:
     return [_original(post, post.quote_of, unescape(cell("quote_body")), cell("quote_author"), "")]
 
 
-def _tcat(post: Post, cell: Cell) -> list[Post]:
-    post.mentions = folded(_split(cell("mentions"), ";"))
-    post.hashtags = folded(_split(cell("hashtags"), ";"))
-    post.urls = tuple(_split(cell("urls_expanded") or cell("urls"), "; "))
-    return []
+def _tcat(post: Post, cell: Cell) -> None:
+    post.mentions = folded(split(cell("mentions"), ";"))
+    post.hashtags = folded(split(cell("hashtags"), ";"))
+    post.urls = tuple(split(cell("urls_expanded") or cell("urls"), "; "))
 
 
-def _snscrape(post: Post, cell: Cell) -> list[Post]:
+def _snscrape(post: Post, cell: Cell) -> None:
     post.text = unescape(post.text)
     # pandas writes nested objects as Python would print them.
     if handle := re.search(r"'username': '(\w+)'|^https://twitter\.com/(\w+)$", cell("user")):
         post.author = handle[1] or handle[2]
-    return []
 
 
-def _reddit(post: Post, cell: Cell) -> list[Post]:
-    post.text = unescape(post.text)
+def _reddit(post: Post, cell: Cell) -> None:
+    is_comment = not cell("title")
+    if not is_comment and post.text in ("", cell("title")):
+        post.text = reddit.submission_text(cell("title"), cell("selftext"))
+    else:
+        post.text = reddit.plain_text(post.text)
     if post.id and exact_id(post.id):
-        post.id = reddit.full_name(post.id, is_comment=True)
-    if post.author == "[deleted]":
-        post.author = ""
-    return []
+        post.id = reddit.full_name(post.id, is_comment)
+    if score := cell("score"):
+        post.extra["likes"] = score
 
 
-def _export(post: Post, cell: Cell) -> list[Post]:
+def _export(post: Post, cell: Cell) -> None:
     def items(name: str) -> list[str]:
         value = cell(name)
-        return strings(_from_json(value)) if value.startswith("[") else value.split()
+        return strings(from_json(value)) if value.startswith("[") else value.split()
 
     post.mentions, post.hashtags, post.urls = (
         folded(items("mentions")),
@@ -170,16 +156,22 @@ def _export(post: Post, cell: Cell) -> list[Post]:
         tuple(items("urls")),
     )
     post.time_is_from_id = cell("time_is_from_id").lower() == "true"
-    return []
 
 
-_LISTS = ("mentions", "hashtags", "urls")
-EXPORT = Tool("Topicsite export", POST_COLUMNS[:-1], {}, _export, (*_LISTS, "time_is_from_id"))
+_LISTS = "mentions hashtags urls"
+EXPORT = Tool(
+    "Topicsite export",
+    " ".join(POST_COLUMNS[:-1]),
+    {field: field for field in POST_COLUMNS[:9]},
+    _export,
+    f"{_LISTS} time_is_from_id",
+    zone=None,
+)
 TOOLS = (
     EXPORT,
     Tool(
         "twarc-csv",
-        ("author.username", "conversation_id", "text"),
+        "author.username conversation_id text",
         {
             "reply_to": "referenced_tweets.replied_to.id",
             "retweet_of": "referenced_tweets.retweeted.id",
@@ -187,20 +179,33 @@ TOOLS = (
             "author": "author.username",
         },
         _twarc,
-        ("referenced_tweets", *(f"entities.{kind}" for kind in _LISTS)),
+        "referenced_tweets entities.mentions entities.hashtags entities.urls",
         _twarc_cell,
+        derives="reply_to retweet_of quote_of",
+        is_twitter=True,
     ),
     Tool(
         "rtweet",
-        ("status_id", "screen_name", "text"),
+        "status_id screen_name text",
         {"id": "status_id", "author": "screen_name"},
         _rtweet,
-        ("hashtags",),
+        "hashtags",
         _rtweet_cell,
+        is_twitter=True,
+    ),
+    Tool(
+        "academictwitteR",
+        "tweet_id text sourcetweet_type sourcetweet_id",
+        {"author": "user_username author_id"},
+        _academictwitter,
+        "sourcetweet_text",
+        _rtweet_cell,
+        derives="retweet_of quote_of",
+        is_twitter=True,
     ),
     Tool(
         "4CAT",
-        ("id", "thread_id", "body", "author"),
+        "id thread_id body author",
         {
             "id": "id",
             "text": "body",
@@ -214,18 +219,20 @@ TOOLS = (
     ),
     Tool(
         "DMI-TCAT",
-        ("from_user_name", "text", "time"),
+        "from_user_name text time",
         {"author": "from_user_name", "created_at": "time"},
         _tcat,
         _LISTS,
+        is_twitter=True,
     ),
-    Tool("snscrape", ("renderedContent", "date", "user"), {"created_at": "date"}, _snscrape),
-    Tool("Reddit", ("body", "parent_id", "link_id", "id"), {"id": "id", "text": "body"}, _reddit),
+    Tool("snscrape", "renderedContent date user", {"created_at": "date"}, _snscrape, is_twitter=True),
+    Tool("Reddit", "body parent_id link_id id", {"id": "id", "text": "body"}, _reddit),
+    Tool("Reddit", "title selftext id", {"id": "id", "text": "title"}, _reddit, "selftext"),
+    *LAYOUTS,
 )
 
 
 def find_tool(columns: list[str]) -> Tool | None:
-    for tool in TOOLS:
-        if all(find_column(columns, [name]) is not None for name in tool.signature):
-            return tool
-    return None
+    # Apify flattens with slashes, and its `author/userName` is not twarc's `author.username`.
+    keys = {name_key(name) for name in columns if "/" not in name}
+    return next((tool for tool in TOOLS if tool.fits(keys)), None)

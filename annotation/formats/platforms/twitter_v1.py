@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation.formats.platforms.values import (
     Account,
+    DeletionNoticeError,
     Json,
     NotAPostError,
     Platform,
@@ -13,6 +14,7 @@ from annotation.formats.platforms.values import (
     required,
     string,
     strings,
+    version_ids,
     with_originals,
 )
 from annotation.formats.record import Post
@@ -36,7 +38,16 @@ def tweet_post(tweet: Json) -> Post:
         retweet_of=_id(tweet.get("retweeted_status"), "id") or _id(tweet, "retweeted_status_id"),
         quote_of=_id(tweet, "quoted_status_id"),
         language=string(tweet.get("lang")),
-        extra=extras(likes=tweet.get("favorite_count"), reposts=tweet.get("retweet_count")),
+        extra=extras(
+            likes=tweet.get("favorite_count"),
+            reposts=tweet.get("retweet_count"),
+            replies=tweet.get("reply_count"),
+        ),
+    )
+    post.extra |= version_ids(
+        at(tweet, "edit_history", "edit_tweet_ids"),
+        at(tweet, "edit_info", "initial", "editTweetIds"),
+        at(tweet, "edit_info", "edit", "editControlInitial", "editTweetIds"),
     )
     set_entities(post, at(long_form, "entities") or tweet.get("entities"))
     return post
@@ -66,7 +77,9 @@ def _recognises(record: Json) -> bool:
 
 def _read(tweet: Json, account: Account) -> list[Post]:
     if _is_notice(tweet):
-        raise NotAPostError("Stream notices (deletions, rate limits)")
+        if deleted := _id(at(tweet, "delete", "status"), "id"):
+            raise DeletionNoticeError(deleted)
+        raise NotAPostError("Other stream notices, such as rate limits")
     retweeted, quoted = (embedded(_read, tweet.get(key)) for key in ("retweeted_status", "quoted_status"))
     return with_originals(tweet_post(tweet), retweeted, quoted)
 
@@ -75,4 +88,4 @@ def _unwrap(record: Json) -> list[Any] | None:
     return record["statuses"] if isinstance(record.get("statuses"), list) else None
 
 
-PLATFORM = Platform("Twitter API v1.1", _recognises, _read, _unwrap)
+PLATFORM = Platform("Twitter API v1.1", _recognises, _read, _unwrap, "statuses", is_twitter=True)

@@ -4,17 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from annotation.formats.record import Post
+from annotation.formats.nesting import Json, at
+from annotation.formats.record import VERSION_IDS, Post
 from annotation.formats.tables.records import cell_text
-
-Json = dict[str, Any]
-
-ALIAS = "other_id"
-"""The key in `Post.extra` of a second id by which replies name the post, such as its number on one server."""
 
 
 class NotAPostError(Exception):
     """A sound record that is left out. The message names its kind, in the plural."""
+
+
+class DeletionNoticeError(NotAPostError):
+    def __init__(self, post_id: str) -> None:
+        super().__init__("Deletion notices")
+        self.post_id = post_id
 
 
 class DamagedRecordError(Exception):
@@ -28,6 +30,8 @@ class Account:
     name: str = ""
     long_posts: dict[Any, list[Json]] = field(default_factory=dict)
     """By the time at which they were sent."""
+    includes: Json = field(default_factory=dict)
+    """The authors and originals that academictwitteR saves apart from a page's tweets."""
 
 
 @dataclass(frozen=True)
@@ -38,19 +42,18 @@ class Platform:
     """Gives the post, then any originals that it embeds."""
     unwrap: Callable[[Json], list[Any] | None] = lambda record: None
     """The items of a page or an envelope of this platform; None for any other record."""
-
-
-def at(value: Any, *path: str) -> Any:
-    """The value at the end of a path of keys, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    wrapper_keys: str = ""
+    """Every page or envelope has one of these, so other records need no closer look."""
+    is_twitter: bool = False
 
 
 def string(*values: Any) -> str:
     """The first of these that is a non-empty string or a number."""
     for value in values:
-        if value != "" and type(value) in (str, int, float):
+        if type(value) is str:
+            if value:
+                return value
+        elif type(value) in (int, float):
             return cell_text(value)
     return ""
 
@@ -69,6 +72,8 @@ def listed(value: Any) -> list[Any]:
 
 def strings(items: Any, *keys: str) -> list[str]:
     """From each item of a list: the first of these keys that it has, or the item itself if it is a string."""
+    if not items:
+        return []
     found = (
         item if type(item) is str else string(*(at(item, key) for key in keys)) for item in listed(items)
     )
@@ -77,6 +82,12 @@ def strings(items: Any, *keys: str) -> list[str]:
 
 def extras(**values: Any) -> dict[str, str]:
     return {name: text for name, value in values.items() if (text := string(value))}
+
+
+def version_ids(*histories: Any) -> dict[str, str]:
+    """The extra of an edited tweet, from whichever of these lists its record has."""
+    ids = max(map(strings, histories), key=len)
+    return {VERSION_IDS: " ".join(ids)} if len(ids) > 1 else {}
 
 
 def embedded(read: Callable[[Json, Account], list[Post]], original: Any) -> list[Post]:

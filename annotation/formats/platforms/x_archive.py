@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from annotation.formats.ids import STATUS_URL
 from annotation.formats.platforms.twitter_v1 import tweet_post
 from annotation.formats.platforms.values import Account, Json, Platform, at, string, strings
 from annotation.formats.record import Post
@@ -10,7 +11,6 @@ from annotation.formats.retweets import comparable
 from annotation.text.entities import folded, unescape
 
 _FILE_KIND = re.compile(r"\s*window\.YTD\.(\w+)\.")
-_STATUS_URL = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/\w+/status/(\d+)(?:\?.*)?")
 
 
 def file_kind(head: str) -> str:
@@ -45,10 +45,10 @@ def _read(record: Json, account: Account) -> list[Post]:
         own_rest = f"/status/{post.id}"
         links = [*post.urls, *strings(core.get("urls"), "expandedUrl")]
         post.urls = tuple(dict.fromkeys(link for link in links if not link.endswith(own_rest)))
-    quoted = [match[1] for url in post.urls if (match := _STATUS_URL.fullmatch(url)) and match[1] != post.id]
+    quoted = [match[1] for url in post.urls if (match := STATUS_URL.fullmatch(url)) and match[1] != post.id]
     if quoted and not post.text.startswith("RT @"):
         post.quote_of = quoted[-1]
     return [post]
 
 
-PLATFORM = Platform("X archive", _recognises, _read)
+PLATFORM = Platform("X archive", _recognises, _read, is_twitter=True)

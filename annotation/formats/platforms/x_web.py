@@ -11,14 +11,17 @@ from annotation.formats.platforms.values import (
     at,
     embedded,
     string,
+    version_ids,
     with_originals,
 )
 from annotation.formats.record import Post
 from annotation.text.entities import unescape
 
+_SITES = ("twitter.com", "x.com")
+
 
 def _recognises(record: Json) -> bool:
-    is_envelope = "source_platform" in record and isinstance(record.get("data"), dict)
+    is_envelope = record.get("source_platform") in _SITES and isinstance(record.get("data"), dict)
     return is_envelope or isinstance(_bare(record).get("legacy"), dict)
 
 
@@ -28,7 +31,7 @@ def _bare(result: Any) -> Any:
 
 def _read(record: Json, account: Account) -> list[Post]:
     if "source_platform" in record and isinstance(record.get("data"), dict):
-        if record["source_platform"] not in ("twitter.com", "x.com"):
+        if record["source_platform"] not in _SITES:
             raise NotAPostError("Zeeschuimer items from a platform other than X")
         record = record["data"]
     tweet = _bare(record)
@@ -39,7 +42,14 @@ def _read(record: Json, account: Account) -> list[Post]:
     post = tweet_post({**legacy, "id_str": string(tweet.get("rest_id"), legacy.get("id_str")), "id": None})
     user = at(tweet, "core", "user_results", "result")
     post.author = string(
-        at(user, "core", "screen_name"), at(user, "legacy", "screen_name"), at(tweet, "user", "screen_name")
+        at(user, "core", "screen_name"),
+        at(user, "legacy", "screen_name"),
+        at(tweet, "user", "screen_name"),
+        legacy.get("user_id_str"),
+    )
+    edits = tweet.get("edit_control")
+    post.extra |= version_ids(
+        at(edits, "edit_tweet_ids"), at(edits, "edit_control_initial", "edit_tweet_ids")
     )
     note = at(tweet, "note_tweet", "note_tweet_results", "result")
     if whole := string(at(note, "text")):
@@ -55,4 +65,4 @@ def _read(record: Json, account: Account) -> list[Post]:
     return with_originals(post, embedded(_read, retweeted), embedded(_read, quoted))
 
 
-PLATFORM = Platform("X web objects (Zeeschuimer, 4CAT)", _recognises, _read)
+PLATFORM = Platform("X web objects (Zeeschuimer, 4CAT)", _recognises, _read, is_twitter=True)

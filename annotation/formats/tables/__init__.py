@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from annotation.formats.decoding import TextFile
 from annotation.formats.json_records import is_json
+from annotation.formats.names import name_key
 from annotation.formats.options import ReadOptions
 from annotation.formats.record import Rejected
 from annotation.formats.report import Report
 from annotation.formats.sources import Source, find_sources, is_workbook
 from annotation.formats.tables.delimited import open_delimited
-from annotation.formats.tables.layout import OpenTable, find_column, name_key
+from annotation.formats.tables.layout import OpenTable, find_column
 from annotation.formats.tables.records import open_json_table, open_parquet
 from annotation.formats.tables.workbook import open_workbook
 from topicsite.errors import InputError
@@ -55,8 +56,13 @@ def read_table(
         table = open_binary_table(source, known, options, report, header)
     else:
         text = TextFile(source, options, report)
-        table = open_json_table(text) if is_json(text) else open_delimited(text, known, header)
+        header_row = options.header_row_of(source.name)
+        table = (
+            open_json_table(text, known) if is_json(text) else open_delimited(text, known, header, header_row)
+        )
     rows = [Row(line, [cell or "" for cell in cells]) for line, cells in table.rows(report)]
+    if table.as_written:
+        report.quote_rejected(source.name, table.as_written)
     return Table(
         source.name, table.columns, rows, table.has_header, report.rejected, report.notes, table.sheets
     )
@@ -66,7 +72,7 @@ def open_binary_table(
     source: Source, known: frozenset[str], options: ReadOptions, report: Report, header: bool | None = None
 ) -> OpenTable:
     if is_workbook(source):
-        return open_workbook(source, known, options.sheet, report, header)
+        return open_workbook(source, known, options, report, header)
     return open_parquet(source)
 
 

@@ -4,43 +4,61 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 from annotation.formats import limits
 from annotation.formats.decoding import TextFile
+from annotation.formats.names import name_key
 from annotation.formats.report import Report
-from annotation.formats.tables.layout import HEAD_ROWS, OpenTable, Rows, body, find_layout, name_key
+from annotation.formats.tables.layout import ROWS_SEARCHED, OpenTable, Rows, body, find_layout
+from annotation.formats.tables.quoting import has_bare_na, mended_row, without_bare_na
 from topicsite.errors import InputError
 from topicsite.tables.formulas import is_guarded_file, unguarded
 
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"
 _BLOCK = 1 << 17
+_LINES_OF_A_TEXT = 50
 _DAMAGE = {
     "Lines from which a NUL byte was removed": "\0",
     "Lines with an unreadable character, shown as \ufffd": "\ufffd",
 }
 
 
-def open_delimited(text: TextFile, known: frozenset[str], header: bool | None = None) -> OpenTable:
-    dialect = _find_dialect(text.head, known)
-    head = list(islice(_rows(text, dialect, 0, Report()), 1000))
-    layout = find_layout(text.name, head[:HEAD_ROWS], known, header)
+def open_delimited(
+    text: TextFile, known: frozenset[str], header: bool | None = None, header_row: int | None = None
+) -> OpenTable:
+    start = text.head
+    if header_row:
+        start = "".join(io.StringIO(start, newline="").readlines()[header_row - 1 :]) or start
+    dialect = _find_dialect(start, known)
+    written = dict.fromkeys(range(ROWS_SEARCHED), "")
+    head = list(islice(_rows(text, dialect, 0, Report(), written), ROWS_SEARCHED))
+    layout = find_layout(text.name, head, known, header, header_row)
     is_guarded = is_guarded_file(cell for _, cells in head for cell in cells)
+    # R quotes every string, column names too, and leaves bare only the NA that stands for no value.
+    names = dialect["delimiter"].join(f'"{cell}"' for cell in layout.header or ())
+    is_from_r = written.get(layout.header_row, "").strip() == names != "" and has_bare_na(
+        text.head, dialect["delimiter"]
+    )
+    width = len(layout.columns)
 
     def rows(report: Report) -> Rows:
-        width = len(layout.columns)
-        return body(text.name, _rows(text, dialect, width, report, is_guarded), layout, report)
+        found = _rows(text, dialect, width, report, {}, is_guarded=is_guarded, is_from_r=is_from_r)
+        return body(text.name, found, layout, report)
+
+    def as_written(lines: set[int]) -> dict[int, str]:
+        wanted, last = dict.fromkeys(lines, ""), max(lines)
+        next((line for line, _ in _rows(text, dialect, width, Report(), wanted) if line >= last), None)
+        return wanted
 
     columns = layout.columns
     if is_guarded and layout.header:
         layout.header = [unguarded(cell) for cell in layout.header]
         columns = [unguarded(name) for name in columns]
-    return OpenTable(
-        "TSV" if dialect["delimiter"] == "\t" else "CSV", columns, rows, layout.header is not None
-    )
+    kind = "TSV" if dialect["delimiter"] == "\t" else "CSV"
+    return OpenTable(kind, columns, rows, layout.header_row, as_written=as_written, marks_missing=is_from_r)
 
 
 def line_blocks(text: TextFile, report: Report) -> Iterator[list[str]]:
@@ -65,8 +83,10 @@ def line_blocks(text: TextFile, report: Report) -> Iterator[list[str]]:
 
 def _find_dialect(head: str, known: frozenset[str]) -> dict[str, Any]:
     first_lines = [line[:20000] for line in re.split(r"[\r\n]+", head, maxsplit=12)[:12]]
-    names = [sum(name_key(cell) in known for cell in re.split(r"[,;\t|]", line)) for line in first_lines]
-    is_lone_name = name_key(first_lines[0]) in known and not set(first_lines[0]) & set(_DELIMITERS)
+    names = [
+        sum(name_key(cell[:200]) in known for cell in re.split(r"[,;\t|]", line)) for line in first_lines
+    ]
+    is_lone_name = name_key(first_lines[0][:200]) in known and not set(first_lines[0]) & set(_DELIMITERS)
     header = first_lines[0 if is_lone_name and max(names) < 2 else names.index(max(names))]
     candidates = [mark for mark in _DELIMITERS if mark in (header if max(names) else head)]
     if len(candidates) > 1 or (candidates and not max(names)):
@@ -81,9 +101,19 @@ def _find_dialect(head: str, known: frozenset[str]) -> dict[str, Any]:
 
 
 def _rows(
-    text: TextFile, dialect: dict[str, Any], width: int, report: Report, is_guarded: bool = False
+    text: TextFile,
+    dialect: dict[str, Any],
+    width: int,
+    report: Report,
+    written: dict[int, str],
+    *,
+    is_guarded: bool = False,
+    is_from_r: bool = False,
 ) -> Rows:
-    """Parse strictly, so that a stray quote costs its own row instead of swallowing those below."""
+    """Parse strictly, so that a stray quote costs its own row instead of swallowing those below.
+
+    Each row that begins on a line in `written` leaves its text there.
+    """
     csv.field_size_limit(limits.ROW_CHARACTERS)
     blocks = line_blocks(text, report)
     held: list[str] = []
@@ -107,8 +137,12 @@ def _rows(
         try:
             for cells in reader:
                 after = start + reader.line_num
-                if len(cells) < width or width < 2:
+                if len(cells) < width or width < 2 or written or (is_from_r and "NA" in cells):
                     raw = "".join(held[number - held_from : after - held_from])
+                    if number in written:
+                        written[number] = raw[: limits.TEXT_CHARACTERS]
+                    if is_from_r:
+                        cells = without_bare_na(cells, raw, dialect["delimiter"])
                     if raw.startswith("```") and width != 1:
                         cells = []
                     elif len(cells) < width and raw[-1] not in "\r\n" and "".join(cells).strip():
@@ -121,9 +155,13 @@ def _rows(
             return
         except csv.Error as error:
             taken = held[number - held_from : start + reader.line_num - held_from]
-            if mended := _with_literal_quotes(taken[0], dialect, width):
+            following = held[number - held_from : number - held_from + _LINES_OF_A_TEXT]
+            mended, spent = mended_row(following, dialect, width)
+            if mended:
+                if number in written:
+                    written[number] = "".join(following[:spent])
                 yield number, mended
-                number += 1
+                number += spent
                 continue
             # The lines that follow are rows of their own, or else the rest of this one's text.
             rows = (n for n, line in enumerate(taken) if n and line.count(dialect["delimiter"]) >= width - 1)
@@ -131,17 +169,3 @@ def _rows(
             cause = "is never closed" if "end of data" in str(error) else "is out of place"
             report.reject(text.name, number, f"A quotation mark {cause}.", "".join(taken[:spent]))
             number += spent
-
-
-def _with_literal_quotes(line: str, dialect: dict[str, Any], width: int) -> list[str] | None:
-    """The cells of a line whose writer escaped quotes with a backslash, or did not quote at all."""
-    attempts: list[dict[str, Any]] = [{"escapechar": "\\", "strict": True}] if '\\"' in line else []
-    if line.count('"') % 2 == 0 or (dialect["delimiter"] == "\t" and line[-1] in "\r\n"):
-        attempts.append({"quoting": csv.QUOTE_NONE})
-    for attempt in attempts:
-        with suppress(csv.Error):
-            cells = next(csv.reader([line], **dialect, **attempt))
-            is_quoted_too = "quoting" in attempt and any(re.fullmatch('"[^"]*"', cell) for cell in cells)
-            if width in (0, len(cells)) and not (is_quoted_too and dialect["delimiter"] != "\t"):
-                return cells
-    return None

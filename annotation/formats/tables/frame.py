@@ -8,13 +8,13 @@ import polars as pl
 
 from annotation.formats.decoding import TextFile
 from annotation.formats.json_records import is_json
+from annotation.formats.names import name_key
 from annotation.formats.options import ReadOptions
 from annotation.formats.record import Rejected
 from annotation.formats.report import Report
 from annotation.formats.sources import find_sources
 from annotation.formats.tables import is_binary_table, read_table
 from annotation.formats.tables.delimited import open_delimited
-from annotation.formats.tables.layout import name_key
 
 # Below this size the row reader is as quick.
 BULK_BYTES = 100_000
@@ -68,7 +68,7 @@ def _in_bulk(path: Path, expected: Sequence[str]) -> Frame | None:
         body = stream.read().removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
     first_line = body[: body.find(b"\n")].decode(errors="replace").rstrip("\r")
     mark = next((mark for mark in ",;\t|" if first_line.split(mark) == first), None)
-    if not mark or any(sign in body for sign in (b'"', b"\0", b"`")):
+    if not mark or table.marks_missing or any(sign in body for sign in (b'"', b"\0", b"`")):
         return None
     if b"\r" in body and body.count(b"\r") != body.count(b"\r\n"):
         return None

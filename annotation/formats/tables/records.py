@@ -7,12 +7,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, time
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from annotation.formats import limits
 from annotation.formats.decoding import TextFile
-from annotation.formats.json_records import json_records
+from annotation.formats.json_records import json_records, records_as_written
+from annotation.formats.nesting import Nesting
 from annotation.formats.report import Report
 from annotation.formats.sources import Source
 from annotation.formats.tables.layout import ABSENT, OpenTable, Rows, column_names
@@ -21,7 +23,7 @@ from topicsite.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-_WRAPPERS = {"data", "posts", "tweets", "items", "records", "rows", "results", "messages", "comments"}
+_RECORDS_SURVEYED = 50
 
 
 def cell_text(value: Any) -> str:
@@ -48,12 +50,19 @@ def cell_text(value: Any) -> str:
 _to_json = json.JSONEncoder(ensure_ascii=False, default=cell_text, check_circular=False).encode
 
 
-def open_json_table(text: TextFile, sample: int | None = None) -> OpenTable:
+def open_json_table(
+    text: TextFile, known: frozenset[str], sample: int | None = None, *, holds_prose: bool = False
+) -> OpenTable:
     """Any record may bring a new key, so the columns come from all of them, or the first `sample`."""
+    first_records = (record.value for record in islice(json_records(text, Report()), _RECORDS_SURVEYED))
+    nesting = Nesting(first_records, known, holds_prose)
     keys: dict[str, Any] = {}
+    first_keys = None
     report = Report()
-    for _, record in islice(_json_rows(text, report), sample):
+    for count, (_, record) in enumerate(islice(_json_rows(text, nesting, report), sample), 1):
         keys.update(record)
+        if count == _RECORDS_SURVEYED:
+            first_keys = list(keys)
         if len(keys) > limits.COLUMNS:
             break
     if not keys:
@@ -62,7 +71,9 @@ def open_json_table(text: TextFile, sample: int | None = None) -> OpenTable:
         raise InputError(f"{text.name} holds no records.{why}")
 
     def rows(report: Report) -> Rows:
-        for line, record in _json_rows(text, report):
+        if remark := nesting.remark(text.name):
+            report.remark(remark)
+        for line, record in _json_rows(text, nesting, report):
             yield (
                 line,
                 [
@@ -71,38 +82,26 @@ def open_json_table(text: TextFile, sample: int | None = None) -> OpenTable:
                 ],
             )
 
-    return OpenTable("JSON table", column_names(text.name, list(keys)), rows)
+    return OpenTable(
+        "JSON table",
+        column_names(text.name, list(keys)),
+        rows,
+        as_written=partial(records_as_written, text, lambda value: len(nesting.rows(value, Report())) == 1),
+        marks_missing=True,
+        first_columns=first_keys or list(keys),
+    )
 
 
-def _json_rows(text: TextFile, report: Report) -> Iterator[tuple[int, dict[str, Any]]]:
+def _json_rows(text: TextFile, nesting: Nesting, report: Report) -> Iterator[tuple[int, dict[str, Any]]]:
     is_list_of_texts = text.head.lstrip("[ \t\r\n").startswith('"') and text.head.count("[", 0, 5) == 1
     for line, value, raw in json_records(text, report):
-        for item in wrapped_items(value):
+        for item in nesting.rows(value, report):
             if isinstance(item, dict):
                 yield line, _flat(item)
             elif is_list_of_texts and isinstance(item, str):
                 yield line, {"text": item}
             else:
                 report.reject(text.name, line, "The record is not a JSON object.", raw)
-
-
-def wrapped_items(value: Any) -> list[Any]:
-    """The rows in a record: itself, a list that it wraps, or one of the layouts that pandas writes."""
-    if not isinstance(value, dict) or isinstance(value.get("text"), str):
-        return [value]
-    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
-        return [dict(zip(map(str, names), row, strict=False)) if type(row) is list else row for row in rows]
-    for key, inner in value.items():
-        is_wrapper = len(value) == 1 or (key in _WRAPPERS and "id" not in value)
-        if is_wrapper and isinstance(inner, list) and inner and isinstance(inner[0], dict):
-            return inner
-    if value and all(isinstance(inner, dict) for inner in value.values()):
-        if all(key.isdigit() for key in value):
-            return list(value.values())
-        index = next(iter(value.values()))
-        if index and all(key.isdigit() for key in index):
-            return [{name: column.get(key) for name, column in value.items()} for key in index]
-    return [value]
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -128,7 +127,7 @@ def open_parquet(source: Source) -> OpenTable:
                 for number, row in enumerate(batch.iter_rows(), number + 1):  # noqa: B020
                     yield number, [cell_text(cell).replace("\0", "") for cell in row]
 
-    return OpenTable("Parquet", column_names(source.name, names), rows)
+    return OpenTable("Parquet", column_names(source.name, names), rows, marks_missing=True)
 
 
 @contextmanager

@@ -8,9 +8,11 @@ from itertools import islice
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from annotation.formats import limits
+from annotation.formats.names import name_key
+from annotation.formats.options import ReadOptions
 from annotation.formats.report import Report
 from annotation.formats.sources import UNPACKING_ERRORS, Source
-from annotation.formats.tables.layout import HEAD_ROWS, OpenTable, Rows, body, find_layout, name_key
+from annotation.formats.tables.layout import ROWS_SEARCHED, OpenTable, Rows, body, find_layout
 from annotation.formats.tables.records import cell_text
 from topicsite.errors import InputError
 
@@ -19,10 +21,10 @@ _CELL_ROW = re.compile(rb""" r=["'][A-Za-z]*(\d{1,12})""")
 
 
 def open_workbook(
-    source: Source, known: frozenset[str], wanted: str | None, report: Report, header: bool | None
+    source: Source, known: frozenset[str], options: ReadOptions, report: Report, header: bool | None
 ) -> OpenTable:
     """The sheet asked for, else the first with known column names, else the longest."""
-    content = source.head(limits.WORKBOOK_BYTES + 1)
+    content, wanted = source.head(limits.WORKBOOK_BYTES + 1), options.sheet
     try:
         _check_size(source.name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -45,12 +47,13 @@ def open_workbook(
         raise InputError(f"{source.name} has no visible sheet.")
     if len(names) > 1 and not wanted:
         report.remark(f"Of the {len(names)} sheets of {source.name}, only “{sheet.name}” was read.")
-    layout = find_layout(source.name, list(islice(_rows(sheet), HEAD_ROWS)), known, header)
+    head = list(islice(_rows(sheet), ROWS_SEARCHED))
+    layout = find_layout(source.name, head, known, header, options.header_row_of(source.name))
     return OpenTable(
         "Excel workbook",
         layout.columns,
         lambda report: body(source.name, _rows(sheet), layout, report),
-        layout.header is not None,
+        layout.header_row,
         names,
     )
 

@@ -76,7 +76,7 @@ def test_each_sample_survives_being_kept_and_exported(name, tmp_path):
 
 
 def test_a_file_of_notices_says_that_it_has_no_posts():
-    with pytest.raises(InputError, match=r"No posts.*notices.*: 4"):
+    with pytest.raises(InputError, match=r"No posts.*notices.*: 3. Deletion notices: 1"):
         list(read_posts(sample("twitter-v1/notices-only.jsonl")))
 
 

@@ -24,6 +24,12 @@ def tweet_id(moment):
         "Thu, 25 Mar 2021 09:05:00 -0500",
         "Thu Mar 25 2021 15:05:00 GMT+0100 (Central European Standard Time)",
         "Mar 25, 2021 · 2:05 PM UTC",
+        "2021-03-25 11:05:00 BRT",
+        "2021-03-25 11:05:00 -03",
+        "25.03.2021 15:05 MEZ",
+        "25. März 2021 15:05 MEZ",
+        "2021-03-25 21:05:00 WIB",
+        '""2021-03-25T14:05:00.000Z""',
         "1616681100",
         "1616681100.0",
         "1616681100000",
@@ -44,19 +50,38 @@ def test_a_time_with_a_zone_needs_no_option(read, written):
         "25.03.2021 16:05:00",
         "25 March 2021 16:05",
         "2021年3月25日 16:05",
+        "25/03/2021 16h05",
+        "le 25/03/2021 à 16 h 05",
+        "25.03.2021 16.05",
+        "25.03.2021 16:05 Uhr",
+        "25.3.2021 klo 16.05.00",
+        "Mar 25 2021 @ 16:05:00.000",
+        "25-Mar-2021 04:05PM",
+        "2021-03-25 16:05:00 IST",
+        "25 mars 2021 16:05 CST",
+        "jeudi 25 mars 2021 16:05",
+        "25 de marzo de 2021 a las 16:05",
+        "25/03/2021 4:05 p. m.",
+        "25 marca 2021 16:05",
+        "25 марта 2021 г. 16:05",
+        "25 Μαρτίου 2021 4:05 μ.μ.",
+        "2021年3月25日 16時05分",
+        "2021年3月25日 下午4:05",
+        "2021년 3월 25일 오후 4:05",
+        "2021. 3. 25. 오후 4:05",
         "20210325160500",
         "44280.6701388889",
     ],
 )
 def test_a_time_without_a_zone_is_asked_about(read, written):
     content = f"text,date\nhi,{written}\n"
-    with pytest.raises(InputError, match=r"line 2.*--timezone"):
+    with pytest.raises(InputError, match=r"(?s)line 2.*--timezone"):
         read(content)
     assert read(content, timezone="Europe/Athens")[0][0].created_at == MOMENT
 
 
 @pytest.mark.parametrize(
-    ("written", "hour"), [("12:10 AM", 0), ("12:10 PM", 12), ("1:10 AM", 1), ("23:10", 23)]
+    ("written", "hour"), [("12:10 AM", 0), ("12:10 PM", 12), ("1:10 AM", 1), ("23h10", 23), ("23:10", 23)]
 )
 def test_a_date_and_a_time_may_have_a_column_each(read, written, hour):
     posts, _ = read(f"Date,Time,Text\n2021-03-25,{written},hi\n", timezone="UTC")
@@ -65,7 +90,7 @@ def test_a_date_and_a_time_may_have_a_column_each(read, written, hour):
 
 def test_day_or_month_first_is_asked_and_then_obeyed(read):
     content = "text,date\nhi,01/02/2021\n"
-    with pytest.raises(InputError, match=r"01/02/2021.*--day-first"):
+    with pytest.raises(InputError, match=r"(?s)01/02/2021.*--day-first"):
         read(content)
     assert [read(content, day_first=answer)[0][0].created_at.month for answer in (True, False)] == [2, 1]
 
@@ -99,12 +124,35 @@ def test_an_unreadable_time_is_named_and_its_post_kept(read, written):
 
 
 def test_a_missing_time_comes_from_a_tweet_id_and_is_marked(read):
-    posts, _ = read(f"id,text\n{tweet_id(MOMENT)},hi\n12345,short id\n9.06E+17,rounded\n")
+    posts, _ = read(f"tweet_id,text\n{tweet_id(MOMENT)},hi\n12345,short id\n9.06E+17,rounded\n")
     assert [(post.created_at, post.time_is_from_id) for post in posts] == [
         (MOMENT, True),
         (None, False),
         (None, False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("header", "text", "is_tweet"),
+    [("id,text", "see https://t.co/abc", True), ("id,tweet", "hi", True), ("post_id,comment", "hi", False)],
+)
+def test_a_long_number_gives_a_time_only_where_it_is_known_for_a_tweets_id(read, header, text, is_tweet):
+    assert read(f"{header}\n{tweet_id(MOMENT)},{text}\n")[0][0].created_at == (MOMENT if is_tweet else None)
+
+
+@pytest.mark.parametrize(("written", "hour"), [("오전 12:10", 0), ("오후 12:10", 12), ("오전 1:10", 1)])
+def test_twelve_oclock_is_read_in_another_language(read, written, hour):
+    assert read(f"text,date\nhi,2021년 3월 25일 {written}\n", timezone="UTC")[0][0].created_at.hour == hour
+
+
+def test_foreign_words_do_not_hide_the_question_of_order(read):
+    with pytest.raises(InputError, match="day or the month"):
+        read("text,date\nhi,01/02/2021 à 14h30\n", timezone="UTC")
+
+
+@pytest.mark.parametrize("header", ["Date (UTC),text", "created_utc,text"])
+def test_a_columns_name_can_give_its_zone(read, header):
+    assert read(f"{header}\n2021-03-25 14:05,hi\n", timezone="Asia/Tokyo")[0][0].created_at == MOMENT
 
 
 def test_another_platforms_ids_give_no_time(read):

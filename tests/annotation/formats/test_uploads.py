@@ -65,7 +65,9 @@ def test_an_archive_is_kept_without_its_private_parts(tmp_path, files):
     with zipfile.ZipFile(path) as archive:
         assert not any(b"SECRET" in archive.read(name) for name in archive.namelist())
     assert list(read_posts(path)) == before
-    assert [(post.author, post.text) for post in before] == [("ana", "A long post in full")]
+    assert [(post.author.removesuffix("@m.example"), post.text) for post in before] == [
+        ("ana", "A long post in full")
+    ]
     assert list(tmp_path.iterdir()) == [path]
 
 
