@@ -104,7 +104,10 @@ INVENTORY: dict[type[Model], Entry] = {
     ),
     datasets.Upload: Entry(
         "project", files=[PROSE], rejected_file=REMADE,
-        options={"columns": {...: PROSE}, "sheet": PROSE, "timezone": CODE, "encoding": CODE, ...: PLAIN},
+        options={
+            "columns": {...: PROSE}, "corrections": {...: {...: PROSE}}, "header_row": LEFT_OUT,
+            "sheet": PROSE, "timezone": CODE, "encoding": CODE, ...: PLAIN,
+        },
         report={"format": CODE, "first_rejected": [(PROSE, PLAIN, PROSE)], "notes": [PROSE], ...: PLAIN},
     ),
     datasets.HashKey: Entry("project", left_out="secret"),

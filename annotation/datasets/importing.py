@@ -59,7 +59,7 @@ def perform(work: Work) -> None:
         "duplicates": report.duplicates,
         "rejected": report.rejected_count,
         "first_rejected": [(row.file, row.line, row.cause) for row in report.rejected[:REJECTED_SHOWN]],
-        "notes": report.notes,
+        "notes": [*report.columns.values(), *report.notes],
     }
     with work.finishing():
         if version:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import orjson
 from django.core.files import File
@@ -24,6 +24,8 @@ from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.models import STOPPED, Job
 from topicsite.jobs.work import clean_up
 from topicsite.projects.models import Project, User
+
+_ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{1,6})?(\.(gz|zst|bz2|xz|zip))?$", re.IGNORECASE)
 
 
 def uploads_of(project: Project) -> QuerySet[Upload]:
@@ -51,10 +53,21 @@ def receive(project: Project, user: User, uploaded: Sequence[File], dataset: Dat
 def local_copy(file: File) -> Iterator[Path]:
     """An uploaded file on disk under a safe form of its own name, which readers use in their messages."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, re.sub(r"[^\w.-]+", "_", file.name or "")[-60:].lstrip(".") or "upload")
+        path = Path(folder, re.sub(r"[^\w. -]+", "_", file.name or "")[-60:].strip(". ") or "upload")
         with path.open("wb") as copy:
             shutil.copyfileobj(file, copy)
         yield path
+
+
+def suggested_name(upload: Upload) -> str:
+    """The first file's name, less the endings that say what kind of file it is."""
+    name = PurePosixPath(upload.files[0]).name
+    return _ENDINGS.sub("", name) or name
+
+
+def remember(upload: Upload, options: ReadOptions) -> None:
+    """Keep the preview's choices, unless the import has been started since the page was loaded."""
+    Upload.objects.filter(pk=upload.pk, job=upload.job).update(options=asdict(options))
 
 
 @transaction.atomic

@@ -1,8 +1,5 @@
 """From a file on the user's computer to a queued import."""
 
-from dataclasses import replace
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,10 +9,11 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotation.datasets import uploading
 from annotation.datasets.access import dataset_view
 from annotation.datasets.blinding import blinding
-from annotation.datasets.forms import MappingForm, UploadForm, form_data, read_options
+from annotation.datasets.forms import UploadForm
 from annotation.datasets.models import Dataset, Upload
+from annotation.datasets.preview_form import PreviewForm, review
 from annotation.datasets.screening import pseudonymised, pseudonymiser_of
-from annotation.formats import Preview, ReadOptions, preview
+from annotation.formats import ReadOptions
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.exhibits.downloads import download
@@ -60,34 +58,22 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(uploading.uploads_of(project).select_related("job"), pk=upload_id)
     if upload.job and not (upload.job.has_stopped and "change" in request.GET):
         return render(request, "datasets/import.html", {"upload": upload, "job": upload.job})
-    options = read_options(request.POST) if request.POST else ReadOptions(**upload.options)
-    if options.sheet != (request.POST.get("shown_sheet") or None) and request.POST:
-        options = replace(options, columns={})
-    context: dict[str, Any] = {
-        "upload": upload,
-        "shows_labels": not blinding.labels_in_project(request.user, project),
-    }
-    try:
-        found = preview(upload.paths(), options)
-    except InputError as error:
-        context["problem"] = str(error)
-        try:
-            found = preview(upload.paths())
-        except InputError:
-            found = Preview("")
-    name = request.POST.get("name", upload.dataset.name if upload.dataset else upload.title.split(".")[0])
+    options, found, problem = review(upload.paths(), ReadOptions(**upload.options), request.POST)
+    if request.POST:
+        uploading.remember(upload, options)
     is_new_dataset = upload.dataset is None or not upload.dataset.version
     pseudonymise = bool(upload.dataset and upload.dataset.is_pseudonymised)
     if request.POST and is_new_dataset:
         pseudonymise = bool(request.POST.get("pseudonymise"))
-    form = MappingForm(
-        form_data(options, found, name) | {"pseudonymise": pseudonymise}, found, is_new_dataset
-    )
+    name = upload.dataset.name if upload.dataset else uploading.suggested_name(upload)
+    typed = {"name": name, **request.POST.dict(), "pseudonymise": pseudonymise}
+    form = PreviewForm(options, found, typed, is_new_dataset)
     if pseudonymise:
         people = pseudonymiser_of(project.pk)
         found.posts = [pseudonymised(post, people) for post in found.posts]
-    context = {"form": form, "preview": found, "problem": found.problem, **context}
-    if "start" in request.POST and form.is_valid() and not (context["problem"] or found.questions):
+    context = {"upload": upload, "form": form, "preview": found, "problem": problem}
+    context["shows_labels"] = not blinding.labels_in_project(request.user, project)
+    if "start" in request.POST and form.is_valid() and not (problem or found.questions):
         uploading.start_import(upload, form.cleaned_data.get("name", ""), options, pseudonymise=pseudonymise)
         return redirect(upload)
     return render(request, "datasets/preview.html", context)
