@@ -18,7 +18,6 @@ from django.utils import timezone
 from analysis.bundle.models import Form
 from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import write
-from analysis.privacy.people import pseudonyms
 from analysis.runs.models import Topic
 from analysis.stories.splitting import keep
 from annotation.datasets.models import Dataset
@@ -149,7 +148,7 @@ def marked(_built, db, settings, _files_of_its_own):
 
 def bundle_of(project, form):
     """With every name of the team replaced."""
-    stream, names = io.BytesIO(), TeamNames(project, pseudonyms(project)).found()
+    stream, names = io.BytesIO(), TeamNames(project).found()
     write(project, Form(form), stream, replaced=[name.key for name in names])
     return stream.getvalue()
 

@@ -11,10 +11,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.urls import resolve, reverse
 
-from analysis.bundle.format import TABLES
 from analysis.bundle.models import Form
 from analysis.bundle.writing import write
-from analysis.overview.bin import KINDS, jobs_of
 from analysis.privacy.erasing import start_erasure
 from analysis.runs.launching import launch_recut, launch_run
 from analysis.runs.models import Run
@@ -26,11 +24,14 @@ from tests.building import import_file, work_off
 from tests.in_process import LocalVisitor
 from tests.whole_project import WholeProject, crawl, marked_up_posts, routes
 from topicsite import files
+from topicsite.deleting import jobs_of
 from topicsite.jobs.models import Job, State
 from topicsite.operations import integrity
 from topicsite.projects.membership import first_account_path
 from topicsite.projects.models import Project, Role
+from topicsite.stored.registry import bins, tables
 
+KINDS = {kind.name: stored for stored, kind in bins()}
 # How an address names each kind, and the route that deletes it.
 ADDRESSED = {
     "project": ("project_id", "bin_project"),
@@ -94,7 +95,7 @@ class Walk:
         """How many rows of each model a new bundle has."""
         write(Project.objects.get(), Form.FULL, stream := io.BytesIO())
         with zipfile.ZipFile(stream) as bundle:
-            return {table.model: len(bundle.read(table.path).splitlines()) for table in TABLES}
+            return {stored.model: len(bundle.read(table.path).splitlines()) for stored, table in tables()}
 
 
 def all_rows():
@@ -182,7 +183,7 @@ def test_a_gold_set_takes_its_classifiers_along_and_leaves_runs(owner, dataset, 
     owner.post(reverse("classifier_new", args=[dataset.pk]), {"method": "rocchio", "gold": 1})
     work_off()
     url, gold = reverse("bin_gold", args=[dataset.pk, 1]), dataset.gold_sets.get()
-    assert "which learned from it" in owner.get(url).text
+    assert f"1 classifier (“{Classifier.objects.get()}”)" in owner.get(url).text
     owner.post(url)
     owner.post(f"/bin/gold/{gold.pk}/", {"purge": ""})
     work_off()

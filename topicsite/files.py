@@ -99,8 +99,13 @@ def folders_in(folder: str) -> list[str]:
         return []
 
 
+def folder_of(name: str) -> str:
+    """Each file has one to itself."""
+    return name.rpartition("/")[0]
+
+
 def delete(name: str) -> None:
-    delete_folder(name.rpartition("/")[0])
+    delete_folder(folder_of(name))
 
 
 def delete_folder(folder: str) -> None:

@@ -7,5 +7,5 @@ class BundleConfig(AppConfig):
     name = "analysis.bundle"
     job_kinds = {
         "bundle": JobKind("analysis.bundle.writing", IMPORTS),
-        "bundle_import": JobKind("analysis.bundle.arriving", IMPORTS),
+        "bundle_import": JobKind("analysis.bundle.importing", IMPORTS),
     }

@@ -12,25 +12,21 @@ from typing import Any
 import polars as pl
 from django.db.models import Field
 
-from analysis.bundle import checks
 from analysis.bundle.archive import Reader
-from analysis.bundle.format import TABLES, Table
+from analysis.bundle.format import MOST_VERSIONS
 from analysis.bundle.models import Form
-from analysis.bundle.values import FAULTS, Column, Values, blaming, cleaned, refusal
-from analysis.privacy.holds import Arrays, Frame, Holds
-from analysis.privacy.inventory import INVENTORY, rows_of
+from analysis.bundle.values import FAULTS, Column, Values, cleaned, refusal, refusing_faults_in
 from annotation.datasets import storing, versioning
-from annotation.datasets.first_syntax import with_search_rewritten
 from annotation.datasets.models import Dataset, Post, Version
-from annotation.formats import record
-from annotation.labelling.models import Round
-from annotation.labelling.seating import recount
+from annotation.formats import limits, record
 from topicsite import bulk, files
 from topicsite.errors import InputError
-from topicsite.jobs.kinds import job_kinds
+from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job, State
 from topicsite.progress import Progress
 from topicsite.projects.models import Project
+from topicsite.stored.registry import Stored, Table, require, tables
+from topicsite.stored.shapes import KEY, Arrays, Frame
 
 BATCH = 5000
 
@@ -47,17 +43,15 @@ class Import:
     def load(self, progress: Progress) -> None:
         progress("Checking the hashes", 0)
         self.archive.verify()
-        for place, table in enumerate(TABLES):
-            stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(TABLES)
-            is_plain = not table.job and not any(
-                isinstance(each, Frame | Arrays) for each in table.columns.values()
-            )
+        for place, (stored, table) in enumerate(tables()):
+            stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(tables())
+            is_plain = not any(isinstance(each, Frame | Arrays) for each in stored.columns.values())
             rows = enumerate(self.archive.rows(table.path), 1)
             while batch := list(islice(rows, BATCH if is_plain else 1)):
                 progress(stage, done)
-                with blaming(table.path), self.writing():
-                    self._insert(table, batch)
-            if table.model is Post:
+                with refusing_faults_in(table.path), self.writing():
+                    self._insert(stored, table, batch)
+            if stored.model is Post:
                 self._post_keys = pl.DataFrame(
                     list(self.keys[Post].items()), {"old": pl.Int64, "new": pl.Int64}, orient="row"
                 )
@@ -67,22 +61,23 @@ class Import:
             with self.writing():
                 self.project.datasets.update(has_bundle_pseudonyms=True)
         progress("Building the search index", 0.9)
-        with blaming("The bundle"):
+        with refusing_faults_in("The bundle"):
             self._finish_versions()
-            for round_ in rows_of(Round, self.project):
-                with self.writing():
-                    recount(round_)
-            checks.check_project(self.project)
+            for stored, table in tables():
+                for row in stored.rows(self.project) if table.after_import else ():
+                    with self.writing():
+                        table.after_import(row)  # type: ignore[misc]
 
-    def _insert(self, table: Table, batch: list[tuple[int, dict[str, Any]]]) -> None:
-        model, columns = table.model, table.columns
+    def _insert(self, stored: Stored, table: Table, batch: list[tuple[int, dict[str, Any]]]) -> None:
+        model, columns = stored.model, stored.columns
         fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-        readers, made = [self._column(table, field) for field in fields], []
+        readers, made = [self._column(stored, table, field) for field in fields], []
         for line, row in batch:
             try:
-                if unknown := row.keys() - columns.keys():
+                given = table.from_format_1(row) if self.archive.manifest["format"] == 1 else row
+                if unknown := given.keys() - columns.keys():
                     raise ValueError(f"there is no column {min(unknown)[:40]!r}")
-                given = _post_fields(row) if model is Post else self._translated(row)
+                given = _post_fields(given) if model is Post else given
                 made.append(tuple([read(given) for read in readers]))
             except FAULTS as error:
                 raise refusal(f"{table.path}, line {line}", error) from error
@@ -98,17 +93,12 @@ class Import:
             if not isinstance(row.get("id"), int) or self.keys[model].setdefault(row["id"], key) != key:
                 raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")
         if len(batch) == 1:
-            self._complete(table, batch[0][1], model._base_manager.get(pk=new_keys[0]))
+            self._store_files(stored, batch[0][1], new_keys[0])
 
-    def _translated(self, row: dict[str, Any]) -> dict[str, Any]:
-        """Format 1 has searches in an earlier language."""
-        searches = ("filter", "design", "sample") if self.archive.manifest["format"] == 1 else ()
-        return row | {name: with_search_rewritten(row[name]) for name in searches if name in row}
-
-    def _column(self, table: Table, field: "Field[Any, Any]") -> Column:
+    def _column(self, stored: Stored, table: Table, field: "Field[Any, Any]") -> Column:
         if field.name == "job":
             return lambda row: self._job(table, row["job"]).pk if row.get("job") else None
-        return self.values.column(field, table.columns.get(field.name))
+        return self.values.column(field, stored.columns.get(field.name))
 
     def _job(self, table: Table, given: dict[str, Any]) -> Job:
         """Nothing runs because it was imported. What had not finished can be retried."""
@@ -116,30 +106,20 @@ class Import:
             name: given[name] and cleaned(Job._meta.get_field(name), given[name])  # type: ignore[arg-type]
             for name in ("started_at", "finished_at")
         }
-        return self.project.jobs.create(
-            kind=table.job,
-            queue=job_kinds()[table.job].queue,
-            title=f"From the bundle: one of its {table.name.replace('_', ' ')}",
-            state=State.DONE if given["state"] == State.DONE else State.CANCELLED,
-            **times,
-        )
+        title = f"From the bundle: one of its {table.name.replace('_', ' ')}"
+        return lifecycle.record(table.job, self.project, title, given["state"] == State.DONE, **times)
 
-    def _complete(self, table: Table, row: dict[str, Any], made: Any) -> None:
-        """Its files and its job's address, which both go by its key."""
-        for name, shape in table.columns.items():
+    def _store_files(self, stored: Stored, row: dict[str, Any], key: int) -> None:
+        """Their folder may go by the row's new key."""
+        made = stored.all().filter(pk=key)
+        for name, shape in stored.columns.items():
             if isinstance(shape, Frame | Arrays) and (member := row.get(name)):
-                owner = getattr(made, INVENTORY[table.model].owner)
-                folder = getattr(made, "folder", None) or f"{owner.folder}/{table.name}"
-                with blaming(str(member)[:100]):
-                    stored = (
-                        self._frame(folder, member, shape)
-                        if isinstance(shape, Frame)
-                        else self._arrays(folder, member)
-                    )
-                table.model._base_manager.filter(pk=made.pk).update(**{name: stored})
-        if table.job:
-            page = made if hasattr(made, "get_absolute_url") else made.dataset
-            Job.objects.filter(pk=made.job_id).update(url=page.get_absolute_url())
+                folder = stored.folder_of(made.get())
+                with refusing_faults_in(str(member)[:100]):
+                    if isinstance(shape, Frame):
+                        made.update(**{name: self._frame(folder, member, shape)})
+                    else:
+                        made.update(**{name: self._arrays(folder, member)})
 
     def _frame(self, folder: str, member: str, shape: Frame) -> str:
         rows, parts = self.archive.rows(member), []
@@ -154,7 +134,7 @@ class Import:
                 part.with_columns(pl.col(times).str.to_datetime("%+", time_unit="us", time_zone="UTC"))
             )
         frame = pl.concat(parts) if parts else pl.DataFrame(schema=shape.schema)
-        keys = [self._posts(frame[name]) for name in frame.columns if shape.holds[name] is Holds.KEY]
+        keys = [self._posts(frame[name]) for name in frame.columns if shape.contents[name] is KEY]
         return files.save_frame(folder, frame.with_columns(keys))
 
     def _arrays(self, folder: str, member: str) -> str:
@@ -172,8 +152,8 @@ class Import:
     def _finish_versions(self) -> None:
         for dataset in self.project.datasets.all():
             versions: list[Version] = list(dataset.versions.order_by("number"))
-            if not 0 < len(versions) <= checks.MOST_VERSIONS or not versions[0].number:
-                raise ValueError(f"a dataset must have from 1 to {checks.MOST_VERSIONS:,} versions")
+            if not 0 < len(versions) <= MOST_VERSIONS or not versions[0].number:
+                raise ValueError(f"a dataset must have from 1 to {MOST_VERSIONS:,} versions")
             for version in versions:
                 versioning.store(version, versioning.posts_of(version))
             with self.writing():
@@ -189,5 +169,12 @@ def _post_fields(row: dict[str, Any]) -> dict[str, Any]:
         if name not in ("id", "dataset", "version", "source_id", "created_at")
     }
     post = record.Post(id=row["source_id"], **parts)
-    checks.check_post(post)
+    lists = (post.mentions, post.hashtags, post.urls)
+    require(isinstance(post.extra, dict), "extra must be an object")
+    require(
+        all(isinstance(each, list | tuple) for each in lists), "mentions, hashtags and urls must be lists"
+    )
+    require(all(isinstance(each, str) for each in post.extra.values()), "extra must hold text")
+    # Pseudonyms may be longer than the handles that they stand for.
+    require(len(post.text) <= 10 * limits.TEXT_CHARACTERS, "the text is too long")
     return storing.as_fields(post) | {name: row[name] for name in ("dataset", "version", "created_at")}

@@ -30,18 +30,21 @@ class Bundle(models.Model):
     class Meta:
         ordering = ["-pk"]
 
+    def get_absolute_url(self) -> str:
+        return reverse("bundle", args=[self.project_id])
+
     @property
     def file_name(self) -> str:
         return f"{slugify(self.project.name) or 'project'}-{self.form}-{self.created_at:%Y-%m-%d}.zip"
 
 
-class Arrival(models.Model):
+class BundleImport(models.Model):
     """An uploaded bundle. Its project has no member, so nobody sees it, until the job has finished."""
 
-    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="arrivals")
-    job = models.OneToOneField(Job, models.RESTRICT, related_name="arrival")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="bundle_imports")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="bundle_import")
     file = models.CharField(max_length=200)
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
 
     def get_absolute_url(self) -> str:
-        return reverse("bundle_import", query={"arrival": self.pk})
+        return reverse("bundle_import", query={"import": self.pk})

@@ -1,4 +1,4 @@
-"""What each form of bundle makes of a stored value. `Holds` has the table."""
+"""What each form of bundle makes of a stored value. `Content` has the table."""
 
 import re
 import secrets
@@ -7,8 +7,6 @@ from functools import lru_cache, partial
 from typing import Any
 
 from analysis.bundle.models import Form
-from analysis.privacy.holds import GONE, Holds, with_strings
-from analysis.privacy.inventory import rows_of
 from analysis.privacy.quotes import Quotes, bare_words
 from annotation.datasets.models import Post
 from annotation.datasets.screening import pseudonymised
@@ -21,6 +19,8 @@ from annotation.text.pseudonyms import (
 )
 from annotation.text.quoting import WORD
 from topicsite.projects.models import Project
+from topicsite.stored.registry import rows_of
+from topicsite.stored.shapes import ENCODER, FULL_ONLY, GONE, LABEL, NOTE, PROSE, WORDS, Content, with_strings
 
 QUOTATION = "[quotation left out]"
 
@@ -68,34 +68,34 @@ class Redactor:
         }
         self._quotes = Quotes(texts if form == Form.IDS else ())
 
-    def value(self, holds: Any, value: Any) -> Any:
-        if holds is Holds.FULL_ONLY:
+    def value(self, content: Any, value: Any) -> Any:
+        if content is FULL_ONLY:
             return value if self.form == Form.FULL else GONE
-        if holds in (Holds.NOTE, Holds.WORDS) and self.form == Form.IDS:
+        if content in (NOTE, WORDS) and self.form == Form.IDS:
             return type(value)()
-        if holds in (Holds.LABEL, Holds.PROSE, Holds.NOTE, Holds.WORDS):
-            return with_strings(value, lambda text: text and self._text(holds, text))
-        if holds is Holds.ENCODER and re.match(r"[/~\\]|\w:", value):
+        if content in (LABEL, PROSE, NOTE, WORDS):
+            return with_strings(value, lambda text: text and self._text(content, text))
+        if content is ENCODER and re.match(r"[/~\\]|\w:", value):
             return re.split(r"[/\\]", value.rstrip("/\\"))[-1]
         return value
 
     def post(self, post: record.Post) -> record.Post:
-        label = self.value(Holds.LABEL, post.label)
+        label = self.value(LABEL, post.label)
         if self.form == Form.PSEUDONYMISED:
             return replace(pseudonymised(post, self._authors, rekeys_all=True), label=label)
         return post if label == post.label else replace(post, label=label)
 
-    def _changed_text(self, holds: Holds, text: str) -> str:
+    def _changed_text(self, content: Content, text: str) -> str:
         if self.form == Form.FULL:
             return text
         cut = self._quotes.cut(text, QUOTATION)
-        if holds is Holds.LABEL and cut != text:
+        if content is LABEL and cut != text:
             return f"Label {self._authors.digest(text)[:8]}"
         text = self._authors.text(cut, self._authors.handles)
-        return text if holds is Holds.LABEL else WORD.sub(partial(self._unless_a_handle, holds), text)
+        return text if content is LABEL else WORD.sub(partial(self._unless_a_handle, content), text)
 
-    def _unless_a_handle(self, holds: Holds, found: re.Match[str]) -> str:
+    def _unless_a_handle(self, content: Content, found: re.Match[str]) -> str:
         """An account called "subject" must not take that word out of a guideline or a search."""
         word = found[0]
-        is_prose = holds is Holds.PROSE and is_spelt_as_a_word(word)
+        is_prose = content is PROSE and is_spelt_as_a_word(word)
         return self._authors.name(word) if word.casefold() in self._bare_handles and not is_prose else word

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from analysis.engine.metrics import MEASURES
-from analysis.privacy.inventory import rows_of
 from analysis.runs.fitting import library_versions
 from analysis.runs.models import Origin, Run
 from analysis.runs.results import fitted
@@ -16,6 +15,7 @@ from analysis.supervised.models import Classifier
 from topicsite.jobs import lifecycle, work
 from topicsite.jobs.models import Job, State
 from topicsite.projects.models import Project
+from topicsite.stored.registry import rows_of
 
 TOLERANCE = 1e-6
 MATCH, DIFFER, FAILED, SKIPPED = "match", "differ", "failed", "skipped"
@@ -90,7 +90,7 @@ def _allowing(settings: dict[str, Any], download: bool) -> dict[str, Any]:
 
 def _do_again(job: Job) -> str:
     """Through the site's own job, so that nothing is worked out a second way. Gives its error."""
-    Job.objects.filter(pk=job.pk).update(state=State.QUEUED)
+    lifecycle.redo(Job.objects.filter(pk=job.pk))
     claimed = lifecycle.claim(job.queue, "rerun")
     assert claimed
     work.attempt(claimed)

@@ -11,15 +11,13 @@ from typing import Any
 
 from django.db.models import JSONField
 
-from analysis.bundle.format import TABLES, Table
-from analysis.privacy.holds import Holds, leaves, walk
-from analysis.privacy.inventory import rows_of
-from analysis.privacy.people import Pseudonyms
-from annotation.judging.models import Judge
+from analysis.bundle.format import bundled_rows
 from annotation.text.pseudonyms import is_spelt_as_a_word
 from topicsite.projects.models import Project, User
+from topicsite.stored.registry import Table, registry, tables
+from topicsite.stored.shapes import NOTE, PERSON, PROSE, leaves, walk
 
-WRITTEN = {Holds.PROSE, Holds.NOTE}
+WRITTEN = {PROSE, NOTE}
 SHORTEST_NAME = 2
 AROUND = 50
 
@@ -50,11 +48,11 @@ class Name:
 
 
 class TeamNames:
-    def __init__(self, project: Project, people: Pseudonyms) -> None:
+    def __init__(self, project: Project) -> None:
         self.project = project
         self._names = {
             name.lower(): Name(_key(name.lower()), name, pseudonym)
-            for name, pseudonym in _real_names(project, people)
+            for name, pseudonym in _real_names(project)
         }
         longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
         self._pattern = re.compile(rf"(?<![^\W_])(?:{longest_first or '(?!)'})(?![^\W_])", re.IGNORECASE)
@@ -87,11 +85,11 @@ class TeamNames:
         ]
 
     def _texts(self) -> Iterator[tuple[Table, str, str]]:
-        for table in TABLES:
-            for column, shape in table.columns.items():
+        for stored, table in tables():
+            for column, shape in stored.columns.items():
                 if leaves(shape) & WRITTEN:
-                    rows = table.rows(self.project).order_by()
-                    if not isinstance(table.model._meta.get_field(column), JSONField):
+                    rows = bundled_rows(stored, self.project).order_by()
+                    if not isinstance(stored.model._meta.get_field(column), JSONField):
                         rows = rows.exclude(**{column: ""}).distinct()
                     for value in rows.values_list(column, flat=True):
                         yield from ((table, column, text) for text in _written(value, shape))
@@ -99,7 +97,7 @@ class TeamNames:
 
 def _written(value: Any, shape: Any) -> list[str]:
     texts: list[str] = []
-    walk(value, shape, lambda holds, leaf: texts.append(leaf) if holds in WRITTEN else None)
+    walk(value, shape, lambda content, leaf: texts.append(leaf) if content in WRITTEN else None)
     return texts
 
 
@@ -107,14 +105,18 @@ def _key(*parts: object) -> str:
     return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
 
 
-def _real_names(project: Project, people: Pseudonyms) -> Iterator[tuple[str, str]]:
+def _real_names(project: Project) -> Iterator[tuple[str, str]]:
     """Each name by which a note could mention someone, with their pseudonym."""
-    sources = [
-        (people.judges, rows_of(Judge, project).values_list("pk", "outside_id", "user__username")),
-        (people.adjudicators, User.objects.filter(pk__in=people.adjudicators).values_list("pk", "username")),
-        (people.raters, project.raters.values_list("pk", "name", "user__username")),
-    ]
-    for pseudonyms, rows in sources:
+    # Of two people with one name, the one who is declared first wins.
+    for stored in reversed(registry()):
+        if not stored.pseudonyms:
+            continue
+        pseudonyms = stored.pseudonyms(project)
+        (column,) = (name for name, shape in stored.shapes.items() if shape is PERSON)
+        if stored.model._meta.get_field(column).is_relation:
+            rows = User.objects.filter(pk__in=pseudonyms).values_list("pk", "username")
+        else:
+            rows = stored.rows(project).values_list("pk", column, "user__username")
         for key, *names in rows:
             for name in filter(None, names) if key in pseudonyms else ():
                 if len(name) >= SHORTEST_NAME and not name.isdigit() and name != pseudonyms[key]:

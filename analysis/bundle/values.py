@@ -1,6 +1,5 @@
 """Turns a bundle's values into the site's: checked, and with the site's keys for the bundle's ids."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,14 +13,10 @@ from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections
 from django.db.models import Field
 from django.utils import timezone
 
-from analysis.privacy.holds import Arrays, Frame, Holds, Row, Shape, walk, with_strings
-from analysis.runs.models import Run
-from analysis.supervised.models import Classifier
 from annotation.datasets.models import Post
 from topicsite.errors import InputError
+from topicsite.stored.shapes import GONE, KEY, PERSON, Arrays, Frame, Row, Shape, walk
 
-# Stored sentences that name a run or a classifier by its key.
-RENUMBERED = ("systems", "origin", "source")
 FAULTS = (
     ValueError,
     TypeError,
@@ -45,9 +40,9 @@ class Values:
     def column(self, field: "Field[Any, Any]", shape: Shape | None) -> Column:
         """What gives a row's value for the field, as the database takes it."""
         database, name = connections[DEFAULT_DB_ALIAS], field.name
-        is_account = field.is_relation and shape is Holds.PERSON
+        is_account = field.is_relation and shape is PERSON
         is_given = not (shape is None or is_account or isinstance(shape, Frame | Arrays))
-        is_text = field.get_internal_type() == "TextField" and name not in RENUMBERED
+        is_text = field.get_internal_type() == "TextField"
 
         def prepared(value: Any) -> Any:
             try:
@@ -73,26 +68,20 @@ class Values:
         if field.is_relation:
             return self._key(field.related_model, value)
         if field.get_internal_type() == "JSONField":
-            value = _without_downloads(walk(value, shape, self._visit))
-        else:
-            value = cleaned(field, value)
-        return with_strings(value, self._renumbered) if field.name in RENUMBERED else value
+            return _without_downloads(walk(value, shape, self._visit))
+        value = cleaned(field, value)
+        return self.keys[shape.model].get(value) if isinstance(shape, Row) else value
 
-    def _visit(self, holds: Any, value: Any) -> Any:
-        is_key = holds is Holds.KEY or isinstance(holds, Row)
-        return self._key(getattr(holds, "model", Post), value) if is_key else value
+    def _visit(self, content: Any, value: Any) -> Any:
+        if isinstance(content, Row) and not content.is_needed:
+            return self.keys[content.model].get(value, GONE)
+        is_key = content is KEY or isinstance(content, Row)
+        return self._key(getattr(content, "model", Post), value) if is_key else value
 
     def _key(self, model: Any, value: Any) -> int:
         if not isinstance(value, int) or value not in self.keys[model]:
             raise ValueError(f"the bundle has no {model._meta.verbose_name} {str(value)[:40]} before it")
         return self.keys[model][value]
-
-    def _renumbered(self, text: str) -> str:
-        def renamed(found: re.Match[str]) -> str:
-            keys = self.keys[Classifier if found[1] == "Classifier" else Run]
-            return f"{found[1]} {keys.get(int(found[2]), found[2])}"
-
-        return re.sub(r"\b([Rr]un|Classifier) (\d{1,18})\b", renamed, text)
 
 
 def cleaned(field: "Field[Any, Any]", value: Any) -> Any:
@@ -118,7 +107,7 @@ def _without_downloads(value: Any) -> Any:
 
 
 @contextmanager
-def blaming(where: str) -> Iterator[None]:
+def refusing_faults_in(where: str) -> Iterator[None]:
     try:
         yield
     except InputError:

@@ -3,24 +3,25 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from analysis.bundle import arriving
+from analysis.bundle import importing
 from analysis.bundle.models import Form
+from analysis.bundle.stored import bundles_with
 from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import start_bundle
-from analysis.overview.bin import refuse_if_it_holds_the_binned
-from analysis.privacy.people import pseudonyms
 from annotation.datasets.access import refuse_if_blind
-from topicsite import files
+from topicsite import deleting, files
 from topicsite.errors import InputError
 from topicsite.jobs.models import State
 from topicsite.projects.access import Request, project_view, signed_in
 from topicsite.projects.models import Project
+from topicsite.stored.registry import bins
 
 PLACES_SHOWN = 30
 
@@ -45,11 +46,11 @@ def bundles(request: Request, project: Project) -> HttpResponseBase:
     if refusal := _refusal(request, project):
         return refusal
     form = BundleForm(request.POST if request.method == "POST" else None)
-    names = TeamNames(project, pseudonyms(project)).found()
+    names = TeamNames(project).found()
     if form.is_valid():
         offered = {key for name in names for key in (name.key, *name.places)}
         replaced = sorted(offered.intersection(request.POST.getlist("replace")))
-        start_bundle(project, request.user, form.cleaned_data["form"], request.path, replaced)
+        start_bundle(project, request.user, form.cleaned_data["form"], replaced)
         return redirect(request.path)
     shown = project.bundles.exclude(file="", job__state=State.DONE).select_related("job")
     context = {
@@ -67,7 +68,12 @@ def download(request: Request, project: Project, bundle_id: int) -> HttpResponse
     bundle = get_object_or_404(project.bundles.exclude(file=""), pk=bundle_id)
     if refusal := _refusal(request, project, shows_answers=True):
         return refusal
-    refuse_if_it_holds_the_binned(bundle)
+    for stored, kind in bins():
+        if any(bundle in bundles_with(thing) for thing in stored.rows(project).exclude(deleted_at=None)):
+            raise PermissionDenied(
+                f"This bundle holds work that is now in the bin ({kind.noun}). "
+                "Make a new bundle, or have an owner restore it."
+            )
     project.bundles.filter(pk=bundle.pk).update(downloaded_at=timezone.now())
     return FileResponse(
         files.local_path(bundle.file).open("rb"), as_attachment=True, filename=bundle.file_name
@@ -79,7 +85,7 @@ def download(request: Request, project: Project, bundle_id: int) -> HttpResponse
 def delete(request: Request, project: Project, bundle_id: int) -> HttpResponse:
     bundle = get_object_or_404(project.bundles, pk=bundle_id)
     if bundle.job.has_stopped:
-        bundle.delete()
+        deleting.delete(bundle)
     elif bundle.file:
         project.bundles.filter(pk=bundle.pk).update(file="")
         files.delete(bundle.file)
@@ -88,12 +94,12 @@ def delete(request: Request, project: Project, bundle_id: int) -> HttpResponse:
 
 @signed_in
 def upload(request: Request) -> HttpResponse:
-    if key := request.GET.get("arrival"):
+    if key := request.GET.get("import"):
         return _progress(request, key)
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
         try:
-            url = arriving.receive(request.user, form.cleaned_data["file"]).get_absolute_url()
+            url = importing.receive(request.user, form.cleaned_data["file"]).get_absolute_url()
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -104,11 +110,11 @@ def upload(request: Request) -> HttpResponse:
 def _progress(request: Request, key: str) -> HttpResponse:
     if not (key.isdecimal() and len(key) < 19):
         raise Http404
-    arrival = get_object_or_404(request.user.arrivals.select_related("job", "project"), pk=key)
-    if not arrival.job.is_done:
-        return render(request, "bundle/arrival.html", {"job": arrival.job})
-    if arrival.project is None:
+    sent = get_object_or_404(request.user.bundle_imports.select_related("job", "project"), pk=key)
+    if not sent.job.is_done:
+        return render(request, "bundle/importing.html", {"job": sent.job})
+    if sent.project is None:
         raise Http404
     messages.success(request, "The bundle is imported. You are the project's only member.")
-    url = arrival.project.get_absolute_url()
+    url = sent.project.get_absolute_url()
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)

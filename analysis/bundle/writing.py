@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from importlib import metadata
 from typing import IO, Any
@@ -11,27 +12,24 @@ from typing import IO, Any
 import orjson
 import polars as pl
 from django.db import transaction
-from django.db.models import SET_NULL, Model
+from django.db.models import SET_NULL
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from analysis.bundle.archive import Writer, created
-from analysis.bundle.format import FORMAT, TABLES, Table
+from analysis.bundle.format import FORMAT, bundled_rows
 from analysis.bundle.models import Bundle, Form
 from analysis.bundle.redacting import Redactor
 from analysis.bundle.team_names import WRITTEN, TeamNames
-from analysis.privacy.holds import GONE, Arrays, Frame, Holds, Row, walk
-from analysis.privacy.people import pseudonyms
-from analysis.runs.scoring import fitted_scores
 from annotation.datasets import storing
 from annotation.datasets.models import Post
-from annotation.judging.models import Judge
-from annotation.labelling.models import Rater, Verdict
 from topicsite import files
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, silent
 from topicsite.projects.models import Project, User
+from topicsite.stored.registry import Stored, Table, tables
+from topicsite.stored.shapes import FULL_ONLY, GONE, KEY, LABEL, PERSON, PLAIN, POST, Arrays, Frame, Row, walk
 
 BATCH = 5000
 JOB_COLUMNS = ("state", "started_at", "finished_at")
@@ -39,8 +37,8 @@ IDS_ONLY_POST = ("id", "dataset", "version", "source_id", "is_context", "label")
 
 
 @transaction.atomic
-def start_bundle(project: Project, user: User, form: Form, url: str, replaced: list[str]) -> Bundle:
-    job = submit("bundle", project, user, f"Make a replication bundle ({form.label.lower()})", url)
+def start_bundle(project: Project, user: User, form: Form, replaced: list[str]) -> Bundle:
+    job = submit("bundle", project, user, f"Make a replication bundle ({form.label.lower()})")
     return project.bundles.create(job=job, form=form, replaced=replaced)
 
 
@@ -64,20 +62,26 @@ def write(
     project: Project, form: Form, stream: IO[bytes], progress: Progress = silent, replaced: Iterable[str] = ()
 ) -> None:
     """`replaced` has the keys of the team's names, or of places of theirs, that become pseudonyms."""
-    for dataset in project.datasets.ready():
-        for gold in dataset.gold_sets.all():
-            progress("Scoring every run", 0.02)
-            fitted_scores(dataset.runs.done(), gold)
+    listed = tables()
+    for _, table in listed:
+        if table.before_export:
+            table.before_export(project, progress)
     progress("Reading the posts", 0.05)
     facts = {"form": form.value, "made_at": timezone.now(), "topicsite": metadata.version("topicsite")}
-    readme = render_to_string("bundle/readme.txt", {**facts, "format": FORMAT, "tables": TABLES})
+    readme = render_to_string(
+        "bundle/readme.txt", {**facts, "format": FORMAT, "tables": [table for _, table in listed]}
+    )
     with created(stream) as archive:
         archive.add("README.txt", [readme.encode()])
         export = Export(project, form, archive, set(replaced))
-        for place, table in enumerate(TABLES):
-            progress(f"Writing the {table.name.replace('_', ' ')}", 0.1 + 0.9 * place / len(TABLES))
-            export.add(table)
-        archive.finish(**facts, rows={table.name: len(export.written[table.model]) for table in TABLES})
+        for place, (stored, table) in enumerate(listed):
+            progress(f"Writing the {table.name.replace('_', ' ')}", 0.1 + 0.9 * place / len(listed))
+            export.add(stored, table)
+        archive.finish(**facts, rows={table.name: len(export.written[each.model]) for each, table in listed})
+
+
+class MissingRowError(Exception):
+    pass
 
 
 class Export:
@@ -85,31 +89,33 @@ class Export:
 
     def __init__(self, project: Project, form: Form, archive: Writer, replaced: set[str]) -> None:
         self.project, self.form, self.archive = project, form, archive
-        self.people = pseudonyms(project)
+        self._pseudonyms: dict[Stored, dict[int, str]] = defaultdict(dict)
         self.redactor = Redactor(project, form)
-        self.team, self.replaced = TeamNames(project, self.people), replaced
+        self.team, self.replaced = TeamNames(project), replaced
         self.written: dict[Any, set[int]] = defaultdict(set)
         self._files: list[tuple[str, str, Frame | Arrays]] = []
 
-    def add(self, table: Table) -> None:
-        self.archive.add(table.path, self._lines(table))
-        for name, stored, shape in self._files:
+    def add(self, stored: Stored, table: Table) -> None:
+        self.archive.add(table.path, self._lines(stored, table))
+        for name, file, shape in self._files:
             if isinstance(shape, Frame):
-                self.archive.add(name, self._frame_lines(files.load_frame(stored), shape))
+                self.archive.add(name, self._frame_lines(files.load_frame(file), shape))
             else:
-                arrays = files.load_arrays(stored)
+                arrays = files.load_arrays(file)
                 kept = arrays if self.form == Form.FULL else shape.shared
                 self.archive.add_arrays(name, {each: arrays[each] for each in kept if each in arrays})
         self._files.clear()
 
-    def _lines(self, table: Table) -> Iterator[bytes]:
-        columns, model = table.columns, table.model
+    def _lines(self, stored: Stored, table: Table) -> Iterator[bytes]:
+        columns, model = stored.columns, stored.model
         names = [*columns, *(f"job__{name}" for name in JOB_COLUMNS if table.job)]
-        keys = list(table.rows(self.project).values_list("pk", flat=True))
+        keys = list(bundled_rows(stored, self.project).values_list("pk", flat=True))
         references = {
             name: field
             for name in columns
-            if (field := model._meta.get_field(name)).is_relation and name not in ("job", "decided_by")
+            if (field := model._meta.get_field(name)).is_relation
+            and name != "job"
+            and columns[name] is not PERSON
         }
         for start in range(0, len(keys), BATCH):
             lines = []
@@ -117,9 +123,10 @@ class Export:
                 model._base_manager.filter(pk__in=keys[start : start + BATCH]).order_by("pk").values(*names)
             ):
                 if self._resolve(row, references):
-                    self.written[model].add(row["id"])
-                    shared = self._post(row) if model is Post else self._row(table, columns, row)
-                    lines.append(orjson.dumps(shared, option=orjson.OPT_APPEND_NEWLINE))
+                    with suppress(MissingRowError):
+                        shared = self._post(row) if model is Post else self._row(stored, table, row)
+                        self.written[model].add(row["id"])
+                        lines.append(orjson.dumps(shared, option=orjson.OPT_APPEND_NEWLINE))
             yield b"".join(lines)
 
     def _resolve(self, row: dict[str, Any], references: dict[str, Any]) -> bool:
@@ -136,42 +143,43 @@ class Export:
         names = IDS_ONLY_POST if self.form == Form.IDS else row
         return {name: own[name] if name in own else getattr(post, name) for name in names}
 
-    def _row(self, table: Table, columns: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
+    def _row(self, stored: Stored, table: Table, row: dict[str, Any]) -> dict[str, Any]:
         shared: dict[str, Any] = {}
-        for name, shape in columns.items():
+        for name, shape in stored.columns.items():
             value = row[name]
             if name == "job":
                 value = value and {each: row[f"job__{each}"] for each in JOB_COLUMNS}
-            elif shape is Holds.PLAIN and not isinstance(value, str | list | dict):
+            elif shape is PLAIN and not isinstance(value, str | list | dict):
                 pass
-            elif shape is Holds.PERSON:
-                value = self._person(table.model, row)
+            elif shape is PERSON:
+                value = self._person(stored, row["id"] if isinstance(value, str) else value)
             elif isinstance(shape, Frame | Arrays):
                 value = self._file(f"files/{table.name}/{row['id']}-{name}", value, shape)
             else:
                 value = walk(value, shape, partial(self._visit, table, name))
                 if isinstance(value, str):  # A pseudonym may be longer than the name.
-                    value = value[: table.model._meta.get_field(name).max_length]  # type: ignore[union-attr]
+                    value = value[: stored.model._meta.get_field(name).max_length]
             if value is not GONE:
                 shared[name] = value
         return shared
 
-    def _visit(self, table: Table, column: str, holds: Any, value: Any) -> Any:
-        if holds is Holds.KEY or isinstance(holds, Row):
-            return value if value in self.written[getattr(holds, "model", Post)] else GONE
-        if holds in WRITTEN:
+    def _visit(self, table: Table, column: str, content: Any, value: Any) -> Any:
+        if content is KEY or isinstance(content, Row):
+            is_written = value in self.written[getattr(content, "model", Post)]
+            if not is_written and getattr(content, "is_needed", False):
+                raise MissingRowError
+            return value if is_written else GONE
+        if content in WRITTEN:
             value = self.team.replaced(table, column, value, self.replaced)
-        return self.redactor.value(holds, value)
+        return self.redactor.value(content, value)
 
-    def _person(self, model: type[Model], row: dict[str, Any]) -> str | None:
-        if model is Verdict:
-            return self.people.adjudicators.get(row["decided_by"])
-        if row["id"] not in {Rater: self.people.raters, Judge: self.people.judges}[model]:
-            self.people = pseudonyms(self.project)  # They have joined since.
-        return (self.people.raters if model is Rater else self.people.judges)[row["id"]]
+    def _person(self, stored: Stored, key: int | None) -> str | None:
+        if key and stored.pseudonyms and key not in self._pseudonyms[stored]:
+            self._pseudonyms[stored] = stored.pseudonyms(self.project)
+        return self._pseudonyms[stored].get(key or 0)
 
     def _file(self, stem: str, stored: str, shape: Frame | Arrays) -> str | None:
-        is_shared = shape.shared if isinstance(shape, Arrays) else Holds.FULL_ONLY not in shape.holds.values()
+        is_shared = shape.shared if isinstance(shape, Arrays) else FULL_ONLY not in shape.contents.values()
         if not stored or not (is_shared or self.form == Form.FULL):
             return None
         name = stem + (".npz" if isinstance(shape, Arrays) else ".jsonl")
@@ -180,13 +188,13 @@ class Export:
 
     def _frame_lines(self, frame: pl.DataFrame, shape: Frame) -> Iterator[bytes]:
         for name in frame.columns:
-            holds = shape.holds[name]
-            if holds is Holds.LABEL:
+            content = shape.contents[name]
+            if content is LABEL:
                 labels = {
-                    label: self.redactor.value(holds, label) for label in frame[name].drop_nulls().unique()
+                    label: self.redactor.value(content, label) for label in frame[name].drop_nulls().unique()
                 }
                 frame = frame.with_columns(pl.col(name).replace(labels))
-            elif holds is Holds.POST and self.form == Form.IDS:
+            elif content is POST and self.form == Form.IDS:
                 frame = frame.drop(name)
         for rows in frame.iter_slices(50_000):
             yield rows.write_ndjson().encode()

@@ -3,13 +3,13 @@
 from django.db.models import QuerySet
 
 from analysis.privacy.finding import ASKED, CHANGED, COPIES, find
-from analysis.privacy.inventory import rows_of
 from analysis.privacy.models import LOOK_UP, Erasure
 from annotation.datasets.models import Version
-from topicsite.jobs.models import Job
+from topicsite.deleting import delete
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, silent
 from topicsite.projects.models import Project
+from topicsite.stored.registry import rows_of
 
 # Counting reads every post of the project, so a job does it for a larger one.
 MOST_POSTS_IN_A_REQUEST = 15_000
@@ -35,9 +35,8 @@ def look_up_of(wanted: Erasure) -> Erasure | None:
 
 def delete_look_ups(project: Project) -> None:
     """An erasure outdates their counts, and they name its target."""
-    jobs = list(_look_ups(project).values_list("job", flat=True))
-    _look_ups(project).delete()
-    Job.objects.filter(pk__in=jobs).delete()
+    for look_up in _look_ups(project):
+        delete(look_up)
 
 
 def _look_ups(project: Project) -> QuerySet[Erasure]:

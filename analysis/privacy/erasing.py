@@ -6,38 +6,33 @@ the same job finishes whatever the first left.
 
 import time
 from datetime import datetime
+from functools import partial
+from itertools import chain
 
 import polars as pl
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from analysis.bundle.models import Form
-from analysis.overview.bin import jobs_of
 from analysis.privacy.counting import delete_look_ups
 from analysis.privacy.finding import ASKED, BATCH, CHANGED, COPIES, Found, find
-from analysis.privacy.inventory import rows_of, stored_names
-from analysis.privacy.models import LOOK_UP, Erasure
-from analysis.privacy.results import Results
+from analysis.privacy.models import LOOK_UP, Erasure, about
 from analysis.privacy.scrubbing import Scrubber
-from analysis.runs.models import CachedArray
-from annotation.datasets import storing, uploading, versioning
+from annotation.datasets import storing, versioning
 from annotation.datasets.models import Dataset, Post, Tombstone, Version
-from annotation.judging.models import Batch
-from annotation.labelling.models import Round
-from annotation.labelling.seating import recount
 from topicsite import files
+from topicsite.deleting import delete
 from topicsite.errors import InputError
+from topicsite.forgetting import Forgetting
 from topicsite.jobs import lifecycle
-from topicsite.jobs.models import ACTIVE, Job, State
+from topicsite.jobs.models import ACTIVE
 from topicsite.jobs.work import Work
 from topicsite.operations.copies import beyond_reach
 from topicsite.progress import part
 from topicsite.projects.models import Project, User
+from topicsite.stored.registry import registry, rows_of
 
 CHECKPOINT_TRIES = 5
-# Jobs write these just before they commit. A file elsewhere may be a page's that is waiting for the lock.
-WRITTEN_BY_JOBS = ("/bundles/", "/classifiers/", "/cache/", "/rejected/", "/links/")
 
 
 @transaction.atomic
@@ -46,12 +41,9 @@ def start_erasure(
 ) -> Erasure:
     kind, verb = (LOOK_UP, "Count what would go with") if only_looks else ("erase", "Erase")
     job = lifecycle.submit(kind, project, user, f"{verb} {'an author' if author else 'a post'}")
-    erasure = project.erasures.create(
+    return project.erasures.create(
         job=job, post_key=post.pk if post else None, author=author, is_of_author=bool(author), created_by=user
     )
-    job.url = erasure.get_absolute_url()
-    job.save(update_fields=["url"])
-    return erasure
 
 
 def perform(work: Work) -> None:
@@ -71,15 +63,12 @@ def perform(work: Work) -> None:
             others = project.jobs.filter(state__in=ACTIVE).exclude(pk=work.job.pk)
             list(others.select_for_update())  # so that none finishes in between
             if seen == _versions(project):
-                earlier.update(stored_names(project), _uploaded(project, State.values))
+                earlier.update(_named_files(project))
                 _erase(erasure, found, scrubber, versions)
-                _restart(others)
-                earlier.update(
-                    name
-                    for name in files.names_under(project.folder)
-                    if any(map(name.count, WRITTEN_BY_JOBS))
-                )
-                unwanted = earlier - {*stored_names(project), *_uploaded(project, ACTIVE)}
+                # A running job has read the posts as they were.
+                queues = lifecycle.interrupt(others, "It starts again after an erasure")
+                transaction.on_commit(partial(lifecycle.nudge, queues))
+                unwanted = (earlier | _written_by_jobs(project)) - _named_files(project, only_needed=True)
     work.progress("Deleting files", 0.85)
     faults = [fault for name in unwanted if (fault := _fault_in_deleting(name))]
     work.progress("Clearing the database's free space", 0.9)
@@ -105,9 +94,20 @@ def _versions(project: Project) -> list[str]:
     return list(rows_of(Version, project).values_list("posts_file", flat=True))
 
 
-def _uploaded(project: Project, states: tuple[State, ...] | list[str]) -> list[str]:
-    uploads = project.uploads.filter(job__state__in=states)
-    return [name for names in uploads.values_list("files", flat=True) for name in names]
+def _named_files(project: Project, only_needed: bool = False) -> set[str]:
+    """A row's `files` are its job's input, and are needed only until that has ended."""
+    names: set[str] = set()
+    for stored in registry():
+        rows = stored.rows(project)
+        is_input = only_needed and "files" in stored.shapes
+        names.update(stored.file_names(rows.filter(job__state__in=ACTIVE) if is_input else rows))
+    return names
+
+
+def _written_by_jobs(project: Project) -> set[str]:
+    """Jobs write just before they commit. A file elsewhere may be a page's that is waiting for the lock."""
+    folders = {each.folder for each in registry() if "job" in each.shapes or each.is_expendable}
+    return {name for name in files.names_under(project.folder) if folders & set(name.split("/")[:-1])}
 
 
 def _versions_without(found: Found) -> list[Version]:
@@ -132,13 +132,10 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
     project, now = erasure.project, timezone.now()
     stones = (Tombstone(project=project, digest=digest) for digest in found.tombstones.digests)
     Tombstone.objects.bulk_create(stones, ignore_conflicts=True)
-    results = Results(erasure, found, scrubber)
-    results.forget()
+    results = _forget(erasure, found, scrubber)
     keys = list(found.erased)
     for start in range(0, len(keys), BATCH):
         Post.objects.filter(pk__in=keys[start : start + BATCH]).delete()
-    for round_ in rows_of(Round, project):
-        recount(round_)
     for key, post in found.cleaned.items():
         Post.objects.filter(pk=key).update(**storing.as_fields(post))
     for version in versions:
@@ -146,8 +143,12 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
     for dataset in project.datasets.all():
         storing.delete_after(dataset.pk, dataset.version)
     project.datasets.filter(pk__in=list(found.datasets)).update(erased_from_at=now)
-    emptied = _delete_emptied(project)
-    _delete_copies(project, found)
+    emptied = list(project.datasets.filter(versions__number=F("version"), versions__post_count=0))
+    for dataset in emptied:
+        delete(dataset)
+    for stored in registry():
+        if stored.after_erasure:
+            stored.after_erasure(stored.rows(project), results)
     delete_look_ups(project)
     scrubbed = scrubber.scrub(project)
     if erasure.erased_at is None:
@@ -156,7 +157,7 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
             ["Other posts that named or quoted them", found.total(CHANGED)],
             ["Notes, names and lists of terms changed", scrubbed],
             ["Results deleted", results.deleted],
-            ["Datasets deleted for having no post left", emptied],
+            ["Datasets deleted for having no post left", len(emptied)],
         ]
         erasure.post_key, erasure.author, erasure.erased_at = None, "", now
         erasure.unreached = [[what, when.isoformat()] for what, when in unreached(project)]
@@ -165,41 +166,29 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
 
 def unreached(project: Project) -> list[tuple[str, datetime]]:
     """The copies of the project that the site knows of, and cannot change."""
-    bundles = project.bundles.exclude(downloaded_at=None).order_by("pk")
-    return beyond_reach(project.created_at) + [
-        (f"A downloaded replication bundle ({Form(bundle.form).label.lower()})", bundle.created_at)
-        for bundle in bundles
-    ]
+    downloads = (each.downloads(each.rows(project)) for each in registry() if each.downloads)
+    return beyond_reach(project.created_at) + list(chain(*downloads))
 
 
-def _delete_emptied(project: Project) -> int:
-    emptied = list(
-        Dataset.objects.filter(project=project, versions__number=F("version"), versions__post_count=0)
+def _forget(erasure: Erasure, found: Found, scrubber: Scrubber) -> Forgetting:
+    """Take the posts out of every stored result, and mark each that changes."""
+    urls = {url for post in found.erased.values() for url in post.urls} - found.other_urls
+    results = Forgetting(
+        found.erased, found.cleaned, list(found.datasets), urls, found.tombstones.link, scrubber.prose
     )
-    for dataset in emptied:
-        jobs = list(jobs_of(dataset).values_list("pk", flat=True))
-        dataset.delete()
-        Job.objects.filter(pk__in=jobs).delete()
-    return len(emptied)
-
-
-def _delete_copies(project: Project, found: Found) -> None:
-    """Files that cannot be edited go whole. Any of them may hold the post, in a row that was never read."""
-    for upload in project.uploads.exclude(job__state__in=[*ACTIVE, State.DONE]):
-        uploading.discard(upload)
-    project.uploads.update(rejected_file="")
-    rows_of(Batch, project).filter(imported_at=None).delete()
-    rows_of(Batch, project).update(file="")
-    CachedArray.objects.filter(dataset__in=list(found.datasets)).delete()
-    project.bundles.update(file="", replaced=[])
-
-
-def _restart(jobs: QuerySet[Job]) -> None:
-    """A running job has read the posts as they were."""
-    running = jobs.filter(state=State.RUNNING)
-    queues = list(running.values_list("queue", flat=True))
-    running.update(**lifecycle.WAITING, attempts=F("attempts") - 1, stage="It starts again after an erasure")
-    transaction.on_commit(lambda: lifecycle.nudge(queues))
+    for stored in registry():
+        for key in list(stored.rows(erasure.project).values_list("pk", flat=True)) if stored.forget else ():
+            # An earlier step may have changed or deleted it.
+            if stored.forget and (row := stored.all().filter(pk=key).first()):
+                stored.forget(row, results)
+    for stored in registry():
+        lost = results.marked[stored.model]
+        for key, dataset in (
+            stored.all().filter(pk__in=lost).values_list("pk", stored.parents[Dataset]) if lost else ()
+        ):
+            fields = {"dataset_id": dataset, "about": about(stored.model, key)}
+            erasure.marks.get_or_create(**fields, defaults={"posts": lost[key]})
+    return results
 
 
 def _compact() -> None:

@@ -69,9 +69,6 @@ class Found:
     def is_erased(self, keys: pl.Series) -> pl.Series:
         return keys.is_in(pl.Series(list(self.erased), dtype=pl.Int64).implode())
 
-    def touches(self, keys: pl.Series) -> bool:
-        return keys.is_in(pl.Series([*self.erased, *self.cleaned], dtype=pl.Int64).implode()).any()
-
 
 def find(erasure: Erasure, progress: Progress) -> Found:
     """Both the confirmation and the erasure go by this."""

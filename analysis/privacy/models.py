@@ -1,27 +1,16 @@
+from functools import cached_property
+from typing import Any
+
 from django.db import models
+from django.dispatch import receiver
 from django.urls import reverse
 
-from analysis.runs.models import Experiment, Run
-from analysis.stories.models import Story
-from analysis.supervised.models import Classifier, ModelLabels
 from annotation.datasets.models import Dataset
-from annotation.gold.models import GoldSet
-from annotation.judging.models import Study
-from annotation.labelling.models import Round
+from topicsite.deleting import before_deleting
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
+from topicsite.stored.registry import bin_of, stored_as, tables
 
-Result = GoldSet | Round | Study | Run | Experiment | Story | Classifier | ModelLabels
-RESULTS = {
-    GoldSet: "gold",
-    Round: "round",
-    Study: "study",
-    Run: "run",
-    Experiment: "experiment",
-    Story: "story",
-    Classifier: "classifier",
-    ModelLabels: "model_labels",
-}
 LOOK_UP = "erasure_look_up"
 
 
@@ -60,24 +49,27 @@ class Mark(models.Model):
     # How many it lost; none where posts only had a name taken out.
     posts = models.PositiveIntegerField()
     made_at = models.DateTimeField(auto_now_add=True)
-
-    gold = models.ForeignKey(GoldSet, models.CASCADE, null=True, related_name="marks")
-    round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="marks")
-    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="marks")
-    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="marks")
-    experiment = models.ForeignKey(Experiment, models.CASCADE, null=True, related_name="marks")
-    story = models.ForeignKey(Story, models.CASCADE, null=True, related_name="marks")
-    classifier = models.ForeignKey(Classifier, models.CASCADE, null=True, related_name="marks")
-    model_labels = models.ForeignKey(ModelLabels, models.CASCADE, null=True, related_name="marks")
+    # The result's key, under the name of its table in a bundle.
+    about = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["pk"]
 
-    @property
-    def result(self) -> Result:
-        return next(getattr(self, name) for name in RESULTS.values() if getattr(self, f"{name}_id"))
+    @cached_property
+    def result(self) -> Any:
+        found = (each.all().filter(pk=self.about[t.name]) for each, t in tables() if t.name in self.about)
+        return next((row for rows in found for row in rows), None)
 
     @property
     def title(self) -> str:
-        """With no story's sentence, which could show a label to an owner who is still labelling."""
-        return f"Story {self.story_id}" if self.story_id else str(self.result)
+        return bin_of(self.result).safe_title(self.result)
+
+
+def about(model: Any, key: int) -> dict[str, int]:
+    table = stored_as(model).table
+    return {table.name: key} if table else {}
+
+
+@receiver(before_deleting)
+def _delete_marks(thing: Any, **_: Any) -> None:
+    Mark.objects.filter(about=about(type(thing), thing.pk)).delete()

@@ -6,14 +6,25 @@ from typing import Any
 from django.db.models import JSONField
 
 from analysis.privacy.finding import Found
-from analysis.privacy.holds import GONE, Holds, Shape, ShapeError, leaves, walk, with_strings
-from analysis.privacy.inventory import INVENTORY, rows_of
 from analysis.privacy.quotes import Quotes, bare_words
 from annotation.datasets.tombstones import CUT
 from annotation.text.quoting import WORD, words_of
 from topicsite.projects.models import Project
+from topicsite.stored.registry import registry
+from topicsite.stored.shapes import (
+    GONE,
+    KEY,
+    NOTE,
+    PROSE,
+    WORDS,
+    Shape,
+    ShapeError,
+    leaves,
+    walk,
+    with_strings,
+)
 
-SCRUBBED = {Holds.PROSE, Holds.NOTE, Holds.WORDS, Holds.KEY}
+SCRUBBED = {PROSE, NOTE, WORDS, KEY}
 SHORTEST_NAME = 4
 
 
@@ -33,18 +44,18 @@ class Scrubber:
         self.prose = lru_cache(maxsize=10_000)(self._prose)
 
     def scrub(self, project: Project) -> int:
-        """Every field that the inventory says could hold a trace. Gives the number of values changed."""
+        """Every field that is declared to hold a trace. Gives the number of values changed."""
         changed = 0
-        for model, entry in INVENTORY.items():
-            for name, shape in entry.shapes.items():
+        for stored in registry():
+            for name, shape in stored.shapes.items():
                 if not leaves(shape) & SCRUBBED:
                     continue
-                field, rows = model._meta.get_field(name), rows_of(model, project)
+                field, rows = stored.model._meta.get_field(name), stored.rows(project)
                 filled = rows if isinstance(field, JSONField) else rows.exclude(**{name: ""})
                 for key, value in list(filled.values_list("pk", name)):
                     if (scrubbed := self._scrubbed(value, shape)) != value:
-                        fitting = scrubbed[: field.max_length] if field.max_length else scrubbed  # type: ignore[union-attr]
-                        changed += model._base_manager.filter(pk=key).update(**{name: fitting})
+                        fitting = scrubbed[: field.max_length] if field.max_length else scrubbed
+                        changed += stored.all().filter(pk=key).update(**{name: fitting})
         return changed
 
     def _scrubbed(self, value: Any, shape: Shape) -> Any:
@@ -53,12 +64,12 @@ class Scrubber:
         except ShapeError:  # No odd value may stop an erasure.
             return with_strings(value, self.prose)
 
-    def _visit(self, holds: Any, value: Any) -> Any:
-        if holds is Holds.KEY:
+    def _visit(self, content: Any, value: Any) -> Any:
+        if content is KEY:
             return GONE if value in self.found.erased else value
-        if holds is Holds.WORDS:
+        if content is WORDS:
             return self._words(value)
-        return self.prose(value) if holds in SCRUBBED else value
+        return self.prose(value) if content in SCRUBBED else value
 
     def _prose(self, text: str) -> str:
         text = self.found.tombstones.text(self._quotes.cut(text, CUT), self.found.names)

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from analysis.privacy.models import LOOK_UP, RESULTS, Erasure
+from analysis.privacy.models import LOOK_UP, Erasure
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset, Post
 from annotation.datasets.screening import pseudonymiser_of
@@ -19,6 +19,7 @@ from annotation.datasets.search import rows_about
 from annotation.text.pseudonyms import bare
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project, Role
+from topicsite.stored.registry import bin_of
 
 POSTS_SHOWN = 3
 
@@ -109,7 +110,7 @@ def receipt(request: Request, project: Project, erasure_id: int) -> HttpResponse
     erasure = get_object_or_404(project.erasures.select_related("job"), pk=erasure_id)
     if erasure.job.kind == LOOK_UP:
         return redirect(_confirmation_of(erasure))
-    marks = erasure.marks.filter(run__experiment=None).select_related("dataset", *RESULTS.values())
+    marks = [mark for mark in erasure.marks.select_related("dataset") if _stands_alone(mark.result)]
     context = {
         "erasure": erasure,
         "job": erasure.job,
@@ -118,6 +119,10 @@ def receipt(request: Request, project: Project, erasure_id: int) -> HttpResponse
         "is_postgresql": connection.vendor == "postgresql",
     }
     return render(request, "privacy/receipt.html", context)
+
+
+def _stands_alone(result: Any) -> bool:
+    return bool(result) and all(getattr(result, name) == value for name, value in bin_of(result).only.items())
 
 
 def _confirmation_of(look_up: Erasure) -> str:

@@ -1,18 +1,15 @@
-"""Starting and deleting runs."""
+"""Starting runs."""
 
-from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from analysis.engine.registry import METHODS
 from analysis.runs.models import Origin, Run, mask_for
 from annotation.datasets.models import Version
 from annotation.gold.models import GoldSet
-from topicsite import files
 from topicsite.jobs import lifecycle
-from topicsite.jobs.models import STOPPED, Job
+from topicsite.jobs.models import STOPPED
 from topicsite.projects.models import User
 
 
@@ -32,8 +29,6 @@ def launch_run(
     with transaction.atomic():
         run.job = lifecycle.submit("run", version.dataset.project, user, f"{run.title} on {run.dataset.name}")
         run.save()
-        run.job.url = run.get_absolute_url()
-        run.job.save(update_fields=["url"])
     return run
 
 
@@ -65,16 +60,3 @@ def launch_assignment(run: Run, version: Version, user: User, filter: dict[str, 
         "details": encoding,
     }
     return launch_run(version, user, run.method, run.settings, **fields)
-
-
-@transaction.atomic
-def delete_runs(runs: QuerySet[Run]) -> None:
-    """Remove runs with their jobs and files. A worker that is busy with one stops when its job is gone."""
-    doomed = list(runs.select_related("dataset"))
-    # Jobs are locked first, in the order that a finishing worker takes.
-    jobs = Job.objects.filter(pk__in=[run.job_id for run in doomed])
-    lifecycle.cancel(jobs)
-    runs.delete()
-    jobs.delete()
-    for run in doomed:
-        transaction.on_commit(partial(files.delete_folder, run.folder))

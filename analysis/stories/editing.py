@@ -15,11 +15,15 @@ def folder(dataset: Dataset) -> str:
     return f"{dataset.folder}/stories"
 
 
-def create_story(dataset: Dataset, keys: pl.Series, origin: str, description: str = "") -> Story:
+def create_story(
+    dataset: Dataset, keys: pl.Series, origin: str, description: str = "", run_key: int | None = None
+) -> Story:
     if keys.is_empty():
         raise InputError("A story needs at least one post.")
     file = files.save_frame(folder(dataset), pl.DataFrame({"key": keys}).with_columns(is_in=True))
-    return dataset.stories.create(description=description, origin=origin, post_count=len(keys), file=file)
+    return dataset.stories.create(
+        description=description, origin=origin, run_key=run_key, post_count=len(keys), file=file
+    )
 
 
 @transaction.atomic

@@ -10,12 +10,30 @@ from topicsite.jobs.models import Job
 LONGEST_DESCRIPTION = 400
 
 
-class Story(models.Model):
+class Sourced(models.Model):
+    """Posts that were taken from a search, a label or a topic."""
+
+    origin = models.TextField()
+    # Of the run that has the topic. No foreign key, since the run's number outlasts it.
+    run_key = models.BigIntegerField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def made_from(self) -> str:
+        return origin_in_words(self.origin, self.run_key)
+
+
+def origin_in_words(origin: str, run_key: int | None) -> str:
+    return f"Run {run_key}, {origin}" if run_key else origin[:1].upper() + origin[1:]
+
+
+class Story(Sourced):
     """Some posts about one happening, with the sentence that judges will read."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="stories")
     description = models.CharField(max_length=LONGEST_DESCRIPTION, blank=True)
-    origin = models.TextField()
     post_count = models.PositiveIntegerField()
     # The `key` of every post that it has ever held, and whether that post `is_in` it now.
     file = models.CharField(max_length=200)
@@ -43,12 +61,11 @@ class Story(models.Model):
         return files.load_frame(self.file).filter(~pl.col("is_in"))["key"]
 
 
-class Split(models.Model):
+class Split(Sourced):
     """Some posts cut into parts, each of which can be kept as a story."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="splits")
     job = models.OneToOneField(Job, models.RESTRICT, related_name="split")
-    origin = models.TextField()
     k = models.PositiveSmallIntegerField(null=True)
     # Each post's `key` and, once the job is done, its `part`.
     file = models.CharField(max_length=200)

@@ -1,7 +1,5 @@
 """Splits a set of posts into stories, as a job."""
 
-from functools import partial
-
 import numpy as np
 import polars as pl
 from django.db import transaction
@@ -22,16 +20,15 @@ FEWEST_POSTS = 10
 
 
 @transaction.atomic
-def start_split(dataset: Dataset, user: User, keys: pl.Series, origin: str, k: int | None) -> Split:
+def start_split(
+    dataset: Dataset, user: User, keys: pl.Series, origin: str, k: int | None, run_key: int | None = None
+) -> Split:
     if len(keys) < (least := max(FEWEST_POSTS, k or 0)):
         raise InputError(f"That split needs at least {least} posts, and there are {len(keys)}.")
     # The title names no topic or label, because members who are still labelling see it.
     job = submit("split", dataset.project, user, f"Split {len(keys):,} posts into stories")
     file = files.save_frame(folder(dataset), pl.DataFrame({"key": keys}))
-    split = dataset.splits.create(job=job, origin=origin, k=k, file=file)
-    job.url = split.get_absolute_url()
-    job.save(update_fields=["url"])
-    return split
+    return dataset.splits.create(job=job, origin=origin, run_key=run_key, k=k, file=file)
 
 
 def perform(work: Work) -> None:
@@ -68,14 +65,6 @@ def keep(split: Split, descriptions: dict[int, str]) -> None:
         part = split.parts[place]
         if part.get("story") not in existing:
             origin = f"{split.origin}, the part on {', '.join(part['terms'][:3]) or 'no terms'}"
-            part["story"] = create_story(split.dataset, split.keys_of(place), origin, description).pk
+            story = create_story(split.dataset, split.keys_of(place), origin, description, split.run_key)
+            part["story"] = story.pk
     split.save(update_fields=["parts"])
-
-
-@transaction.atomic
-def discard(split: Split) -> None:
-    """The stories that were kept stay."""
-    job = split.job
-    split.delete()
-    job.delete()
-    transaction.on_commit(partial(files.delete, split.file))

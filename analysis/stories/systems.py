@@ -34,8 +34,9 @@ def rank(
         for name in selectors
     ] + [
         System(
-            str(run),
+            run.title,
             f"{SELECTORS[DEFAULT_SELECTOR]}, from that run's topic which best matches the story.",
+            run.pk,
         )
         for run in runs
     ]

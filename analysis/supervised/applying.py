@@ -39,8 +39,6 @@ def perform(work: Work) -> None:
         corpus, part(work.progress, 0.05, 0.95)
     )
     places = np.array([labels.index(name) for name in model.classes_], np.int32)
-    shares = np.zeros((len(corpus), len(labels)), np.float16)
-    shares[:, places] = prediction.shares
     posts = posts.with_columns(
         place=places[prediction.places][texts], confidence=prediction.confidence[texts]
     )
@@ -48,9 +46,8 @@ def perform(work: Work) -> None:
     counts = np.bincount(posts["place"].to_numpy(), minlength=len(labels))
     applied.classes = list(zip(labels, counts.tolist(), strict=True))
     applied.posts_file = files.save_frame(applied.folder, posts)
-    applied.shares_file = files.save_arrays(applied.folder, {"shares": shares})
     with work.finishing():
-        applied.save(update_fields=["classes", "posts_file", "shares_file"])
+        applied.save(update_fields=["classes", "posts_file"])
 
 
 def clean_up(job: Job) -> None:

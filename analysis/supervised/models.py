@@ -148,8 +148,6 @@ class ModelLabels(models.Model):
     # [label, posts] pairs, in the order of the gold set that it learned from.
     classes = models.JSONField(default=list)
     posts_file = models.CharField(max_length=200, blank=True)
-    # The array `shares`: distinct texts by labels.
-    shares_file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 
@@ -190,7 +188,7 @@ class ModelLabels(models.Model):
 
     @property
     def frame(self) -> pl.DataFrame:
-        """`key`, `created_at`, `text` (a row of `shares`), `place`, `confidence` and `trained`."""
+        """`key`, `created_at`, `text` (a number that copies share), `place`, `confidence` and `trained`."""
         return files.load_frame(self.posts_file)
 
     @property

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 import orjson
@@ -19,6 +18,7 @@ from annotation.datasets.models import Dataset, Upload
 from annotation.datasets.sample import sample_rows
 from annotation.formats import ReadOptions, keep_public
 from topicsite import files
+from topicsite.deleting import delete
 from topicsite.errors import InputError
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.models import STOPPED, Job
@@ -86,7 +86,7 @@ def start_import(
         upload.dataset.save()
     upload.options = asdict(options)
     title = f"Import {upload.title}"
-    upload.job = submit("import", upload.project, upload.uploaded_by, title, upload.get_absolute_url())
+    upload.job = submit("import", upload.project, upload.uploaded_by, title)
     upload.save()
     if earlier:
         earlier.delete()
@@ -98,16 +98,9 @@ def discard(upload: Upload) -> None:
         raise InputError(
             "Only an upload that is waiting for you, has failed or was cancelled can be discarded."
         )
-    job, dataset = upload.job, upload.dataset
-    if job:
-        clean_up(job)
-    upload.delete()
-    if job:
-        job.delete()
-    if dataset and not dataset.version:
-        dataset.delete()
-    for name in upload.files:
-        transaction.on_commit(partial(files.delete, name))
+    if upload.job:
+        clean_up(upload.job)
+    delete(upload.dataset if upload.dataset and not upload.dataset.version else upload)
 
 
 def import_sample(project: Project, user: User) -> Upload:

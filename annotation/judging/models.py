@@ -42,6 +42,8 @@ class Study(models.Model):
     name = models.CharField(max_length=120)
     # [name, how its lists were made] pairs. A system's place in this list is its number and colour.
     systems = models.JSONField()
+    # By place, for the systems that are runs. None where a bundle lacked the run.
+    run_keys = models.JSONField(default=dict)
     instructions = models.TextField(default=INSTRUCTIONS, max_length=10_000)
     consent = models.TextField(default=CONSENT, max_length=10_000)
     judges_per_post = models.PositiveSmallIntegerField(default=3)
@@ -78,7 +80,12 @@ class Study(models.Model):
 
     @property
     def system_names(self) -> list[str]:
-        return [name for name, _ in self.systems]
+        return [name for name, _ in self.named_systems]
+
+    @property
+    def named_systems(self) -> list[tuple[str, str]]:
+        runs = {at: f"Run {key}: " if key else f"Deleted run {at}: " for at, key in self.run_keys.items()}
+        return [(runs.get(str(at), "") + name, how) for at, (name, how) in enumerate(self.systems)]
 
     @property
     def has_live_link(self) -> bool:

@@ -21,6 +21,7 @@ class System(NamedTuple):
     name: str
     method: str
     """How its lists were made, in a sentence."""
+    run_key: int | None = None
 
 
 class RankedStory(NamedTuple):
@@ -32,9 +33,10 @@ class RankedStory(NamedTuple):
 @transaction.atomic
 def create_study(study: Study, systems: Sequence[System], stories: Sequence[RankedStory]) -> Study:
     """Save a new study with each story's lists pooled and shuffled. Copies of a text become one post."""
-    if len({system.name for system in systems}) < len(systems):
+    study.systems = [[system.name, system.method] for system in systems]
+    study.run_keys = {str(place): system.run_key for place, system in enumerate(systems) if system.run_key}
+    if len(set(study.system_names)) < len(systems):
         raise InputError("Two systems have the same name.")
-    study.systems = [list(system) for system in systems]
     study.save()
     items = []
     for number, (description, lists) in enumerate(stories, 1):

@@ -22,12 +22,10 @@ ITEM_COLUMNS = ("round_id", "post_id", "copies", "stratum", "probability")
 def start_round(round_: Round, coders: Iterable[User]) -> None:
     """Save a new round and queue its draw."""
     project = round_.dataset.project
+    round_.job = submit("round", project, round_.created_by, f"Draw the round “{round_}”")
     round_.save()
     for user in coders:
         round_.seats.create(rater=rater_of(project, user))
-    title = f"Draw the round “{round_}”"
-    round_.job = submit("round", project, round_.created_by, title, round_.get_absolute_url())
-    round_.save(update_fields=["job"])
 
 
 def perform(work: Work) -> None:

@@ -75,5 +75,5 @@ def _stop(workers: list[BaseProcess]) -> None:
             child.kill()
     names = [worker_name(worker.pid) for worker in workers]
     close_old_connections()
-    lifecycle.hand_back(names)
+    lifecycle.interrupt(Job.objects.filter(worker__in=names), "Interrupted by a shutdown")
     Worker.objects.filter(name__in=names).delete()

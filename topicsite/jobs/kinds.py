@@ -6,7 +6,6 @@ from importlib import import_module
 from types import ModuleType
 
 from django.apps import apps
-from django.db.models import Q
 from django.utils.module_loading import import_string
 
 IMPORTS, RUNS = QUEUES = ("imports", "runs")
@@ -26,13 +25,6 @@ class JobKind:
 def hooks(kind: str) -> list[Callable[[], object]]:
     """What AppConfigs list as `chores`, to do now and then, or as `job_checks`, to pass before each job."""
     return [import_string(name) for app in apps.get_app_configs() for name in getattr(app, kind, ())]
-
-
-def binned_jobs() -> Q:
-    """The condition that a job works on something in the bin, from the AppConfig that has `binned_jobs`."""
-    (name,) = (app.binned_jobs for app in apps.get_app_configs() if hasattr(app, "binned_jobs"))
-    condition: Q = import_string(name)
-    return condition
 
 
 def job_kinds() -> dict[str, JobKind]:

@@ -21,14 +21,18 @@ WAITING = {"state": State.QUEUED, "token": "", "worker": "", "progress": 0, "sta
 logger = logging.getLogger(__name__)
 
 
-def submit(kind: str, project: Project | None, user: User | None, title: str, url: str = "") -> Job:
+def submit(kind: str, project: Project | None, user: User | None, title: str) -> Job:
     """Queue a job. Call it in the transaction that makes the row which the job works on."""
     queue = job_kinds()[kind].queue
-    job = Job.objects.create(
-        kind=kind, queue=queue, project=project, created_by=user, title=title[:300], url=url
-    )
+    job = Job.objects.create(kind=kind, queue=queue, project=project, created_by=user, title=title[:300])
     transaction.on_commit(partial(nudge, [queue]))
     return job
+
+
+def record(kind: str, project: Project, title: str, is_done: bool, **times: object) -> Job:
+    """A job that ran elsewhere. If it did not finish there, it can be retried here."""
+    state, queue = State.DONE if is_done else State.CANCELLED, job_kinds()[kind].queue
+    return project.jobs.create(kind=kind, queue=queue, title=title, state=state, **times)
 
 
 def nudge(queues: Sequence[str]) -> None:
@@ -66,6 +70,10 @@ def held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, token=job.token, state=State.RUNNING)
 
 
+def finish(job: Job) -> int:
+    return held(job).update(state=State.DONE, progress=1.0, stage="", finished_at=Now())
+
+
 def fail(jobs: QuerySet[Job], cause: str) -> int:
     return jobs.update(state=State.FAILED, error=cause.replace("\0", ""), token="", finished_at=Now())
 
@@ -84,6 +92,12 @@ def retry(jobs: QuerySet[Job]) -> int:
     return count
 
 
+def redo(jobs: QuerySet[Job]) -> None:
+    """Queue them from the start, whatever their state. Those in the bin wait, cancelled."""
+    jobs.update(state=State.CANCELLED)
+    retry(jobs)
+
+
 def requeue_orphans(jobs: QuerySet[Job]) -> None:
     """Give the running jobs of dead workers another try, up to a limit."""
     orphans = jobs.filter(state=State.RUNNING)
@@ -98,7 +112,9 @@ def requeue_stale() -> None:
     requeue_orphans(Job.objects.filter(heartbeat_at__lt=stale_before()))
 
 
-def hand_back(workers: Sequence[str]) -> None:
-    """Return the jobs of workers that were shut down on purpose, which costs them no attempt."""
-    interrupted = Job.objects.filter(worker__in=workers, state=State.RUNNING)
-    interrupted.update(**WAITING, attempts=F("attempts") - 1, stage="Interrupted by a shutdown")
+def interrupt(jobs: QuerySet[Job], stage: str) -> list[str]:
+    """Make running jobs wait again, which costs them no attempt. Gives their queues."""
+    running = jobs.filter(state=State.RUNNING)
+    queues = list(running.values_list("queue", flat=True))
+    running.update(**WAITING, attempts=F("attempts") - 1, stage=stage)
+    return queues

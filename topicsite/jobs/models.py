@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -7,8 +8,8 @@ from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
-from topicsite.jobs.kinds import binned_jobs
 from topicsite.projects.models import Project, User
+from topicsite.stored.registry import bins, stored_as
 
 
 def stale_before() -> Combinable:
@@ -28,6 +29,16 @@ ACTIVE = (State.QUEUED, State.RUNNING)
 STOPPED = (State.FAILED, State.CANCELLED)
 
 
+def binned_jobs() -> models.Q:
+    """The condition that a job's owner is in the bin, alone or with something else."""
+    paths, binnable = ["project"], {stored.model for stored, _ in bins()} - {Project}
+    for owner in Job._meta.related_objects:
+        paths += [owner.name] if owner.related_model in binnable else []
+        parents = stored_as(owner.related_model).parents
+        paths += [f"{owner.name}__{path}" for model, path in parents.items() if model in binnable]
+    return models.Q(*((f"{path}__deleted_at__isnull", False) for path in paths), _connector=models.Q.OR)
+
+
 def outside_the_bin(jobs: "models.QuerySet[Job]") -> "models.QuerySet[Job]":
     return jobs.exclude(pk__in=jobs.filter(binned_jobs()).values("pk"))
 
@@ -40,7 +51,6 @@ class Job(models.Model):
     kind = models.CharField(max_length=40)
     queue = models.CharField(max_length=20)
     title = models.CharField(max_length=300)
-    url = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     stage = models.CharField(max_length=200, blank=True)
     progress = models.FloatField(default=0)
@@ -57,7 +67,13 @@ class Job(models.Model):
         indexes = [models.Index(fields=["state", "queue", "queued_at"])]
 
     def get_absolute_url(self) -> str:
-        return self.url or reverse("jobs", args=[self.project_id])
+        return str(self.owner.get_absolute_url()) if self.owner else reverse("jobs", args=[self.project_id])
+
+    @property
+    def owner(self) -> Any:
+        """The row that it works on, whose `job` it is. The site's chores have none."""
+        owners = (getattr(self, each.name, None) for each in self._meta.related_objects)
+        return next(filter(None, owners), None)
 
     @property
     def is_active(self) -> bool:

@@ -16,6 +16,7 @@ from topicsite.projects.models import Project
 def job_list(request: Request, project: Project) -> HttpResponse:
     urgency = Case(When(state=State.RUNNING, then=0), When(state=State.QUEUED, then=1), default=2)
     jobs = outside_the_bin(project.jobs.all()).select_related("created_by").order_by(urgency, "-pk")
+    jobs = jobs.prefetch_related(*(owner.name for owner in Job._meta.related_objects))
     alive = list(Worker.objects.alive().values_list("queue", flat=True))
     context = {
         "page": Paginator(jobs, 30).get_page(request.GET.get("page")),

@@ -14,8 +14,8 @@ from joblib import cpu_count
 from topicsite import disk
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
-from topicsite.jobs.kinds import binned_jobs, job_kinds
-from topicsite.jobs.models import ACTIVE, Job, State, Worker
+from topicsite.jobs.kinds import job_kinds
+from topicsite.jobs.models import ACTIVE, Job, Worker, binned_jobs
 
 REPORT_EVERY_SECONDS = 0.4
 
@@ -58,7 +58,8 @@ class Work:
         """The last transaction: the result and the job's end are committed together, or not at all."""
         with self.writing():
             yield
-            self._update(state=State.DONE, progress=1.0, stage="", finished_at=Now())
+            if not lifecycle.finish(self.job):
+                raise Superseded
 
     def _update(self, **fields: object) -> None:
         if not lifecycle.held(self.job).update(**fields):

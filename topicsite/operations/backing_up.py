@@ -13,16 +13,16 @@ import orjson
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import connection, models, transaction
+from django.db import connection, transaction
 
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.operations import integrity, pairing, schema
 from topicsite.operations.archive import BATCH, FOLDERS, FORMAT, MANIFEST, opened, table_path
 from topicsite.progress import Progress
+from topicsite.stored.registry import registry
 
 TRIES = 3
-PASSING = {"jobs.worker", "projects.attempts", "repeats.submission", "operations.site"}
 
 
 def back_up(path: Path, progress: Progress) -> None:
@@ -67,7 +67,7 @@ def _add_site(archive: zipfile.ZipFile, progress: Progress) -> None:
         _add_files(archive, integrity.named_in_database(apps))
         _add_files(archive, chain(*map(files.names_under, FOLDERS)))
         tables = {}
-        for model in _lasting_models():
+        for model in (each.model for each in registry() if each.is_backed_up):
             label = model._meta.label_lower
             progress("Copying tables", 0.4)
             tables[label] = [field.attname for field in model._meta.concrete_fields]
@@ -84,11 +84,6 @@ def _add_site(archive: zipfile.ZipFile, progress: Progress) -> None:
         "database": pairing.database_in_words(),
     }
     archive.writestr(MANIFEST, orjson.dumps(manifest))
-
-
-def _lasting_models() -> list[type[models.Model]]:
-    own = (model for model in apps.get_models() if not model.__module__.startswith("django."))
-    return [model for model in own if model._meta.label_lower not in PASSING]
 
 
 @contextmanager

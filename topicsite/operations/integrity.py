@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 
 from topicsite import files
 from topicsite.jobs.models import State
+from topicsite.stored.registry import is_file_column, registry
 
 ReadColumns = Callable[[str, list[str]], Iterable[Sequence[Any]]]
 NAMES_SHOWN = 5
@@ -21,7 +22,7 @@ def named_by(tables: Mapping[str, list[str]], read: ReadColumns) -> set[str]:
     """By the columns' names, so that it holds for the tables of any version, in a database or a backup."""
     names: set[str] = set()
     for label, columns in tables.items():
-        if chosen := [column for column in columns if column == "file" or column.endswith("_file")]:
+        if chosen := list(filter(is_file_column, columns)):
             names.update(name for row in read(label, chosen) for name in row if name)
         if "files" in columns:
             # An upload is needed only until it is imported; an erasure then deletes its files.
@@ -40,8 +41,11 @@ def named_in_database(apps: Apps) -> set[str]:
 
 
 def is_expendable(name: str) -> bool:
-    """A cache is made again, and a bundle that was on its way in is uploaded again."""
-    return "/cache/" in name or name.startswith("bundles/")
+    """A project's files are in its folder, and the site's own beside those."""
+    expendable = (each for each in registry() if each.is_expendable)
+    return any(
+        f"/{e.folder}/" in name if e.to_project else name.startswith(f"{e.folder}/") for e in expendable
+    )
 
 
 def faults(names: Iterable[str], open_: Callable[[str], IO[bytes]] = default_storage.open) -> dict[str, str]:

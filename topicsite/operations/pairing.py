@@ -21,17 +21,10 @@ from topicsite.jobs.models import State
 from topicsite.operations import integrity
 from topicsite.operations.copies import located
 from topicsite.operations.models import Site
+from topicsite.stored.registry import registry
 
 MARK_FILE = "database.json"
 PROJECTS, DATASETS = "projects_project", "datasets_dataset"
-# The folders inside a dataset's that go by the keys of a table.
-RESULTS = {
-    "runs": "runs_run",
-    "classifiers": "supervised_classifier",
-    "model-labels": "supervised_modellabels",
-    "links": "supervised_linkedpages",
-    "studies": "judging_study",
-}
 
 
 def database_in_words() -> str:
@@ -123,8 +116,10 @@ def _beyond_the_keys(with_results: bool) -> Iterator[tuple[str, int, str]]:
         folders.append((PROJECTS, key, project))
         for key, dataset in _numbered(f"{project}/datasets"):
             folders.append((DATASETS, key, dataset))
-            for name, table in RESULTS.items() if with_results else ():
-                folders += [(table, *each) for each in _numbered(f"{dataset}/{name}")]
+            for stored in registry() if with_results else ():
+                if stored.folder and hasattr(stored.model, "folder"):
+                    table = stored.model._meta.db_table
+                    folders += [(table, *each) for each in _numbered(f"{dataset}/{stored.folder}")]
     # Read after the folders, so that a row which a live site has just made is counted.
     last = {table: _last_key(table) for table in {table for table, *_ in folders}}
     for table, key, folder in sorted(folders):

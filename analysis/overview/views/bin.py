@@ -1,20 +1,20 @@
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from analysis.overview import bin as binning
-from analysis.overview.contents import contents
 from analysis.overview.purging import last_failure, queue_if_due
-from analysis.stories.models import Story
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.labelling.blinding import labels_in_project
 from topicsite.errors import InputError
 from topicsite.projects.access import Request, View, project_view, signed_in
 from topicsite.projects.models import Project, Role
+from topicsite.stored.registry import Bin, Stored, bin_of, bins, project_of
 
 
 @project_view(Role.OWNER)
@@ -27,19 +27,19 @@ def delete_dataset(request: Request, dataset: Dataset) -> HttpResponse:
     return _ask(request, dataset)
 
 
-def delete_from(collection: str, by: str = "pk", blind_safe: bool = False, **only: None) -> View:
-    """The view that deletes one of a dataset's `collection`, by the one key in its address."""
+def delete_one(stored: Stored, kind: Bin) -> View:
+    """The view that deletes one of a dataset's results, by the one key in its address."""
 
-    @dataset_view(Role.OWNER, blind_safe=blind_safe)
+    @dataset_view(Role.OWNER, blind_safe=kind.is_blind_safe)
     def delete(request: Request, dataset: Dataset, **address: int) -> HttpResponse:
         (key,) = address.values()
-        things: QuerySet = getattr(dataset, collection).filter(deleted_at=None, **only)
-        return _ask(request, get_object_or_404(things, **{by: key}))
+        things = stored.model._default_manager.filter(deleted_at=None, **kind.only)
+        return _ask(request, get_object_or_404(things, **{stored.parents[Dataset]: dataset, kind.by: key}))
 
     return delete
 
 
-def _ask(request: Request, thing: binning.Binnable) -> HttpResponse:
+def _ask(request: Request, thing: Any) -> HttpResponse:
     if request.method == "POST":
         binning.put_in_bin(thing)
         messages.success(
@@ -47,10 +47,10 @@ def _ask(request: Request, thing: binning.Binnable) -> HttpResponse:
         )
         return redirect("bin")
     context = {
-        "kind": binning.kind_of(thing),
+        "kind": bin_of(thing),
         "thing": thing,
-        "contents": contents(thing),
-        "bundles": binning.bundles_of(thing).count(),
+        "contents": binning.contents(thing),
+        "bundles": len(binning.copies_of(thing)),
         "days": binning.KEPT.days,
     }
     return render(request, "overview/delete.html", context)
@@ -59,19 +59,19 @@ def _ask(request: Request, thing: binning.Binnable) -> HttpResponse:
 @signed_in
 def bin_page(request: Request) -> HttpResponse:
     entries, now = [], timezone.now()
-    for name, kind in binning.KINDS.items():
-        for thing in binning.owned_by(request.user, kind).exclude(deleted_at=None):
+    for stored, kind in bins():
+        for thing in binning.owned_by(request.user, stored).exclude(deleted_at=None):
             parent, gone_at = binning.binned_parent(thing), thing.deleted_at + binning.KEPT
             if parent and parent.deleted_at:
                 gone_at = min(gone_at, parent.deleted_at + binning.KEPT)
             entries.append(
                 {
-                    "kind": name,
+                    "kind": kind.name,
                     "noun": kind.noun,
                     "thing": thing,
                     "title": _title(request, thing),
-                    "project": binning.project_of(thing),
-                    "parent": parent and f"the {binning.kind_of(parent).noun} “{parent}”",
+                    "project": project_of(thing),
+                    "parent": parent and f"the {bin_of(parent).noun} “{parent}”",
                     "gone_at": gone_at,
                     "is_going": gone_at <= now,
                 }
@@ -83,9 +83,9 @@ def bin_page(request: Request) -> HttpResponse:
 @signed_in
 @require_POST
 def restore_or_purge(request: Request, kind: str, key: int) -> HttpResponse:
-    if kind not in binning.KINDS:
+    if not (stored := next((stored for stored, each in bins() if each.name == kind), None)):
         raise Http404
-    thing = get_object_or_404(binning.restorable(binning.owned_by(request.user, binning.KINDS[kind])), pk=key)
+    thing = get_object_or_404(binning.restorable(binning.owned_by(request.user, stored)), pk=key)
     try:
         if "purge" in request.POST:
             binning.give_up(thing)
@@ -98,7 +98,7 @@ def restore_or_purge(request: Request, kind: str, key: int) -> HttpResponse:
     return redirect("bin")
 
 
-def _title(request: Request, thing: binning.Binnable) -> str:
-    """A story's sentence could show a label to an owner who is still labelling."""
-    is_blind = isinstance(thing, Story) and labels_in_project(request.user, thing.dataset.project)
-    return f"Story {thing.pk}" if is_blind else str(thing)
+def _title(request: Request, thing: Any) -> str:
+    kind = bin_of(thing)
+    is_blind = kind.title_shows_labels and labels_in_project(request.user, project_of(thing))
+    return kind.safe_title(thing) if is_blind else str(thing)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from analysis.privacy.people import Pseudonyms, pseudonyms
 from analysis.report.contents import Contents
 from analysis.report.without_links import without_links
 from annotation.gold.comparing import class_table
@@ -8,13 +7,14 @@ from annotation.gold.models import GoldSet
 from annotation.labelling.agreement import Report
 from annotation.labelling.models import Codebook, Draw, Round, Slot
 from annotation.labelling.progress import standings
+from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
 from annotation.labelling.sampling import STRATA, Design
 from annotation.labelling.scope import Scope
 
 
 def codebook(contents: Contents, book: Codebook) -> dict[str, Any]:
     dataset = contents.dataset
-    names = pseudonyms(dataset.project)
+    names = coder_pseudonyms(dataset.project)
     scopes = [Scope(dataset, book, None, question) for question in book.latest.scheme.asked]
     return {
         "codebook": book,
@@ -27,7 +27,7 @@ def gold_set(gold: GoldSet) -> dict[str, Any]:
     return {"gold": gold, "exhibits": without_links(class_table(gold))}
 
 
-def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
+def _round(round_: Round, names: dict[int, str]) -> dict[str, Any]:
     design, given = Design(**round_.design), Slot.objects.labelled([round_])
     everyone = standings(round_.seats.all())
     return {
@@ -37,7 +37,7 @@ def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
         "filter": round_.selection.description,
         "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
         "coders": [
-            (names.raters[each.seat.rater_id], each.labelled, each.skipped) for each in everyone if each.done
+            (names[each.seat.rater_id], each.labelled, each.skipped) for each in everyone if each.done
         ],
         "open": round_.waiting_count + sum(each.remaining for each in everyone),
         "not_blind": given.filter(was_blind=False).count(),
@@ -45,17 +45,18 @@ def _round(round_: Round, names: Pseudonyms) -> dict[str, Any]:
     }
 
 
-def _question(scope: Scope, names: Pseudonyms) -> dict[str, Any]:
-    raters = scope.dataset.project.raters.filter(pk__in=names.raters)
-    report = Report(scope, {rater.name: names.raters[rater.pk] for rater in raters})
+def _question(scope: Scope, names: dict[int, str]) -> dict[str, Any]:
+    raters = scope.dataset.project.raters.filter(pk__in=names)
+    report = Report(scope, {rater.name: names[rater.pk] for rater in raters})
     answers = scope.answers
     deciders = {each.decided_by for each in answers.decisions.values() if each.stands}
+    adjudicators = adjudicator_pseudonyms(scope.dataset.project)
     shown = (report.by_label, report.by_pair, report.confusion, report.over_time)
     return {
         "report": report,
         "labelled": len(answers.by_item),
         "disputed": len(answers.disputed),
         "decided": len(answers.disputed) - len(answers.undecided),
-        "adjudicators": sorted(name for user, name in names.adjudicators.items() if user in deciders),
+        "adjudicators": sorted(name for user, name in adjudicators.items() if user in deciders),
         "exhibits": without_links(*(make() for make in shown)) if report.overall.items else [],
     }

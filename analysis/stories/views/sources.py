@@ -12,6 +12,7 @@ from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_finished_run
 from analysis.stories.editing import create_story
 from analysis.stories.forms import DescriptionForm, SplitForm
+from analysis.stories.models import origin_in_words
 from analysis.stories.splitting import start_split
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import posts_by_key
@@ -28,8 +29,7 @@ def of_topic(request: Request, dataset: Dataset, run_id: int, number: int) -> Ht
     if not (topic := topics.get(number)):
         raise Http404
     keys = topics.posts(topic)["key"]
-    origin = f"Run {run.pk}, topic {topic}"
-    return _page(request, dataset, keys, origin, topics.url(topic), topic.head.name)
+    return _page(request, dataset, keys, f"topic {topic}", topics.url(topic), topic.head.name, run.pk)
 
 
 @dataset_view()
@@ -49,21 +49,32 @@ def of_search(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 def _page(
-    request: Request, dataset: Dataset, keys: pl.Series, origin: str, url: str, draft: str = "", **more: Any
+    request: Request,
+    dataset: Dataset,
+    keys: pl.Series,
+    origin: str,
+    url: str,
+    draft: str = "",
+    run_key: int | None = None,
+    **more: Any,
 ) -> HttpResponse:
     action = request.POST.get("action")
     describing = DescriptionForm(request.POST if action == "story" else None, initial={"description": draft})
     splitting = SplitForm(request.POST if action == "split" else None)
     try:
         if describing.is_valid():
-            return redirect(create_story(dataset, keys, origin, describing.cleaned_data["description"]))
+            return redirect(
+                create_story(dataset, keys, origin, describing.cleaned_data["description"], run_key)
+            )
         if splitting.is_valid():
-            return redirect(start_split(dataset, request.user, keys, origin, splitting.cleaned_data["k"]))
+            return redirect(
+                start_split(dataset, request.user, keys, origin, splitting.cleaned_data["k"], run_key)
+            )
     except InputError as error:
         (describing if action == "story" else splitting).add_error(None, str(error))
     form = SummaryForm(request.GET.dict())
     context = {
-        "origin": origin,
+        "origin": origin_in_words(origin, run_key),
         "count": len(keys),
         "posts_url": url,
         "summary": posts_by_key(best_keys(dataset.current, keys, **form.settings)),

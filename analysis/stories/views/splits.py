@@ -7,6 +7,7 @@ from analysis.stories.forms import DescriptionsForm
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
+from topicsite.deleting import delete
 from topicsite.projects.access import Request
 
 
@@ -14,7 +15,7 @@ from topicsite.projects.access import Request
 def detail(request: Request, dataset: Dataset, split_id: int) -> HttpResponse:
     split = get_object_or_404(dataset.splits.select_related("job"), pk=split_id)
     if request.POST.get("action") == "discard" and not split.job.is_active:
-        splitting.discard(split)
+        delete(split)
         return redirect("stories", dataset.pk)
     places = range(len(split.parts))
     form = DescriptionsForm(request.POST or None, dict.fromkeys(places, ""))
@@ -38,5 +39,5 @@ def posts(request: Request, dataset: Dataset, split_id: int, part: int) -> HttpR
     if part >= len(split.parts):
         raise Http404
     chosen = pl.DataFrame({"key": split.keys_of(part)})
-    title = f"{split.origin}, part {part + 1}"
+    title = f"{split.made_from}, part {part + 1}"
     return browse(request, dataset.current, title, chosen, back_url=split.get_absolute_url())

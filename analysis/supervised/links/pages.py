@@ -93,13 +93,13 @@ def require_fetching() -> None:
 
 
 @transaction.atomic
-def start_fetch(dataset: Dataset, user: User, url: str) -> LinkedPages:
+def start_fetch(dataset: Dataset, user: User) -> LinkedPages:
     """Queue a fetch, unless one is under way."""
     require_fetching()
     Dataset.objects.select_for_update().get(pk=dataset.pk)
     if running := dataset.linked_pages.filter(job__state__in=ACTIVE).first():
         return running
-    job = submit("linked_pages", dataset.project, user, f"Fetch the pages that {dataset.name} links to", url)
+    job = submit("linked_pages", dataset.project, user, f"Fetch the pages that {dataset.name} links to")
     return dataset.linked_pages.create(job=job)
 
 

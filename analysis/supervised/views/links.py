@@ -4,7 +4,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.supervised.forms.using import PagesForm
@@ -44,9 +43,8 @@ def linked_pages(request: Request, dataset: Dataset) -> HttpResponseBase:
 @dataset_view()
 @require_POST
 def fetch(request: Request, dataset: Dataset) -> HttpResponse:
-    url = reverse("linked_pages", args=[dataset.pk])
     try:
-        pages.start_fetch(dataset, request.user, url)
+        pages.start_fetch(dataset, request.user)
     except InputError as error:
         messages.error(request, str(error))
-    return redirect(url)
+    return redirect("linked_pages", dataset.pk)

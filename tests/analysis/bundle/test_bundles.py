@@ -5,9 +5,7 @@ import re
 
 import pytest
 
-from analysis.bundle.format import TABLES
 from analysis.bundle.rerunning import rerun
-from analysis.privacy.inventory import rows_of
 from analysis.privacy.quotes import Quotes
 from analysis.runs.models import Run, Score
 from annotation.datasets.models import HashKey, Post
@@ -25,6 +23,7 @@ from tests.marked_project import (
     pages_of,
 )
 from topicsite.projects.models import Project
+from topicsite.stored.registry import rows_of, tables
 
 HANDLES = rb"zqauthor|sample_user_|bystander_"
 
@@ -91,16 +90,16 @@ def test_a_full_bundle_restores_every_row_and_result(marked):
     copy = imported(marked, first)
     before, after = members_of(first), members_of(bundle_of(copy, "full"))
     assert holding(THEIRS, before)
-    for each in TABLES:
-        references = {field.name for field in each.model._meta.fields if field.is_relation}
+    for stored, each in tables():
+        references = {field.name for field in stored.model._meta.fields if field.is_relation}
         apart = {
             "id",
             "file",
             "posts_file",
             "model_file",
-            "shares_file",
             "parts",
-            "origin",
+            "run_key",
+            "run_keys",
             "source",
             *references,
         }

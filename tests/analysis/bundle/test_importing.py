@@ -14,14 +14,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from analysis.bundle import format
-from analysis.bundle.models import Arrival
-from analysis.privacy.inventory import rows_of
+from analysis.bundle.models import BundleImport
 from analysis.runs.launching import launch_run
 from analysis.runs.models import Run
 from analysis.runs.scoring import scores_of
 from tests.building import work_off
 from tests.marked_project import bundle_of, members_of
 from topicsite.projects.models import Project, User
+from topicsite.stored.registry import rows_of, tables
 
 FORMAT_1 = Path(__file__).with_name("format-1.zip").read_bytes()
 
@@ -57,9 +57,7 @@ def test_format_1_is_read_whole_and_its_scores_follow_from_its_files(outsider):
     assert "The bundle is imported" in send(outsider, FORMAT_1)
     project = outsider.user.memberships.get().project
     counts = json.loads(members_of(FORMAT_1)["manifest.json"])["rows"]
-    assert {
-        table.name: rows_of(table.model, project).count() for table in format.TABLES
-    }.items() >= counts.items()
+    assert {table.name: stored.rows(project).count() for stored, table in tables()}.items() >= counts.items()
     run = rows_of(Run, project).first()
     stored = run.scores.get(gold__number=1)
     run.scores.all().delete()
@@ -128,7 +126,7 @@ def test_a_search_of_format_1_keeps_its_meaning(outsider):
 
 def test_only_its_sender_sees_how_an_import_went(outsider, owner):
     send(outsider, edited("datasets", project=999))
-    assert owner.get(Arrival.objects.get().get_absolute_url()).status_code == 404
+    assert owner.get(BundleImport.objects.get().get_absolute_url()).status_code == 404
 
 
 @pytest.mark.slow

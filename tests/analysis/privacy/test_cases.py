@@ -3,10 +3,10 @@
 import pytest
 from django.urls import reverse
 
-from analysis.privacy.people import pseudonyms
 from analysis.privacy.quotes import Quotes
 from analysis.runs.launching import launch_run
 from annotation.datasets.models import Dataset, Post
+from annotation.labelling.pseudonyms import coder_pseudonyms
 from tests.building import import_file, import_rows, work_off
 from topicsite.jobs import lifecycle, work
 from topicsite.jobs.models import State
@@ -140,10 +140,10 @@ def test_a_quotation_is_five_words_or_a_whole_post(post, written, left):
 
 def test_a_newcomer_changes_nobodys_pseudonym(project):
     first = project.raters.create(name="zoe")
-    before = pseudonyms(project).raters
+    before = coder_pseudonyms(project)
     later = project.raters.create(name="abe")
     assert (
-        pseudonyms(project).raters
+        coder_pseudonyms(project)
         == before | {later.pk: "Coder 2"}
         == {first.pk: "Coder 1", later.pk: "Coder 2"}
     )

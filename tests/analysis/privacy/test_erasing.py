@@ -7,9 +7,7 @@ import pytest
 from django.utils import timezone
 
 from analysis.privacy import counting
-from analysis.privacy.holds import Frame, walk
-from analysis.privacy.inventory import INVENTORY, rows_of
-from analysis.privacy.models import RESULTS, Erasure, Mark
+from analysis.privacy.models import Erasure, Mark
 from analysis.runs.scoring import scores_of
 from annotation.datasets.models import Post
 from annotation.labelling.models import Slot
@@ -28,6 +26,8 @@ from tests.marked_project import (
 from topicsite import files
 from topicsite.jobs.models import Job
 from topicsite.operations.models import Backup
+from topicsite.stored.registry import bins, registry
+from topicsite.stored.shapes import Frame, walk
 
 
 def erase(marked, **target):
@@ -37,18 +37,20 @@ def erase(marked, **target):
 
 
 def test_the_marked_project_has_one_of_everything(marked):
-    empty = {model.__name__ for model in INVENTORY if not rows_of(model, marked.data.project).exists()}
+    empty = {
+        each.model.__name__ for each in registry() if each.to_project and not each.rows(marked.data.project)
+    }
     assert empty <= {"Tombstone", "Erasure", "Mark", "Bundle"}
 
 
-def test_the_inventory_describes_every_stored_value(marked):
-    for model, entry in INVENTORY.items():
-        for row in rows_of(model, marked.data.project).values(*entry.shapes):
+def test_the_declarations_describe_every_stored_value(marked):
+    for entry in registry():
+        for row in entry.rows(marked.data.project).values(*entry.shapes):
             for name, shape in entry.shapes.items():
-                walk(row[name], shape, lambda holds, leaf: leaf)
+                walk(row[name], shape, lambda content, leaf: leaf)
                 if isinstance(shape, Frame) and row[name]:
                     assert dict(files.load_frame(row[name]).schema).items() <= dict(shape.schema).items(), (
-                        model
+                        name
                     )
 
 
@@ -63,9 +65,9 @@ def test_no_row_or_file_holds_anything_of_an_erased_author(marked, settings):
 
 
 def test_an_erasure_reaches_what_is_in_the_bin(marked, settings):
-    for model in INVENTORY:
-        if hasattr(model, "deleted_at") and model.__name__ not in ("Project", "Dataset"):
-            model._base_manager.update(deleted_at=timezone.now())
+    for stored, kind in bins():
+        if kind.address:
+            stored.all().update(deleted_at=timezone.now())
     erase(marked, author=AUTHOR)
     assert holding(THEIRS, stored_rows() | stored_files(settings.MEDIA_ROOT)) == {}
 
@@ -126,7 +128,9 @@ def test_results_are_counted_again_and_marked(marked):
     assert left == run.post_count == sum(topic.size for topic in run.topics.all())
     assert left == scores_of([run], gold)[run.pk].post_count == len(dataset.model_labels.get().frame)
     firsts = {type(mark.result): mark.result for mark in Mark.objects.all()}
-    assert firsts.keys() == RESULTS.keys()
+    assert {model.__name__ for model in firsts} == {
+        "GoldSet", "Round", "Study", "Run", "Experiment", "Story", "Classifier", "ModelLabels"
+    }  # fmt: skip
     for result in firsts.values():
         assert "Changed by an erasure" in marked.owner.get(result.get_absolute_url()).text, result
     assert "Changed by an erasure" not in marked.owner.get(marked.dataset + "runs/").text

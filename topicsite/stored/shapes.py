@@ -6,13 +6,13 @@ from enum import Enum, auto
 from typing import Any
 
 import polars as pl
-from django.db.models import Model
+from django.apps import apps
 
 
-class Holds(Enum):
+class Content(Enum):
     """
     =========  ===================  ===================  ================================
-    holds      pseudonymised        ids only             erasure
+    content    pseudonymised        ids only             erasure
     =========  ===================  ===================  ================================
     PLAIN      kept                 kept                 kept; counts are taken again
     CODE       kept                 kept                 kept
@@ -54,18 +54,27 @@ class Holds(Enum):
     """A file, or a figure, that is no more than a copy or a count of rows."""
 
 
+PLAIN, CODE, KEY, LABEL, PROSE, NOTE, WORDS, POST, PERSON, ENCODER, FULL_ONLY, LEFT_OUT, REMADE = Content
+KEY_COLUMN = KEY, pl.Int64
+
+
 @dataclass(frozen=True)
 class Row:
-    """A primary key inside JSON."""
+    """A primary key that is no foreign key. A bundle without its row has None, or, if `is_needed`, no row."""
 
-    model: type[Model]
+    label: str
+    is_needed: bool = False
+
+    @property
+    def model(self) -> Any:
+        return apps.get_model(self.label)
 
 
 class Frame:
     """The name of a stored table. `optional` columns may be absent."""
 
-    def __init__(self, optional: str = "", **columns: tuple[Holds, Any]) -> None:
-        self.holds = {name: holds for name, (holds, _) in columns.items()}
+    def __init__(self, optional: str = "", **columns: tuple[Content, Any]) -> None:
+        self.contents = {name: content for name, (content, _) in columns.items()}
         self.schema = pl.Schema({name: dtype for name, (_, dtype) in columns.items()})
         self.required = columns.keys() - set(optional.split())
 
@@ -77,12 +86,12 @@ class Arrays:
     shared: tuple[str, ...] = ()
 
 
-Shape = Holds | Row | Frame | Arrays | dict[Any, Any] | list[Any] | tuple[Any, ...]
+Shape = Content | Row | Frame | Arrays | dict[Any, Any] | list[Any] | tuple[Any, ...]
 """JSON is described in kind: `[shape]`, `(first, second)`, or `{key: shape}` with `...` for other keys."""
 
 GONE = object()
 """What a visitor gives for a value that should leave its list."""
-_TEXTS = (Holds.LABEL, Holds.PROSE, Holds.NOTE, Holds.ENCODER)
+_TEXTS = (LABEL, PROSE, NOTE, ENCODER)
 
 
 class ShapeError(ValueError):
@@ -90,7 +99,7 @@ class ShapeError(ValueError):
 
 
 def walk(value: Any, shape: Shape, visit: Callable[[Any, Any], Any]) -> Any:
-    """A copy with `visit(holds, value)` in place of each leaf. It refuses what the shape does not state."""
+    """A copy with `visit(content, value)` in place of each leaf. It refuses what the shape does not state."""
     if value is None:
         return None
     if isinstance(shape, dict):
@@ -105,9 +114,9 @@ def walk(value: Any, shape: Shape, visit: Callable[[Any, Any], Any]) -> Any:
     if isinstance(shape, tuple):
         _require(isinstance(value, list | tuple) and len(value) == len(shape), f"a list of {len(shape)}")
         return [walk(each, inner, visit) for each, inner in zip(value, shape, strict=True)]
-    if shape is Holds.PLAIN:
+    if shape is PLAIN:
         _require(not _has_text(value), "free of text")
-    elif shape is Holds.KEY or isinstance(shape, Row):
+    elif shape is KEY or isinstance(shape, Row):
         _require(isinstance(value, int), "a whole number")
     elif shape in _TEXTS:
         _require(isinstance(value, str), "text")

@@ -8,8 +8,9 @@ from django.db import transaction
 
 from analysis.bundle.archive import opened
 from analysis.bundle.loading import Import
-from analysis.bundle.models import Arrival
+from analysis.bundle.models import BundleImport
 from topicsite import disk, files
+from topicsite.deleting import delete
 from topicsite.errors import InputError
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.models import Job
@@ -17,12 +18,12 @@ from topicsite.jobs.work import Work
 from topicsite.projects.models import Project, Role, User
 
 
-def receive(user: User, file: File) -> Arrival:
+def receive(user: User, file: File) -> BundleImport:
     """Refuses at once what is no bundle, or is past a limit."""
     stored = files.save("bundles", "bundle.zip", file)
     try:
         with opened(files.local_path(stored)), transaction.atomic():
-            return user.arrivals.create(
+            return user.bundle_imports.create(
                 file=stored, job=submit("bundle_import", None, user, "Import a bundle")
             )
     except BaseException:
@@ -31,34 +32,33 @@ def receive(user: User, file: File) -> Arrival:
 
 
 def perform(work: Work) -> None:
-    arrival = Arrival.objects.get(job=work.job)
+    upload = BundleImport.objects.get(job=work.job)
     with work.writing():
-        _remove_project(arrival)
-        project = arrival.project = Project.objects.create(name="Arriving")
-        arrival.save(update_fields=["project"])
-    with opened(files.local_path(arrival.file)) as archive:
+        _remove_project(upload)
+        project = upload.project = Project.objects.create(name="Being imported")
+        upload.save(update_fields=["project"])
+    with opened(files.local_path(upload.file)) as archive:
         disk.require_room(settings.HOME, 2 * archive.size)
         Import(archive, project, work.writing).load(work.progress)
     with work.finishing():
-        if arrival.user is None:
+        if upload.user is None:
             raise InputError("The account that uploaded it has been deleted.")
-        project.memberships.create(user=arrival.user, role=Role.OWNER)
-        _remove_upload(arrival)
+        project.memberships.create(user=upload.user, role=Role.OWNER)
+        _remove_upload(upload)
 
 
 def clean_up(job: Job) -> None:
-    arrival = Arrival.objects.get(job=job)
-    _remove_project(arrival)
-    _remove_upload(arrival)
+    upload = BundleImport.objects.get(job=job)
+    _remove_project(upload)
+    _remove_upload(upload)
 
 
-def _remove_project(arrival: Arrival) -> None:
-    if project := arrival.project:
-        transaction.on_commit(partial(files.delete_folder, project.folder))
-        project.delete()
-        arrival.project = None
+def _remove_project(upload: BundleImport) -> None:
+    if project := upload.project:
+        delete(project)
+        upload.project = None
 
 
-def _remove_upload(arrival: Arrival) -> None:
-    transaction.on_commit(partial(files.delete, arrival.file))
-    Arrival.objects.filter(pk=arrival.pk).update(file="")
+def _remove_upload(upload: BundleImport) -> None:
+    transaction.on_commit(partial(files.delete, upload.file))
+    BundleImport.objects.filter(pk=upload.pk).update(file="")

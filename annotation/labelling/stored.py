@@ -1,0 +1,85 @@
+import re
+
+import polars as pl
+from django.db.models import QuerySet
+
+from annotation.datasets.stored import FILTER, with_new_search
+from annotation.labelling import models
+from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
+from annotation.labelling.seating import blind_again, recount
+from topicsite.forgetting import Forgetting
+from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
+from topicsite.stored.shapes import CODE, KEY, LABEL, NOTE, PERSON, PLAIN, PROSE, REMADE
+
+
+def _forget(round_: models.Round, erasure: Forgetting) -> None:
+    posts = pl.DataFrame({"key": list(round_.items.values_list("post", flat=True))}, {"key": pl.Int64})
+    if (left := erasure.left(round_, posts)) is not None:
+        erasure.update(round_, item_count=len(left))
+
+
+def _check_colours(version: models.CodebookVersion) -> None:
+    for option in (option for question in version.scheme.questions for option in question.options):
+        require(re.fullmatch("#[0-9a-f]{6}", option.colour), "a label's colour must be like #0072b2")
+
+
+def _labels_in(rounds: QuerySet[models.Round]) -> list[str]:
+    labelled = models.Slot.objects.labelled(rounds)
+    coders = sorted(labelled.values_list("seat__rater__name", flat=True).distinct())
+    by_whom = [f"{labels} by {', '.join(coders)}" for labels in counted(label=labelled.count())]
+    return by_whom + counted(
+        adjudication=models.Verdict.objects.filter(models.about_items_of(rounds)).count()
+    )
+
+
+# fmt: off
+OPTION = {
+    "id": CODE, "name": LABEL, "definition": PROSE, "examples": NOTE, "colour": CODE, "key": CODE,
+    "group": LABEL, "merged_into": CODE, "is_retired": PLAIN,
+}
+QUESTION = {"id": CODE, "text": PROSE, "kind": CODE, "options": [OPTION], "is_retired": PLAIN}
+STORED = [
+    Stored(models.Codebook, fields(name=PROSE), Table("codebooks", "Codebooks.")),
+    Stored(
+        models.CodebookVersion, fields(content={"questions": [QUESTION], "guidelines": PROSE}),
+        Table("codebook_versions", "Their questions, labels and guidelines.", after_import=_check_colours),
+    ),
+    Stored(
+        models.Rater, fields(name=PERSON), Table("coders", "Coders, under pseudonyms."),
+        pseudonyms=coder_pseudonyms,
+    ),
+    Stored(
+        models.Round,
+        fields(
+            name=PROSE, shown_columns=[LABEL], waiting_count=REMADE,
+            design={"filter": FILTER, "strata": CODE, "keys": [KEY], "description": PROSE, ...: PLAIN},
+        ),
+        Table(
+            "rounds", "Labelling rounds and their sampling designs.", job="round",
+            from_format_1=with_new_search, after_import=recount,
+        ),
+        Bin(
+            "round", "round", "labelling/rounds/<int:round_id>/", contents=_labels_in, many="items",
+            stays="Gold sets that were frozen from it stay.", after_restoring=blind_again, is_blind_safe=True,
+        ),
+        forget=_forget, after_erasure=lambda rounds, _: list(map(recount, rounds)),
+    ),
+    Stored(models.Seat, fields(slot_count=REMADE), Table("round_seats", "Who took part in a round.")),
+    Stored(models.Sighting),
+    Stored(
+        models.Item, fields(stratum=LABEL), Table("round_items", "The posts drawn, with their probabilities.")
+    ),
+    Stored(
+        models.Slot, fields(answers=CODE, note=NOTE),
+        Table("answers", "Each coder's current answers to an item, by the codebook's ids."),
+    ),
+    Stored(
+        models.Label, fields(code="token question value", note=NOTE),
+        Table("answer_history", "Every answer, skip and undo, in order."),
+    ),
+    Stored(
+        models.Verdict, fields(code="question value votes", decided_by=PERSON),
+        Table("adjudications", "Adjudicators' answers; the latest counts."),
+        pseudonyms=adjudicator_pseudonyms,
+    ),
+]
