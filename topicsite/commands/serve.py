@@ -8,7 +8,7 @@ from contextlib import suppress
 from topicsite.commands import worker
 from topicsite.errors import InputError
 from topicsite.home import data_folder, held_alone
-from topicsite.startup import start_django
+from topicsite.startup import loading, start_django
 
 THREADS = 8
 
@@ -49,7 +49,8 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
     (data_folder() / "address").write_text(settings.PUBLIC_URL)
     behind_proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
     with suppress(KeyboardInterrupt), worker.workers(args):
-        get_resolver().check()  # loads every view now, so that the first page is quick
+        with loading():
+            get_resolver().check()  # loads every view now, so that the first page is quick
         server = create_server(
             application,
             sockets=[listener],

@@ -10,16 +10,17 @@ from django.db import close_old_connections
 from topicsite.jobs.kinds import job_kinds
 from topicsite.jobs.models import Job
 from topicsite.jobs.work import attempt
+from topicsite.startup import loading
 
 
 def main(worker: Connection, queue: str) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # pages come first
-    for kind in job_kinds().values():
-        if kind.queue == queue:
-            kind.load()
+    with loading():
+        for kind in job_kinds().values():
+            if kind.queue == queue:
+                kind.load()
     # Jobs make millions of small objects with no cycles, which Python would keep searching for some.
-    gc.freeze()
     gc.set_threshold(100_000)
     with suppress(EOFError):
         while True:

@@ -9,7 +9,7 @@ from importlib import import_module
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from topicsite.startup import start_django
+from topicsite.startup import loading, start_django
 
 # A fork after numerical work can hang, so every child starts afresh.
 CONTEXT = multiprocessing.get_context("spawn")
@@ -29,7 +29,8 @@ def _start(module: str, *args: Any) -> None:
         os.setsid()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     start_django()
-    main: Callable[..., None] = import_module(module).main
+    with loading():
+        main: Callable[..., None] = import_module(module).main
     main(*args)
 
 
