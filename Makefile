@@ -4,13 +4,20 @@ UV := $(BIN)/uv --system-certs
 PYTHONS := 3.11 3.12 3.13 3.14
 PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: run test lint constraints wheels
+# The tests start hundreds of processes, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test pytest lint constraints wheels
 
 run: .venv/installed
 	exec $(BIN)/topicsite serve $(ARGS)
 
-test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+# Side by side, since the linters keep only one core busy.
+test: .venv/installed-dev
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+pytest: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

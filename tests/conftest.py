@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,9 +6,9 @@ from django.test import Client
 
 from annotation.datasets.sample import sample_rows
 from tests.building import import_rows
-from tests.live_site import LiveSite, Visitor
 from topicsite.projects.membership import create_project
 from topicsite.projects.models import Role, User
+from topicsite.startup import loading
 
 
 @pytest.fixture(autouse=True)
@@ -61,23 +62,20 @@ def dataset(project):
     return import_rows(project, sample_rows(per_theme=40))
 
 
-@pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    """One live site for the tests that leave it running. Each makes a project of its own there."""
-    with LiveSite(tmp_path_factory.mktemp("site")) as live:
-        yield live
-    assert "Traceback" not in live.log, live.log
-
-
-@pytest.fixture(scope="session")
-def site_owner(site):
-    return Visitor(site).join(site.first_link, "owner")
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading():
+        collected = yield
+    gc.set_threshold(100_000)  # as in the process that does jobs
+    return collected
 
 
 def pytest_collection_modifyitems(items):
+    """The slow tests go first, so that the quick ones even out the workers' shares at the end."""
     for item in items:
-        if item.path.parent.name in ("browser", "processes") or "site" in item.fixturenames:
+        if item.path.parent.name in ("browser", "processes"):
             item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -15,6 +16,8 @@ import psutil
 import psycopg2
 import requests
 
+from tests.once import built_once
+
 PASSWORD = "correct horse battery"
 UNDER_WAY = re.compile('/cancel/|aria-label="Share done"')
 
@@ -25,6 +28,12 @@ def wait_until(condition, seconds=90):
         assert time.monotonic() < deadline, f"Still not true after {seconds} s"
         time.sleep(0.15)
     return result
+
+
+def empty_tables(home):
+    environment = LiveSite(home, sqlite=True).environment
+    migrate = [sys.executable, "-m", "django", "migrate", "--settings", "topicsite.settings", "--skip-checks"]
+    subprocess.run(migrate, env=environment, cwd=home, check=True)
 
 
 class LiveSite:
@@ -40,6 +49,12 @@ class LiveSite:
             self._on_server(f"CREATE DATABASE {self.database}")
             self.environment["DATABASE_URL"] = f"{server.rpartition('/')[0]}/{self.database}"
         home.mkdir(parents=True, exist_ok=True)
+
+    def migrated(self):
+        """Spare a new SQLite site its migrations, which are most of a first start."""
+        if not self.database:
+            shutil.copy(built_once(empty_tables) / "topicsite.sqlite3", self.home)
+        return self
 
     def __enter__(self):
         return self.start()

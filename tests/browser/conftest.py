@@ -4,8 +4,24 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.live_site import LiveSite, Visitor
+
 expect.set_options(timeout=60_000)
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell builds no window around a page, and so opens one three times as fast.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    """One live site for the tests that leave it running. Each makes a project of its own there."""
+    with LiveSite(tmp_path_factory.mktemp("site"), "--run-workers", "1").migrated() as live:
+        yield live
+    assert "Traceback" not in live.log, live.log
+
+
+@pytest.fixture(scope="package")
+def site_owner(site):
+    return Visitor(site).join(site.first_link, "owner")
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,8 @@ HOVER = """() => [...document.querySelectorAll('.chart')].flatMap(chart => {
     if (['bar', 'scatter'].includes(first.type)) Plotly.Fx.hover(chart, [{curveNumber: 0, pointNumber: 0}]);
     return [...chart.querySelectorAll('text a, text [style*="font-style"]')].map(each => each.outerHTML);
 })"""
+# The rest of axe's answer is long, and slow to bring out of the browser.
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(answer => answer.violations)"
 
 
 def is_page(headers):
@@ -22,7 +24,7 @@ def is_page(headers):
 @pytest.fixture(scope="module")
 def site_owner(tmp_path_factory):
     """On a site of its own, so that the crawl meets no other test's project."""
-    with LiveSite(tmp_path_factory.mktemp("pages")) as site:
+    with LiveSite(tmp_path_factory.mktemp("pages"), "--run-workers", "1").migrated() as site:
         yield Visitor(site).join(site.first_link, "owner")
 
 
@@ -38,7 +40,7 @@ def pages(site_owner):
 
 def test_markup_stays_text_nothing_overflows_a_phone_and_axe_finds_no_fault(pages, site_owner, new_page):
     assert len(pages) > 40
-    page, faults = new_page(site_owner), []
+    page, faults, axe = new_page(site_owner), [], Axe().axe_script
     for number, url in enumerate(pages):
         page.emulate_media(color_scheme=("light", "dark")[number % 2])
         page.set_viewport_size({"width": 390, "height": 800})
@@ -48,6 +50,7 @@ def test_markup_stays_text_nothing_overflows_a_phone_and_axe_finds_no_fault(page
             faults.append(f"{url}: markup")
         if page.evaluate("document.documentElement.scrollWidth") > 390:
             faults.append(f"{url}: wider than a phone")
-        for found in Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]:
+        page.evaluate(axe)
+        for found in page.evaluate(VIOLATIONS):
             faults.append(f"{url}: {found['id']} {[node['target'] for node in found['nodes'][:2]]}")
     assert not faults, "\n".join(faults)

@@ -140,7 +140,7 @@ def test_many_labels_are_picked_by_typing_and_a_phone_by_tapping(site_owner, new
 
 @pytest.fixture
 def own_site(tmp_path):
-    with LiveSite(tmp_path, "--run-workers", "0") as site:
+    with LiveSite(tmp_path, "--run-workers", "0").migrated() as site:
         yield site
 
 

@@ -22,7 +22,7 @@ def tables(path):
 
 def test_a_live_sqlite_site_moves_whole_to_the_database_under_test(tmp_path):
     first, second, third = (tmp_path / f"{name}.zip" for name in ("first", "second", "third"))
-    with LiveSite(tmp_path / "old", "--run-workers", "1", sqlite=True) as old:
+    with LiveSite(tmp_path / "old", "--run-workers", "1", sqlite=True).migrated() as old:
         lab = Lab(old)
         run = lab.launch(QUICK)
         lab.owner.finished(run)

@@ -21,30 +21,33 @@ from topicsite.jobs.lifecycle import TASK
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with LiveSite(tmp_path_factory.mktemp("lab"), "--run-workers", "1") as site:
+    with LiveSite(tmp_path_factory.mktemp("lab"), "--run-workers", "1").migrated() as site:
         yield Lab(site)
 
 
 def test_a_message_delivered_three_times_runs_its_job_once(lab):
+    ((earlier,),) = lab.site.query("SELECT max(id) FROM jobs_job")
     with Celery(broker=f"sqla+sqlite:///{lab.site.home}/broker.sqlite3", set_as_current=False) as sender:
         page = lab.launch(QUICK)
         for _ in range(2):
             sender.send_task(TASK, ["runs"], queue="runs", ignore_result=True)
     lab.owner.finished(page)
     lab.owner.finished(lab.launch(QUICK))
-    assert lab.site.query("SELECT state, attempts FROM jobs_job WHERE queue = 'runs'") == [("done", 1)] * 2
+    assert lab.site.query(f"SELECT state, attempts FROM jobs_job WHERE id > {earlier}") == [("done", 1)] * 2
 
 
 def test_deleting_a_dataset_stops_its_run_and_leaves_no_file(lab):
+    ((earlier,),) = lab.site.query("SELECT max(id) FROM jobs_job")
+    unfinished = f"SELECT state FROM jobs_job WHERE id > {earlier} AND state != 'done'"
     dataset = lab.owner.import_posts(lab.project, POSTS, "doomed.jsonl")
     lab.running(lab.owner.post(dataset + "runs/new/", ENDLESS).url)
     lab.owner.post(dataset + "delete/")
     assert "/retry/" not in lab.owner.finished(lab.launch(QUICK))
-    assert lab.site.query("SELECT count(*) FROM jobs_job WHERE state = 'cancelled'") == [(1,)]
+    assert lab.site.query(unfinished) == [("cancelled",)]
     assert lab.owner.get(dataset).status_code == 404
     lab.owner.post(re.search(r"/bin/dataset/\d+/", lab.owner.get("/bin/").text)[0], {"purge": ""})
     wait_until(lambda: not lab.site.query("SELECT 1 FROM datasets_dataset WHERE name = 'doomed'"))
-    wait_until(lambda: not lab.site.query("SELECT 1 FROM jobs_job WHERE state != 'done'"))
+    wait_until(lambda: not lab.site.query(unfinished))
     assert not [
         path
         for path in (lab.site.home / "files").rglob("*")
@@ -97,7 +100,7 @@ def small_disk(tmp_path):
 
 
 def test_a_full_disk_fails_an_import_with_its_cause_and_loses_no_label(small_disk):
-    with LiveSite(small_disk, "--run-workers", "0") as site:
+    with LiveSite(small_disk, "--run-workers", "0").migrated() as site:
         lab = Lab(site)
         desk = LiveDesk(lab.owner, start_round(lab.owner, lab.dataset))
         first, *cards = desk.exchange(count=20)["cards"]

@@ -33,7 +33,7 @@ STORED = """
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with LiveSite(tmp_path_factory.mktemp("judges"), "--run-workers", "1") as site:
+    with LiveSite(tmp_path_factory.mktemp("judges"), "--run-workers", "1").migrated() as site:
         owner = Visitor(site).join(site.first_link, "owner")
         yield site, owner, owner.import_posts(owner.new_project(), POSTS, "posts.jsonl")
 

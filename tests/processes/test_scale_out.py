@@ -44,7 +44,7 @@ def assert_an_experiment_spans_both(lab):
 def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_restart(tmp_path, redis, bucket):
     broker = f"redis://127.0.0.1:{redis.port}/0"
     with (
-        LiveSite(tmp_path / "site", *NO_WORKERS, CELERY_BROKER_URL=broker, **bucket) as site,
+        LiveSite(tmp_path / "site", *NO_WORKERS, CELERY_BROKER_URL=broker, **bucket).migrated() as site,
         two_hosts(site, tmp_path),
     ):
         lab = Lab(site)
@@ -63,7 +63,7 @@ def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_rest
 
 
 def test_a_bucket_takes_a_bundle_and_gives_up_an_erased_author(tmp_path, bucket):
-    with LiveSite(tmp_path, "--run-workers", "1", **bucket) as site:
+    with LiveSite(tmp_path, "--run-workers", "1", **bucket).migrated() as site:
         owner = Visitor(site).join(site.first_link, "owner")
         project = owner.new_project()
         dataset = owner.import_posts(project, marked_file(), "posts.jsonl")
@@ -97,5 +97,5 @@ def test_an_experiment_runs_on_rabbitmq_and_a_shared_folder(tmp_path):
     if not broker:
         pytest.skip("TEST_AMQP_URL names no RabbitMQ for the tests to use")
     shared = {"CELERY_BROKER_URL": broker, "TOPICSITE_FILES": str(tmp_path / "shared")}
-    with LiveSite(tmp_path / "site", *NO_WORKERS, **shared) as site, two_hosts(site, tmp_path):
+    with LiveSite(tmp_path / "site", *NO_WORKERS, **shared).migrated() as site, two_hosts(site, tmp_path):
         assert_an_experiment_spans_both(Lab(site))

@@ -13,7 +13,7 @@ from tests.processes.lab import ENDLESS, MANY_POSTS, QUICK, Lab, is_gone
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with LiveSite(tmp_path_factory.mktemp("lab"), "--run-workers", "1") as site:
+    with LiveSite(tmp_path_factory.mktemp("lab"), "--run-workers", "1").migrated() as site:
         yield Lab(site)
 
 

@@ -8,7 +8,7 @@ from tests.marked_project import AUTHOR, THEIRS, holding, marked_file, stored_fi
 
 @pytest.mark.slow
 def test_no_byte_of_a_running_sites_folder_holds_an_erased_author(tmp_path):
-    with LiveSite(tmp_path, "--run-workers", "1", sqlite=True) as site:
+    with LiveSite(tmp_path, "--run-workers", "1", sqlite=True).migrated() as site:
         owner = Visitor(site).join(site.first_link, "owner")
         project = owner.new_project()
         dataset = owner.import_posts(project, marked_file(), "posts.jsonl")

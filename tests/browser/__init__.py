@@ -1,0 +1,1 @@
+"""A package, so that its shared site stops when its tests end."""
