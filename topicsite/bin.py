@@ -4,16 +4,16 @@ from typing import Any, TypeVar
 
 from django.db import models
 
-Row = TypeVar("Row", bound=models.Model)
+Binnable = TypeVar("Binnable", bound=models.Model)
 
 
-class OutsideTheBin(models.Manager[Row]):
+class OutsideTheBin(models.Manager[Binnable]):
     """As a model's first manager it is behind `dataset.runs`, so no page can offer what is in the bin.
 
     A model's `hidden_by` names the `deleted_at` of each thing that takes it along, its own included.
     """
 
-    def get_queryset(self) -> models.QuerySet[Row]:
+    def get_queryset(self) -> models.QuerySet[Binnable]:
         rows = super().get_queryset()
         for path in getattr(self.model, "hidden_by", ["deleted_at"]):
             rows = rows.exclude(**{f"{path}__isnull": False})

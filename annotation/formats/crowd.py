@@ -49,7 +49,7 @@ class Mapping:
 
 class Answer(NamedTuple):
     line: int
-    worker: str
+    outside_id: str
     assignment: str
     story: str
     item: str
@@ -118,8 +118,8 @@ class Batch:
                 value = cells.get(mapping.answer.replace("{n}", n).replace("{item}", item))
                 if item and value:
                     story = html.unescape(cells.get(mapping.story.replace("{n}", n), ""))
-                    worker, assignment = cells["WorkerId"], cells.get("AssignmentId", "")
-                    yield Answer(line, worker, assignment, story, item, value, seconds, submitted_at)
+                    outside_id, assignment = cells["WorkerId"], cells.get("AssignmentId", "")
+                    yield Answer(line, outside_id, assignment, story, item, value, seconds, submitted_at)
 
 
 def is_batch(columns: Sequence[str]) -> bool:

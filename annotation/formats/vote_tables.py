@@ -145,7 +145,7 @@ def _from_batch(batch: Batch, given: Columns) -> tuple[Columns, pl.DataFrame, li
         choices = ", ".join([column for column in batch.columns if column.startswith("Answer.")][:10])
         raise InputError(f"Name the column of {batch.name} that holds the answers, with --label: {choices}.")
     rows = [
-        (found.line, f"{found.story} {found.item}".strip(), found.worker, found.value)
+        (found.line, f"{found.story} {found.item}".strip(), found.outside_id, found.value)
         for found in batch.answers(mapping)
     ]
     schema = pl.Schema({"line": pl.Int64(), "item": pl.String(), "coder": pl.String(), "label": pl.String()})

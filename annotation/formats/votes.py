@@ -30,7 +30,7 @@ _NOBODY = re.compile(
 )
 
 
-class Row(NamedTuple):
+class VoteRow(NamedTuple):
     """One answer. What the file does not give is the empty string."""
 
     item: str
@@ -79,11 +79,11 @@ class VotesFile:
         (item, items), (coder, coders), (label, labels) = encoded
         return Votes(item, coder, label, items, coders, labels)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[VoteRow]:
         """Every answer that counts, in the file's order."""
         return _rows(self._answers)
 
-    def decisions(self) -> Iterator[Row]:
+    def decisions(self) -> Iterator[VoteRow]:
         """An adjudicator's answers, which are no coder's."""
         return _rows(self._decisions.drop("coder"))
 
@@ -175,9 +175,9 @@ def _joined(
     return answers.rename({"sheet": "question"}) if not coders and 4 * repeats > len(answers) else answers
 
 
-def _rows(answers: pl.DataFrame) -> Iterator[Row]:
-    fields = [pl.col(name) if name in answers else pl.lit("").alias(name) for name in Row._fields]
-    return map(Row._make, answers.select(fields).fill_null("").iter_rows())
+def _rows(answers: pl.DataFrame) -> Iterator[VoteRow]:
+    fields = [pl.col(name) if name in answers else pl.lit("").alias(name) for name in VoteRow._fields]
+    return map(VoteRow._make, answers.select(fields).fill_null("").iter_rows())
 
 
 def _encode(values: pl.Series, seed: int = 0) -> tuple[Codes, list[str]]:

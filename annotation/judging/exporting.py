@@ -26,11 +26,11 @@ def batch_id(story: Story) -> str:
     return f"study{story.study_id}-story{story.number}"
 
 
-def batch_text(study: Study, workers: int | None = None) -> str:
-    """Tasks of the posts that still need so many `workers`, or any, with gold questions mixed in."""
+def batch_text(study: Study, judges: int | None = None) -> str:
+    """Tasks of the posts that still need so many `judges`, or any, with gold questions mixed in."""
     posts: dict[tuple[int, Story], list[Item]] = defaultdict(list)
     for need, items in items_by_judges_needed(study).items():
-        for item in items if workers in (None, need) else ():
+        for item in items if judges in (None, need) else ():
             posts[need, item.story].append(item)
     questions: dict[int, list[Item]] = defaultdict(list)
     for item in study.items.filter(gold__in=RIGHT_ANSWERS).select_related("post").order_by("pk"):

@@ -20,7 +20,7 @@ from topicsite import files
 from topicsite.errors import InputError
 
 MOST_BYTES = 50 * 1024**2
-LONGEST_WORKER_ID = 100
+LONGEST_OUTSIDE_ID = 100
 
 
 @dataclass
@@ -37,8 +37,8 @@ class Plan:
 
     @property
     def report(self) -> list[str]:
-        workers = {answer.worker for answer, _, _ in self.new}
-        lines = [f"Answers taken: {len(self.new):,}. Workers: {len(workers):,}."]
+        judges = {answer.outside_id for answer, _, _ in self.new}
+        lines = [f"Answers taken: {len(self.new):,}. Workers: {len(judges):,}."]
         if self.rejected:
             lines.append(f"Rejected assignments left out: {self.rejected:,}.")
         if self.withdrawn:
@@ -68,7 +68,7 @@ def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapp
     """`meanings` turns the file's values into answers; a value without one is left out."""
     find = _Finder(study)
     theirs = Judgment.objects.filter(item__study=study).exclude(judge__outside_id="")
-    seen = {(worker.casefold(), item) for worker, item in theirs.values_list("judge__outside_id", "item")}
+    seen = {(name.casefold(), item) for name, item in theirs.values_list("judge__outside_id", "item")}
     earlier = Task.objects.filter(judge__study=study).exclude(assignment="").values_list("pk", "assignment")
     made = Plan(
         rejected=file.rejected,
@@ -77,7 +77,7 @@ def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapp
     )
     restored = set(made.restored.values())
     for answer in file.answers(mapping):
-        if len(answer.worker) > LONGEST_WORKER_ID:
+        if len(answer.outside_id) > LONGEST_OUTSIDE_ID:
             raise InputError(f"{file.name}, line {answer.line}: the WorkerId is too long to be one.")
         items = find(answer.story, answer.item)
         if not items:
@@ -86,12 +86,12 @@ def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapp
             cause = "they fit several posts or stories (name the story's column, and the post's id)"
         elif not meanings.get(answer.value):
             cause = "their value stands for no answer"
-        elif (answer.worker.casefold(), items[0].pk) in seen:
+        elif (answer.outside_id.casefold(), items[0].pk) in seen:
             if answer.assignment in restored:
                 continue
             cause = "the worker has already judged that post"
         else:
-            seen.add((answer.worker.casefold(), items[0].pk))
+            seen.add((answer.outside_id.casefold(), items[0].pk))
             made.new.append((answer, items[0], meanings[answer.value]))
             continue
         made.left_out[cause].append(answer.line)
@@ -110,11 +110,11 @@ def import_batch(
     made = plan(study, file, mapping, meanings)
     if not (made.new or made.withdrawn or made.restored):
         raise InputError("With these columns and values, the file has nothing new for this study.")
-    judges = _judges(study, [answer.worker for answer, _, _ in made.new])
+    judges = _judges(study, [answer.outside_id for answer, _, _ in made.new])
     now = timezone.now()
     tasks = {
         answer.line: Task(
-            judge=judges[answer.worker],
+            judge=judges[answer.outside_id],
             batch=batch,
             assignment=answer.assignment,
             leased_at=now,
@@ -126,7 +126,7 @@ def import_batch(
     }
     Task.objects.bulk_create(tasks.values())
     Judgment.objects.bulk_create(
-        Judgment(task=tasks[answer.line], item=item, judge=judges[answer.worker], answer=meaning)
+        Judgment(task=tasks[answer.line], item=item, judge=judges[answer.outside_id], answer=meaning)
         for answer, item, meaning in made.new
     )
     Task.objects.filter(pk__in=made.withdrawn).update(withdrawn_by=batch)
@@ -155,16 +155,16 @@ def values_of(file: crowd.Batch, mapping: crowd.Mapping) -> Counter[str]:
     return Counter(answer.value for answer in file.answers(mapping))
 
 
-def _judges(study: Study, workers: list[str]) -> dict[str, Judge]:
-    """Each worker's judge, who is made if need be. Ids that differ only in case are one person's."""
+def _judges(study: Study, outside_ids: list[str]) -> dict[str, Judge]:
+    """Each id's judge, who is made if need be. Ids that differ only in case are one person's."""
     judges = {
         each.outside_id.casefold(): each for each in study.judges.exclude(outside_id="").order_by("-pk")
     }
-    for worker in workers:
-        if worker.casefold() not in judges:
-            judges[worker.casefold()] = Judge(study=study, entry=Entry.IMPORTED, outside_id=worker)
+    for name in outside_ids:
+        if name.casefold() not in judges:
+            judges[name.casefold()] = Judge(study=study, entry=Entry.IMPORTED, outside_id=name)
     Judge.objects.bulk_create(judge for judge in judges.values() if judge.pk is None)
-    return {worker: judges[worker.casefold()] for worker in workers}
+    return {name: judges[name.casefold()] for name in outside_ids}
 
 
 class _Finder:

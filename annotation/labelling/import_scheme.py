@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import cache
 
 from annotation.formats.vote_lists import holds_lists, split, split_all
-from annotation.formats.votes import Row
+from annotation.formats.votes import VoteRow
 from annotation.labelling.answers import Value
 from annotation.labelling.codebooks import new_id, revise, simple_question
 from annotation.labelling.models import Codebook, Draw
@@ -15,7 +15,7 @@ from topicsite.errors import InputError
 from topicsite.projects.models import User
 
 
-def scheme_of(rows: Sequence[Row]) -> Scheme:
+def scheme_of(rows: Sequence[VoteRow]) -> Scheme:
     given: dict[str, set[str]] = defaultdict(set)
     for row in rows:
         given[row.question].add(row.label)
@@ -74,7 +74,7 @@ class Names:
         return question, tuple(dict.fromkeys(ids))
 
 
-def extend(codebook: Codebook, rows: Sequence[Row], user: User) -> list[str]:
+def extend(codebook: Codebook, rows: Sequence[VoteRow], user: User) -> list[str]:
     """Add the file's new labels to a codebook that only files have used, and give their names.
 
     One coder's file holds just the labels that they gave, so the next coder's may well have more.

@@ -9,7 +9,7 @@ import polars as pl
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.formats.votes import Row, VotesFile, says_nothing
+from annotation.formats.votes import VoteRow, VotesFile, says_nothing
 from annotation.labelling.answers import Answer, Answers, Value
 from annotation.labelling.codebooks import create_codebook
 from annotation.labelling.drawing import BATCH, add_items
@@ -45,7 +45,7 @@ class Given(NamedTuple):
     question: Question
     value: Value
     time: datetime
-    row: Row
+    row: VoteRow
 
 
 @transaction.atomic
@@ -109,7 +109,7 @@ class _Importer:
         for each in self.rounds.main():
             self.pilots.pop(each.name, None)
 
-    def sift(self, rows: Sequence[Row]) -> list[Given]:
+    def sift(self, rows: Sequence[VoteRow]) -> list[Given]:
         """The rows that the new round should hold."""
         coders = self._coders(row.coder for row in rows)
         held: dict[tuple[Round | None, str], dict[tuple[int, str], Answer]] = {}
@@ -140,7 +140,7 @@ class _Importer:
                 kept.append(Given(text, coder, question, value, time, row))
         return kept
 
-    def decide(self, rows: Sequence[Row], user: User) -> None:
+    def decide(self, rows: Sequence[VoteRow], user: User) -> None:
         groups: dict[tuple[Round | None, str], dict[int, Value]] = defaultdict(dict)
         for row in rows:
             question, value = self.names.answer(row.question, row.label)

@@ -19,7 +19,7 @@ MOST_CELL_LINES = 14
 # A column is not squeezed below this, if it has so much to hold.
 TEXT_WIDTH = 11
 
-Row = Sequence[Text]
+Cells = Sequence[Text]
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Column:
         self.least = min(wrapped, TEXT_WIDTH)
 
 
-def table(title: str, headings: Sequence[tuple[str, bool]], rows: Sequence[Row]) -> str:
+def table(title: str, headings: Sequence[tuple[str, bool]], rows: Sequence[Cells]) -> str:
     """`headings` has each column's name, and whether it holds numbers."""
     columns = [
         Column([row[place] for row in rows], Text(name), is_number)
@@ -98,7 +98,7 @@ def _tabulars(columns: list[Column], em: float, most_lines: float) -> Iterator[s
         for column, width, is_wrapped in zip(columns, widths, wraps, strict=True)
     )
 
-    def lines(row: Row) -> Iterator[tuple[str, int]]:
+    def lines(row: Cells) -> Iterator[tuple[str, int]]:
         """The row's source and height. Cells that could be higher than the page go on in further rows."""
         cut = [text.pieces(width, MOST_CELL_LINES) for text, width in zip(row, widths, strict=True)]
         for pieces in zip_longest(*cut, fillvalue=(Text(""), 1)):

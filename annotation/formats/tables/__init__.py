@@ -19,7 +19,7 @@ from annotation.formats.tables.workbook import open_workbook
 from topicsite.errors import InputError
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -28,7 +28,7 @@ class Row(NamedTuple):
 class Table:
     name: str
     columns: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
     has_header: bool
     rejected: list[Rejected]
     notes: list[str] = field(default_factory=list)
@@ -60,7 +60,7 @@ def read_table(
         table = (
             open_json_table(text, known) if is_json(text) else open_delimited(text, known, header, header_row)
         )
-    rows = [Row(line, [cell or "" for cell in cells]) for line, cells in table.rows(report)]
+    rows = [TableRow(line, [cell or "" for cell in cells]) for line, cells in table.rows(report)]
     if table.as_written:
         report.quote_rejected(source.name, table.as_written)
     return Table(

@@ -41,9 +41,9 @@ def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBas
         return download(request, f"{study} {name} answers", answer_frame(results, name == "all"))
     if name == "batch":
         needs = {str(need): need for need in range(1, study.judges_per_post + 1)}
-        workers = needs.get(request.GET.get("workers", ""))
-        stem = f"study{study.pk}-batch" + (f"-for-{workers}" if workers else "")
-        return attachment(f"{stem}.csv", batch_text(study, workers), "text/csv")
+        judges = needs.get(request.GET.get("workers", ""))
+        stem = f"study{study.pk}-batch" + (f"-for-{judges}" if judges else "")
+        return attachment(f"{stem}.csv", batch_text(study, judges), "text/csv")
     ending = ".txt" if results.method == "majority" else f"-{results.method}.txt"
     if name == "qrels":
         if not results.scores.scored_stories:

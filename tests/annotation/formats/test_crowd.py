@@ -29,7 +29,7 @@ def test_rejected_work_is_left_out_of_a_real_batch():
     answers = batch.answers(batch.suggest())
     assert (len(answers), batch.rejected, len(read_votes(file).votes().item)) == (167, 133, 167)
     first = answers[0]
-    assert (first.worker, first.value, first.seconds) == ("AWORKER000001", "无关Irrelevant", 2)
+    assert (first.outside_id, first.value, first.seconds) == ("AWORKER000001", "无关Irrelevant", 2)
     assert first.submitted_at == datetime(2020, 3, 9, 0, 31, 11, tzinfo=UTC)
 
 

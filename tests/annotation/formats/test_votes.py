@@ -2,7 +2,7 @@ import pytest
 
 from annotation.formats.vote_columns import Columns
 from annotation.formats.vote_lists import holds_lists, split_all
-from annotation.formats.votes import Row, read_votes
+from annotation.formats.votes import VoteRow, read_votes
 from topicsite.errors import InputError
 
 
@@ -72,7 +72,7 @@ def test_the_long_export_comes_back_whatever_its_source_columns(read):
         "post,coder,question,label,time,note,codebook_version,item,worker,text"
         " / 9,ann,Topic,'=sport,2026-01-02T03:04:05Z,unsure,2,i,w,'@you / 9,ann,Tone,NA,,,2,i,w,'@you"
     )
-    assert next(file.rows()) == Row("9", "ann", "Topic", "=sport", "2026-01-02T03:04:05Z", "unsure", "2")
+    assert next(file.rows()) == VoteRow("9", "ann", "Topic", "=sport", "2026-01-02T03:04:05Z", "unsure", "2")
     assert file.votes("Tone").labels == ["NA"]
     with pytest.raises(InputError, match="2 questions: Topic, Tone"):
         file.votes()
