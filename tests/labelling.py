@@ -42,7 +42,7 @@ class Desk:
     def __init__(self, client, round_):
         self.client, self.round = client, round_
         self.url = reverse("label_exchange", args=[round_.dataset_id, round_.pk])
-        self.seat = round_.seats.get(rater__user=client.user)
+        self.seat = round_.seats.get(coder__user=client.user)
         self.version = round_.codebook.versions.latest("number")
 
     def post(self, **sent):

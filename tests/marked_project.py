@@ -23,8 +23,8 @@ from analysis.stories.splitting import keep
 from annotation.datasets.models import Dataset
 from annotation.datasets.sample import sample_rows
 from annotation.judging import importing
-from annotation.judging.models import Story, Task
-from annotation.labelling.models import Item, Label, Rater, Slot
+from annotation.judging.models import StudyStory, Task
+from annotation.labelling.models import Coder, Item, Label, Slot
 from tests.building import work_off
 from tests.in_process import LocalVisitor
 from tests.whole_project import WholeProject, crawl
@@ -106,7 +106,7 @@ def _plant(dataset):
         "definition": f"As {POST_ID}000: {QUOTING}",
     }
     codebook.save()
-    Rater.objects.filter(project=project).exclude(name="ztowner").update(name="ztcoder")
+    Coder.objects.filter(project=project).exclude(name="ztowner").update(name="ztcoder")
     for model in (Slot, Label):
         model.objects.update(note=f"{QUOTING}, {AUTHOR} again")
     item = Item.objects.exclude(post__author=AUTHOR).first()
@@ -121,7 +121,7 @@ def _plant(dataset):
     batch = importing.receive(study, File(io.BytesIO(results), "results.csv"))
     study.batches.filter(pk=batch.pk).update(imported_at=timezone.now())
     Task.objects.filter(pk=Task.objects.earliest("pk").pk).update(batch=batch, assignment="ztassignment")
-    Story.objects.update(description=TEXT)
+    StudyStory.objects.update(description=TEXT)
     dataset.stories.update(description=TEXT)
     dataset.studies.update(instructions=QUOTING)
     Topic.objects.filter(number=1).update(name=TEXT)

@@ -72,9 +72,12 @@ class Import:
         model, columns = stored.model, stored.columns
         fields = [field for field in model._meta.concrete_fields if not field.primary_key]
         readers, made = [self._column(stored, table, field) for field in fields], []
+        field_of = {column: name for name, column in table.released_names.items()}
         for line, row in batch:
             try:
                 given = table.from_format_1(row) if self.archive.manifest["format"] == 1 else row
+                if field_of:
+                    given = {field_of.get(name, name): value for name, value in given.items()}
                 if unknown := given.keys() - columns.keys():
                     raise ValueError(f"there is no column {min(unknown)[:40]!r}")
                 given = _post_fields(given) if model is Post else given

@@ -160,7 +160,7 @@ class Export:
                 if isinstance(value, str):  # A pseudonym may be longer than the name.
                     value = value[: stored.model._meta.get_field(name).max_length]
             if value is not GONE:
-                shared[name] = value
+                shared[table.released_names.get(name, name)] = value
         return shared
 
     def _visit(self, table: Table, column: str, content: Any, value: Any) -> Any:

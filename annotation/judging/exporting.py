@@ -8,7 +8,7 @@ import polars as pl
 
 from annotation.formats.crowd import Task, batch_csv
 from annotation.judging.leasing import items_by_judges_needed
-from annotation.judging.models import RIGHT_ANSWERS, Item, Story, Study
+from annotation.judging.models import RIGHT_ANSWERS, Item, Study, StudyStory
 from annotation.judging.scoring import Results
 
 ANSWER_COLUMNS = {
@@ -21,14 +21,14 @@ ANSWER_COLUMNS = {
 }
 
 
-def batch_id(story: Story) -> str:
+def batch_id(story: StudyStory) -> str:
     """It names the study too, so that results cannot be imported into the wrong one."""
     return f"study{story.study_id}-story{story.number}"
 
 
 def batch_text(study: Study, judges: int | None = None) -> str:
     """Tasks of the posts that still need so many `judges`, or any, with gold questions mixed in."""
-    posts: dict[tuple[int, Story], list[Item]] = defaultdict(list)
+    posts: dict[tuple[int, StudyStory], list[Item]] = defaultdict(list)
     for need, items in items_by_judges_needed(study).items():
         for item in items if judges in (None, need) else ():
             posts[need, item.story].append(item)

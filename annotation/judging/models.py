@@ -102,7 +102,7 @@ class Study(models.Model):
         )
 
 
-class Story(models.Model):
+class StudyStory(models.Model):
     """A story as judges read it. `number` counts from 1, and names it in TREC files."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stories", db_index=False)
@@ -110,6 +110,7 @@ class Story(models.Model):
     description = models.TextField()
 
     class Meta:
+        db_table = "judging_story"
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_story_a_number")]
 
@@ -132,7 +133,7 @@ class Item(models.Model):
     """A post to judge for a story: one of the pool, or a gold question. A story's are stored shuffled."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
-    story = models.ForeignKey(Story, models.CASCADE, related_name="items", db_index=False)
+    story = models.ForeignKey(StudyStory, models.CASCADE, related_name="items", db_index=False)
     post = models.ForeignKey(Post, models.CASCADE, related_name="+")
     # Its rank in each system's list, from 1, or None.
     ranks = models.JSONField(default=list)

@@ -7,7 +7,7 @@ from statistics import median
 
 from django.utils import timezone
 
-from annotation.judging.models import RIGHT_ANSWERS, Entry, Story, Task
+from annotation.judging.models import RIGHT_ANSWERS, Entry, StudyStory, Task
 from annotation.judging.quality import HASTY_SECONDS_A_POST, seconds_a_post
 from annotation.judging.scoring import REJECTED, Results
 
@@ -17,7 +17,7 @@ FEWEST_TIMED_TASKS = 5
 
 @dataclass
 class StoryProgress:
-    story: Story
+    story: StudyStory
     posts: int
     gold_questions: int
     given: int

@@ -8,7 +8,7 @@ from functools import cached_property
 from django.db.models import Count, F, Q
 
 from annotation.datasets.models import Dataset
-from annotation.judging.models import Item, Judge, Judgment, Story, Study
+from annotation.judging.models import Item, Judge, Judgment, Study, StudyStory
 from annotation.stats.study import StudyScores, score_study
 from annotation.stats.verdicts import Method
 
@@ -36,7 +36,7 @@ class Results:
         self.study, self.method = study, method
 
     @cached_property
-    def stories(self) -> dict[int, Story]:
+    def stories(self) -> dict[int, StudyStory]:
         return {story.number: story for story in self.study.stories.all()}
 
     @cached_property

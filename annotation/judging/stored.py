@@ -2,7 +2,7 @@ from collections import Counter
 
 from django.db.models import QuerySet
 
-from annotation.judging.models import Batch, Item, Judge, Judgment, Story, Study, Task
+from annotation.judging.models import Batch, Item, Judge, Judgment, Study, StudyStory, Task
 from topicsite.forgetting import Forgetting
 from topicsite.projects.models import Project
 from topicsite.stored.registry import Bin, Stored, Table, fields, rows_of
@@ -47,7 +47,7 @@ STORED = [
         ),
         forget=_forget, folder="studies",
     ),
-    Stored(Story, fields(description=NOTE), Table("study_stories", "The stories as judges read them.")),
+    Stored(StudyStory, fields(description=NOTE), Table("study_stories", "The stories as judges read them.")),
     Stored(
         Item, fields(plain="ranks"),
         Table("study_items", "The pool, with each system's rank, and the gold questions."),

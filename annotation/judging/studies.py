@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.datasets.models import Post
-from annotation.judging.models import Gold, Item, Judge, Story, Study
+from annotation.judging.models import Gold, Item, Judge, Study, StudyStory
 from annotation.judging.texts import stand_ins
 from topicsite.errors import InputError
 
@@ -90,7 +90,7 @@ def set_rejected(judge: Judge, is_rejected: bool) -> None:
     Judge.objects.filter(pk=judge.pk).update(rejected_at=timezone.now() if is_rejected else None)
 
 
-def set_gold(story: Story, post: Post, gold: Gold) -> None:
+def set_gold(story: StudyStory, post: Post, gold: Gold) -> None:
     if not story.items.filter(post=post).exists():
         judged_as = stand_ins([post, *Post.objects.filter(pk__in=story.items.values("post"))])
         if judged_as.pop(post.pk) in judged_as.values():

@@ -97,7 +97,7 @@ class Answers:
         slots = defaultdict(list)
         for items in in_batches(answered):
             for item, *slot in Slot.objects.filter(item__in=items).values_list(
-                "item", "seat__rater__name", "status"
+                "item", "seat__coder__name", "status"
             ):
                 slots[item].append(slot)
         waiting = set()

@@ -8,7 +8,7 @@ class LabellingConfig(AppConfig):
     job_kinds = {"round": JobKind("annotation.labelling.drawing", IMPORTS)}
 
     def ready(self) -> None:
-        from annotation.labelling.seating import leave_rounds
+        from annotation.labelling.coders import leave_rounds
         from topicsite.projects.membership import member_removed
 
         member_removed.connect(leave_rounds)

@@ -59,20 +59,20 @@ def is_blind(seat: Seat, slot: Slot, moment: datetime) -> bool:
     if any(ended and ended <= moment for ended in (seat.unblinded_at, seat.round.blinding_lifted_at)):
         return False
     sightings = Sighting.objects.filter(
-        user=seat.rater.user_id, round__codebook=seat.round.codebook_id, seen_at__lte=moment
+        user=seat.coder.user_id, round__codebook=seat.round.codebook_id, seen_at__lte=moment
     )
     seen = list(sightings.values_list("round", flat=True))
     if not seen or seat.round_id in seen:
         return not seen
     asked_before = Item.objects.filter(round__in=seen, post=slot.item.post_id)
-    answered = Slot.objects.filter(item__in=asked_before).values_list("status", "seat__rater")
-    return not any(status == Status.LABELLED and rater != seat.rater_id for status, rater in answered)
+    answered = Slot.objects.filter(item__in=asked_before).values_list("status", "seat__coder")
+    return not any(status == Status.LABELLED and coder != seat.coder_id for status, coder in answered)
 
 
 def _seats(user: User, project_id: int) -> QuerySet[Seat]:
     return (
         Seat.objects.filter(
-            rater__user=user, rater__project=project_id, round__is_drawn=True, round__blinding_lifted_at=None
+            coder__user=user, coder__project=project_id, round__is_drawn=True, round__blinding_lifted_at=None
         )
         .annotate(has_open_posts=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
         .select_related("round__dataset")

@@ -9,9 +9,9 @@ from dataclasses import replace
 from django.db import transaction
 
 from annotation.formats.votes import SEPARATOR
+from annotation.labelling.coders import blind_again
 from annotation.labelling.models import Codebook, CodebookVersion
 from annotation.labelling.scheme import KINDS, Option, Question, Scheme
-from annotation.labelling.seating import blind_again
 from topicsite.errors import InputError
 from topicsite.exhibits.palette import colour
 from topicsite.projects.models import Project, User

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from django.db import connection, transaction
 
+from annotation.labelling.coders import active_seats, coder_of, recount, share_out
 from annotation.labelling.models import Item, Round, Slot
 from annotation.labelling.sampling import Design, draw_items
-from annotation.labelling.seating import active_seats, rater_of, recount, share_out
 from annotation.labelling.sharing import Workloads
 from topicsite import bulk
 from topicsite.jobs.lifecycle import submit
@@ -25,7 +25,7 @@ def start_round(round_: Round, coders: Iterable[User]) -> None:
     round_.job = submit("round", project, round_.created_by, f"Draw the round “{round_}”")
     round_.save()
     for user in coders:
-        round_.seats.create(rater=rater_of(project, user))
+        round_.seats.create(coder=coder_of(project, user))
 
 
 def perform(work: Work) -> None:

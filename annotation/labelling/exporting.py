@@ -94,7 +94,7 @@ def _long(scope: Scope, every: list[Answers]) -> pl.DataFrame:
 def _history(scope: Scope, every: list[Answers]) -> pl.DataFrame:
     pool = scope.answers.pool
     labels = Label.objects.filter(about_items_of(pool.sources)).order_by("answered_at", "pk")
-    rows = labels.values_list("item", "item__round", "item__post", "rater__name", *Save._fields[4:])
+    rows = labels.values_list("item", "item__round", "item__post", "coder__name", *Save._fields[4:])
     saves = list(map(Save._make, rows))
     asked = pool.asking(save.post for save in saves)
     saves = [save for save in saves if save.post in asked]

@@ -12,12 +12,12 @@ from django.utils import timezone
 from annotation.formats.votes import VoteRow, VotesFile, says_nothing
 from annotation.labelling.answers import Answer, Answers, Value
 from annotation.labelling.codebooks import create_codebook
+from annotation.labelling.coders import new_coder, recount
 from annotation.labelling.drawing import BATCH, add_items
 from annotation.labelling.import_scheme import Names, extend, scheme_of
 from annotation.labelling.models import Codebook, Draw, Label, Round, Slot, Status
 from annotation.labelling.pool import Pool, texts_of
 from annotation.labelling.scheme import Question
-from annotation.labelling.seating import new_rater, recount
 from topicsite.errors import InputError
 from topicsite.projects.models import User
 
@@ -173,7 +173,7 @@ class _Importer:
 
     def _coders(self, written: Iterable[str]) -> dict[str, str]:
         """“Ann” is the project's “ann”, unless the file has both."""
-        names, known = set(written), set(self.round.dataset.project.raters.values_list("name", flat=True))
+        names, known = set(written), set(self.round.dataset.project.coders.values_list("name", flat=True))
         folded = {name.casefold(): name for name in sorted(known - names)}
         return {name: name if name in known else folded.pop(name.casefold(), name) for name in sorted(names)}
 
@@ -192,7 +192,7 @@ def _store(round_: Round, kept: Sequence[Given], post_of: dict[int, int]) -> Non
 
     project = round_.dataset.project
     seats = {
-        name: round_.seats.create(rater=project.raters.filter(name=name).first() or new_rater(project, name))
+        name: round_.seats.create(coder=project.coders.filter(name=name).first() or new_coder(project, name))
         for name in dict.fromkeys(each.coder for each in kept)
     }
     slots: dict[tuple[int, str], Slot] = {}
@@ -215,7 +215,7 @@ def _store(round_: Round, kept: Sequence[Given], post_of: dict[int, int]) -> Non
             slot.note = f"{slot.note}\n{each.row.note}".strip()
         token = f"import-{seat.pk}"
         history.append(
-            Label(rater_id=seat.rater_id, token=token, question=each.question.id, value=value, **record)
+            Label(coder_id=seat.coder_id, token=token, question=each.question.id, value=value, **record)
         )
     Slot.objects.bulk_create(slots.values(), BATCH)
     Label.objects.bulk_create(history, BATCH)

@@ -38,14 +38,15 @@ class CodebookVersion(models.Model):
         return Scheme.from_json(self.content)
 
 
-class Rater(models.Model):
+class Coder(models.Model):
     """Someone who labels. One whose labels were imported has no account."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="raters")
-    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="raters")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="coders")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="coders")
     name = models.TextField()
 
     class Meta:
+        db_table = "labelling_rater"
         constraints = [
             models.UniqueConstraint(fields=["project", "user"], name="one_rater_an_account"),
             models.UniqueConstraint(fields=["project", "name"], name="one_rater_a_name"),
@@ -85,7 +86,7 @@ class Round(models.Model):
     job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="round")
     is_drawn = models.BooleanField(default=False)
     item_count = models.PositiveIntegerField(default=0)
-    # The slots that have no coder. `seating.recount` keeps it, since a round can have a million slots.
+    # The slots that have no coder. `coders.recount` keeps it, since a round can have a million slots.
     waiting_count = models.PositiveIntegerField(default=0)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -117,24 +118,24 @@ class Round(models.Model):
 
 
 class Seat(models.Model):
-    """A rater's place in a round."""
+    """A coder's place in a round."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
-    rater = models.ForeignKey(Rater, models.CASCADE, related_name="seats")
+    coder = models.ForeignKey(Coder, models.CASCADE, related_name="seats", db_column="rater_id")
     left_at = models.DateTimeField(null=True)
     # When they first saw labels or topics after their last post. What they give later is not blind.
     unblinded_at = models.DateTimeField(null=True)
     # When they first saw other coders' answers after their last post. What they gave before is final.
     final_at = models.DateTimeField(null=True)
     has_blind_work = models.BooleanField(default=True)
-    # Done or not. `seating.recount` keeps it.
+    # Done or not. `coders.recount` keeps it.
     slot_count = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["round", "rater"], name="one_seat_a_rater")]
+        constraints = [models.UniqueConstraint(fields=["round", "coder"], name="one_seat_a_rater")]
 
     def __str__(self) -> str:
-        return self.rater.name
+        return self.coder.name
 
 
 class Sighting(models.Model):
@@ -231,7 +232,7 @@ class Label(models.Model):
     """The history behind the slots. Rows are only ever added: one a question, or one for a skip or undo."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="labels")
-    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="+", db_index=False)
+    coder = models.ForeignKey(Coder, models.RESTRICT, related_name="+", db_index=False, db_column="rater_id")
     token = models.CharField(max_length=40)
     status = models.CharField(max_length=10, choices=[*Status.choices, (LATE, "Late")])
     question = models.CharField(max_length=12, blank=True)

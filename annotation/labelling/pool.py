@@ -46,7 +46,7 @@ class Done(NamedTuple):
     unblinded_at: datetime | None
 
 
-_DONE = ("item", "seat__round", "item__post", "seat__rater__name", *Done._fields[4:-1], "seat__unblinded_at")
+_DONE = ("item", "seat__round", "item__post", "seat__coder__name", *Done._fields[4:-1], "seat__unblinded_at")
 
 
 @cached_by_files(4)
@@ -78,7 +78,7 @@ class Pool:
         if first.draw != Draw.IMPORTED:
             return [first]
         files = alike.filter(is_pilot=True, draw=Draw.IMPORTED)
-        return [first, *files.exclude(seats__rater__in=first.seats.values("rater"))]
+        return [first, *files.exclude(seats__coder__in=first.seats.values("coder"))]
 
     def asking(self, posts: Iterable[int]) -> dict[int, list[Asked]]:
         """For each of these posts whose text the rounds ask, the items that do so, oldest first."""

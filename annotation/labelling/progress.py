@@ -35,7 +35,7 @@ class Standing:
 
 
 def standings(seats: QuerySet[Seat]) -> list[Standing]:
-    found = list(seats.select_related("rater", "round").order_by("pk"))
+    found = list(seats.select_related("coder", "round").order_by("pk"))
     done = (Status.LABELLED, Status.SKIPPED)
     rows = (
         Slot.objects.filter(seat__in=found, status__in=done)
@@ -65,4 +65,4 @@ def _incomplete(seats: list[Seat]) -> Counter[int]:
 def own_work(user: User, project: Project) -> list[Standing]:
     """The user's places in rounds that still take labels."""
     rounds = Round.objects.ready().filter(dataset__in=project.datasets.ready(), closed_at=None)
-    return standings(Seat.objects.filter(rater__user=user, left_at=None, round__in=rounds))
+    return standings(Seat.objects.filter(coder__user=user, left_at=None, round__in=rounds))

@@ -41,7 +41,7 @@ def save(seat: Seat, sent: dict[str, Any]) -> str:
         raise InputError("; ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
     state = form.cleaned_data
     slot = _locked_slot(seat, state["slot"])
-    history = list(Label.objects.filter(item=slot.item_id, rater=seat.rater_id).order_by("answered_at", "pk"))
+    history = list(Label.objects.filter(item=slot.item_id, coder=seat.coder_id).order_by("answered_at", "pk"))
     moment = min(datetime.fromtimestamp(state["made_at"], UTC), timezone.now())
     flag = {"is_flagged": state["is_flagged"], "note": state["note"]}
     is_reflagged = flag != {"is_flagged": slot.is_flagged, "note": slot.note}
@@ -59,7 +59,7 @@ def save(seat: Seat, sent: dict[str, Any]) -> str:
     Label.objects.bulk_create(
         Label(
             item_id=slot.item_id,
-            rater_id=seat.rater_id,
+            coder_id=seat.coder_id,
             token=state["token"],
             question=key,
             value=value,

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 
 from annotation.datasets.stored import FILTER, with_new_search
 from annotation.labelling import models
+from annotation.labelling.coders import blind_again, recount
 from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
-from annotation.labelling.seating import blind_again, recount
 from topicsite.forgetting import Forgetting
 from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
 from topicsite.stored.shapes import CODE, KEY, LABEL, NOTE, PERSON, PLAIN, PROSE, REMADE
@@ -25,7 +25,7 @@ def _check_colours(version: models.CodebookVersion) -> None:
 
 def _labels_in(rounds: QuerySet[models.Round]) -> list[str]:
     labelled = models.Slot.objects.labelled(rounds)
-    coders = sorted(labelled.values_list("seat__rater__name", flat=True).distinct())
+    coders = sorted(labelled.values_list("seat__coder__name", flat=True).distinct())
     by_whom = [f"{labels} by {', '.join(coders)}" for labels in counted(label=labelled.count())]
     return by_whom + counted(
         adjudication=models.Verdict.objects.filter(models.about_items_of(rounds)).count()
@@ -45,7 +45,7 @@ STORED = [
         Table("codebook_versions", "Their questions, labels and guidelines.", after_import=_check_colours),
     ),
     Stored(
-        models.Rater, fields(name=PERSON), Table("coders", "Coders, under pseudonyms."),
+        models.Coder, fields(name=PERSON), Table("coders", "Coders, under pseudonyms."),
         pseudonyms=coder_pseudonyms,
     ),
     Stored(
@@ -64,7 +64,10 @@ STORED = [
         ),
         forget=_forget, after_erasure=lambda rounds, _: list(map(recount, rounds)),
     ),
-    Stored(models.Seat, fields(slot_count=REMADE), Table("round_seats", "Who took part in a round.")),
+    Stored(
+        models.Seat, fields(slot_count=REMADE),
+        Table("round_seats", "Who took part in a round.", released_names={"coder": "rater"}),
+    ),
     Stored(models.Sighting),
     Stored(
         models.Item, fields(stratum=LABEL), Table("round_items", "The posts drawn, with their probabilities.")
@@ -75,7 +78,7 @@ STORED = [
     ),
     Stored(
         models.Label, fields(code="token question value", note=NOTE),
-        Table("answer_history", "Every answer, skip and undo, in order."),
+        Table("answer_history", "Every answer, skip and undo, in order.", released_names={"coder": "rater"}),
     ),
     Stored(
         models.Verdict, fields(code="question value votes", decided_by=PERSON),

@@ -44,6 +44,8 @@ class Table:
     job: str = ""
     """The kind of job behind each row, which a bundle does not get to choose."""
     only: dict[str, Any] = field(default_factory=dict)
+    released_names: dict[str, str] = field(default_factory=dict)
+    """The column of each field that has been renamed."""
     before_export: Callable[[Any, Any], None] | None = None
     """Takes the project and a progress callback."""
     from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = dict

@@ -37,7 +37,7 @@ def _round(round_: Round, names: dict[int, str]) -> dict[str, Any]:
         "filter": round_.selection.description,
         "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
         "coders": [
-            (names[each.seat.rater_id], each.labelled, each.skipped) for each in everyone if each.done
+            (names[each.seat.coder_id], each.labelled, each.skipped) for each in everyone if each.done
         ],
         "open": round_.waiting_count + sum(each.remaining for each in everyone),
         "not_blind": given.filter(was_blind=False).count(),
@@ -46,8 +46,8 @@ def _round(round_: Round, names: dict[int, str]) -> dict[str, Any]:
 
 
 def _question(scope: Scope, names: dict[int, str]) -> dict[str, Any]:
-    raters = scope.dataset.project.raters.filter(pk__in=names)
-    report = Report(scope, {rater.name: names[rater.pk] for rater in raters})
+    coders = scope.dataset.project.coders.filter(pk__in=names)
+    report = Report(scope, {coder.name: names[coder.pk] for coder in coders})
     answers = scope.answers
     deciders = {each.decided_by for each in answers.decisions.values() if each.stands}
     adjudicators = adjudicator_pseudonyms(scope.dataset.project)

@@ -124,10 +124,10 @@ def exchange(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
 
 def _own_seat(request: Request, dataset: Dataset, round_id: int) -> Seat:
     return get_object_or_404(
-        Seat.objects.select_related("rater", "round__codebook", "round__version").defer(
+        Seat.objects.select_related("coder", "round__codebook", "round__version").defer(
             "round__design", "round__version__profile"
         ),
-        rater__user=request.user,
+        coder__user=request.user,
         round=round_id,
         round__dataset=dataset,
         round__is_drawn=True,

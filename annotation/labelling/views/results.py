@@ -71,7 +71,7 @@ def posts(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespon
 def flags(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)
     slots = Slot.objects.seated(scope.rounds).order_by("-answered_at")
-    notes = slots.values_list("item__post", "seat__rater__name", "status", "note")
+    notes = slots.values_list("item__post", "seat__coder__name", "status", "note")
     rows = [*notes.filter(is_flagged=True), *notes.filter(is_flagged=False, status=Status.SKIPPED)]
     schema = {"key": pl.Int64, "coder": pl.String, "status": pl.String, "note": pl.String}
     chosen = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("note").replace("", None))

@@ -10,11 +10,11 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
 from annotation.labelling import cards
+from annotation.labelling.coders import change_coders, set_closed
 from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import STRATA, Chosen, Design
-from annotation.labelling.seating import change_coders, set_closed
 from topicsite.errors import InputError
 from topicsite.projects.access import Request, require
 from topicsite.projects.models import Role, User
@@ -26,7 +26,7 @@ def round_list(request: Request, dataset: Dataset) -> HttpResponse:
     everyone = standings(Seat.objects.filter(round__in=rounds))
     context = {
         "rounds": [(each, [one for one in everyone if one.seat.round_id == each.pk]) for each in rounds],
-        "own_work": [one for one in everyone if one.seat.rater.user_id == request.user.pk and one.remaining],
+        "own_work": [one for one in everyone if one.seat.coder.user_id == request.user.pk and one.remaining],
         "codebooks": dataset.project.codebooks.order_by("-pk"),
         "reported": {each.codebook_id for each in rounds if each.is_drawn and not each.is_pilot},
     }
@@ -59,7 +59,7 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(dataset.rounds.select_related("job"), pk=round_id, deleted_at=None)
     design = Design(**round_.design)
     everyone = standings(round_.seats.all())
-    seated = [one.seat.rater.user_id for one in everyone if one.seat.rater.user_id and not one.seat.left_at]
+    seated = [one.seat.coder.user_id for one in everyone if one.seat.coder.user_id and not one.seat.left_at]
     context = {
         "round": round_,
         "job": round_.job,
@@ -69,7 +69,7 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
         "shown": [cards.BUILT_IN.get(name, name.removeprefix(cards.COLUMN)) for name in round_.shown_columns],
         "standings": everyone,
         "own_work": [
-            one for one in everyone if one.seat.rater.user_id == request.user.pk and not one.seat.left_at
+            one for one in everyone if one.seat.coder.user_id == request.user.pk and not one.seat.left_at
         ],
         "waiting": round_.waiting_count,
         "candidates": User.objects.filter(memberships__project=dataset.project).exclude(pk__in=seated),
@@ -83,7 +83,7 @@ def coders(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(dataset.rounds.ready(), pk=round_id, closed_at=None)
     members = User.objects.filter(memberships__project=dataset.project)
     joining = members.filter(username=request.POST.get("joining")).first()
-    leaving = round_.seats.filter(rater__name=request.POST.get("leaving"), left_at=None).first()
+    leaving = round_.seats.filter(coder__name=request.POST.get("leaving"), left_at=None).first()
     if joining or leaving:
         change_coders(round_, joining, leaving)
         messages.success(request, "The open posts are shared out anew. Labels already given stay.")
@@ -97,7 +97,7 @@ def coders(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
 def close(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(dataset.rounds.ready().exclude(draw=Draw.IMPORTED), pk=round_id)
     is_closing = "reopen" not in request.POST
-    if is_closing and round_.seats.filter(rater__user=request.user, slots__status=Status.OPEN).exists():
+    if is_closing and round_.seats.filter(coder__user=request.user, slots__status=Status.OPEN).exists():
         require(request, Role.OWNER)  # it would end their own blinding
     set_closed(round_, is_closing)
     return redirect(round_)

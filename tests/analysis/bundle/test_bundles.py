@@ -142,7 +142,7 @@ def test_a_pseudonymised_bundle_records_what_coders_saw_and_that_it_is_pseudonym
 
 def test_a_coders_name_is_replaced_only_where_the_maker_chooses(marked):
     project, page = marked.data.project, marked.project + "bundles/"
-    project.raters.create(name="mark")
+    project.coders.create(name="mark")
     Project.objects.update(description="Mark the main subject, as Mark did")
     run = marked.data.runs.earliest("pk")
     Run.objects.filter(pk=run.pk).update(filter={"q": "mark OR mike"})
@@ -162,7 +162,7 @@ def test_a_coders_name_is_replaced_only_where_the_maker_chooses(marked):
         return table(members, "project")[0]["description"], table(members, "runs")[0]["filter"]["q"]
 
     assert written() == ("Mark the main subject, as Mark did", "mark OR mike")
-    coder = f"Coder {project.raters.count()}"
+    coder = f"Coder {project.coders.count()}"
     assert written(replace=places[1][0]) == (f"Mark the main subject, as {coder} did", "mark OR mike")
 
 

@@ -63,7 +63,7 @@ def test_format_1_is_read_whole_and_its_scores_follow_from_its_files(outsider):
     run.scores.all().delete()
     assert scores_of([run], stored.gold)[run.pk].values == pytest.approx(stored.values)
     assert User.objects.count() == 2
-    assert not project.raters.exclude(user=None).exists()
+    assert not project.coders.exclude(user=None).exists()
 
 
 def test_one_that_was_unpacked_and_packed_again_in_its_folder_is_read(outsider):

@@ -139,9 +139,9 @@ def test_a_quotation_is_five_words_or_a_whole_post(post, written, left):
 
 
 def test_a_newcomer_changes_nobodys_pseudonym(project):
-    first = project.raters.create(name="zoe")
+    first = project.coders.create(name="zoe")
     before = coder_pseudonyms(project)
-    later = project.raters.create(name="abe")
+    later = project.coders.create(name="abe")
     assert (
         coder_pseudonyms(project)
         == before | {later.pk: "Coder 2"}

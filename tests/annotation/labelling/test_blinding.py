@@ -82,7 +82,7 @@ def test_labels_given_after_stepping_out_to_look_are_marked_as_not_blind(owner, 
     assert not is_hidden(analyst, results_url("agreement", round_))
     owner.post(reverse(page, args=[dataset.pk, round_.pk]), {"reopen": "", "joining": "analyst"})
     Desk(analyst, round_).label(["red"] * 2)
-    assert analyst.user.raters.get().seats.get().slots.filter(was_blind=False).count() == 2
+    assert analyst.user.coders.get().seats.get().slots.filter(was_blind=False).count() == 2
 
 
 def test_a_coders_own_requests_never_carry_anothers_answer(round_, owner, coder):

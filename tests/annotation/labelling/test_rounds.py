@@ -17,7 +17,7 @@ def texts(round_):
 def workloads(round_, **where):
     assert miscounted(round_) == []
     return Counter(
-        Slot.objects.filter(item__round=round_, **where).values_list("seat__rater__name", flat=True)
+        Slot.objects.filter(item__round=round_, **where).values_list("seat__coder__name", flat=True)
     )
 
 

@@ -20,7 +20,7 @@ def stored(desk, card):
 
 
 def history(card):
-    return list(Slot.objects.get(pk=card["slot"]).item.labels.values_list("rater__name", "status"))
+    return list(Slot.objects.get(pk=card["slot"]).item.labels.values_list("coder__name", "status"))
 
 
 def test_a_save_sent_twice_counts_once_and_does_not_undo_a_later_one(round_, coder):
@@ -204,4 +204,4 @@ def test_many_coders_in_two_tabs_each_never_exceed_the_coders_a_post(owner, memb
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, tabs))
-    assert {item.labels.values("rater").distinct().count() for item in round_.items.all()} == {2}
+    assert {item.labels.values("coder").distinct().count() for item in round_.items.all()} == {2}

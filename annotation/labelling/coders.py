@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.labelling.models import Rater, Round, Seat, Slot, Status, about_items_of
+from annotation.labelling.models import Coder, Round, Seat, Slot, Status, about_items_of
 from annotation.labelling.sharing import Workloads
 from topicsite.projects.models import Project, User
 
@@ -16,17 +16,17 @@ BATCH = 5000
 UNTOUCHED = {"was_shown": False, "answers": None, "is_flagged": False, "note": "", "answered_at": None}
 
 
-def rater_of(project: Project, user: User) -> Rater:
-    return project.raters.filter(user=user).first() or new_rater(project, user.username, user)
+def coder_of(project: Project, user: User) -> Coder:
+    return project.coders.filter(user=user).first() or new_coder(project, user.username, user)
 
 
-def new_rater(project: Project, name: str, user: User | None = None) -> Rater:
+def new_coder(project: Project, name: str, user: User | None = None) -> Coder:
     """Names stay apart in a project, since exports tell coders apart by them."""
     candidate, number = name, 1
-    while project.raters.filter(name=candidate).exists():
+    while project.coders.filter(name=candidate).exists():
         number += 1
         candidate = f"{name} ({number})"
-    return project.raters.create(name=candidate, user=user)
+    return project.coders.create(name=candidate, user=user)
 
 
 @transaction.atomic
@@ -37,8 +37,8 @@ def change_coders(round_: Round, joining: User | None = None, leaving: Seat | No
     if leaving:
         Seat.objects.filter(pk=leaving.pk).update(left_at=timezone.now())
     if joining:
-        rater = rater_of(round_.dataset.project, joining)
-        heir, _ = round_.seats.update_or_create(rater=rater, defaults={"left_at": None})
+        coder = coder_of(round_.dataset.project, joining)
+        heir, _ = round_.seats.update_or_create(coder=coder, defaults={"left_at": None})
     share_out(round_, heir.pk if heir and leaving else None, level=leaving is None)
 
 
@@ -55,7 +55,7 @@ def blind_again(rounds: Iterable[Round]) -> None:
 
 
 def leave_rounds(project: Project, user: User, **signal: Any) -> None:
-    for seat in Seat.objects.filter(rater__project=project, rater__user=user, left_at=None):
+    for seat in Seat.objects.filter(coder__project=project, coder__user=user, left_at=None):
         change_coders(seat.round, leaving=seat)
 
 
