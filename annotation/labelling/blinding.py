@@ -7,7 +7,7 @@ label away as surely as the label itself.
 from datetime import datetime
 
 import polars as pl
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.datasets.caching import cached_by_files
@@ -48,9 +48,12 @@ def record_look(user: User, dataset: Dataset, at_answers: bool = False) -> None:
                 unblinded_at=now if seat.has_blind_work else seat.unblinded_at,
                 final_at=now if at_answers else seat.final_at,
             )
-    has_labels = Exists(Slot.objects.filter(seat__round=OuterRef("pk"), status=Status.LABELLED))
-    unseen = dataset.rounds.ready().filter(has_labels).exclude(sightings__user=user)
-    sightings = [Sighting(round_id=key, user=user) for key in unseen.values_list("pk", flat=True)]
+    seen = Sighting.objects.filter(user=user).values("round")
+    sightings = [
+        Sighting(round_id=key, user=user)
+        for key in dataset.rounds.ready().exclude(pk__in=seen).values_list("pk", flat=True)
+        if Slot.objects.filter(seat__round=key, status=Status.LABELLED).exists()
+    ]
     Sighting.objects.bulk_create(sightings, ignore_conflicts=True)
 
 
@@ -70,21 +73,18 @@ def is_blind(seat: Seat, slot: Slot, moment: datetime) -> bool:
 
 
 def _seats(user: User, project_id: int) -> QuerySet[Seat]:
-    return (
-        Seat.objects.filter(
-            coder__user=user, coder__project=project_id, round__is_drawn=True, round__blinding_lifted_at=None
-        )
-        .annotate(has_open_posts=Exists(Slot.objects.filter(seat=OuterRef("pk"), status=Status.OPEN)))
-        .select_related("round__dataset")
-    )
+    """Every page of a dataset asks, and mostly finds none, so the query is kept small."""
+    return Seat.objects.filter(
+        coder__user=user, coder__project=project_id, round__is_drawn=True, round__blinding_lifted_at=None
+    ).prefetch_related("round__dataset")
 
 
 def _blinds(seat: Seat) -> bool:
     round_ = seat.round
     if seat.left_at or round_.closed_at or round_.deleted_at or round_.dataset.deleted_at:
         return False
-    has_open_posts: bool = seat.has_open_posts  # type: ignore[attr-defined]
-    return has_open_posts or Slot.objects.filter(seat=seat).incomplete(round_.codebook.latest).exists()
+    slots = Slot.objects.filter(seat=seat)
+    return slots.filter(status=Status.OPEN).exists() or slots.incomplete(round_.codebook.latest).exists()
 
 
 def _covers(round_: Round, dataset: Dataset) -> bool:
