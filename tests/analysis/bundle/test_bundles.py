@@ -65,6 +65,13 @@ def test_an_ids_only_bundle_keeps_ids_labels_and_what_quotes_nothing(marked):
     )
 
 
+def test_a_renamed_field_keeps_its_released_column(marked):
+    members = members_of(bundle_of(marked.data.project, "ids-only"))
+    coders = {row["id"] for row in table(members, "coders")}
+    for name in ("round_seats", "answer_history"):
+        assert table(members, name)[0]["rater"] in coders
+
+
 def test_a_pseudonymised_bundle_holds_the_text_but_no_id_or_handle(marked):
     members = members_of(bundle_of(marked.data.project, "pseudonymised"))
     ids = "|".join(Post.objects.values_list("source_id", flat=True)).encode()
@@ -91,7 +98,8 @@ def test_a_full_bundle_restores_every_row_and_result(marked):
     before, after = members_of(first), members_of(bundle_of(copy, "full"))
     assert holding(THEIRS, before)
     for stored, each in tables():
-        references = {field.name for field in stored.model._meta.fields if field.is_relation}
+        related = [field.name for field in stored.model._meta.fields if field.is_relation]
+        references = {each.released_names.get(name, name) for name in related}
         apart = {
             "id",
             "file",
