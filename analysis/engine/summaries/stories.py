@@ -12,7 +12,7 @@ from topicsite.progress import Progress, part, silent
 
 
 @dataclass(frozen=True)
-class Story:
+class StoryPart:
     """The `positions` of a story's posts, its telling `terms`, and the position of its best post."""
 
     positions: list[int]
@@ -22,7 +22,7 @@ class Story:
 
 def split_stories(
     posts: Any, k: int | None = None, seed: int = 0, progress: Progress = silent
-) -> list[Story]:
+) -> list[StoryPart]:
     """Up to `k` stories, largest first, or as many as the posts suggest. Every post is in one.
 
     This is Fusion run on these posts alone, with the encoder that needs no download.
@@ -35,5 +35,5 @@ def split_stories(
         progress("Choosing each story's best post", 0.8 + 0.2 * topic / len(result.terms))
         positions = np.flatnonzero(result.topics == topic).tolist()
         best = summarise(corpus.subset(positions), 1, seed=seed) or [0]
-        stories.append(Story(positions, [word for word, _ in terms], positions[best[0]]))
+        stories.append(StoryPart(positions, [word for word, _ in terms], positions[best[0]]))
     return stories
