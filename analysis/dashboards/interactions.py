@@ -17,7 +17,7 @@ from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import Chart, figure, named_axis
+from topicsite.exhibits.chart import OPENS_BAR, Chart, figure, named_axis
 from topicsite.exhibits.palette import ACCENT, GREY, colour
 from topicsite.filters import duration
 
@@ -41,7 +41,7 @@ def mentions_over_time(version: Version, person: str, width: str) -> Chart | Non
     times = _mentions(version).filter(pl.col("person") == person)
     if times.is_empty():
         return None
-    how_to_read = "A peak is usually one topic: click it to see. Drag to zoom, and double-click to go back."
+    how_to_read = "A peak is usually one topic. Drag to zoom, and double-click to go back."
     url = Selection(version, {"q": naming("@", person)}).url
     return counts_over_time("mentions", f"Mentions of @{person}", how_to_read, times, width, url)
 
@@ -58,7 +58,7 @@ def counts_over_time(
     bins = posts.group_by(binned(width)).len("posts").sort("start").with_columns(bin_link(url))
     plot = volume_figure(bins, ACCENT, 280)
     plot.update_traces(marker_line={"width": 0.7, "color": ACCENT})  # A bin can be narrower than a pixel.
-    return Chart(slug, f"{title}, by {WIDTHS[width][0]}", how_to_read, plot, bins)
+    return Chart(slug, f"{title}, by {WIDTHS[width][0]}", how_to_read, plot, bins, on_click=OPENS_BAR)
 
 
 @cached_by_files(32)

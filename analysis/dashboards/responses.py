@@ -65,9 +65,10 @@ def delays(version: Version) -> Chart | None:
     return Chart(
         "delays",
         "Delays of replies and retweets",
-        "Those whose original is in the data. Click a bar to see whether late ones keep to the topic.",
+        "Those whose original is in the data.",
         figure(*bars, **axes, showlegend=True),
         pl.DataFrame(rows, schema=["kind", "delay", "posts", URL], orient="row"),
+        on_click="Click a bar to see whether late ones keep to the topic.",
     )
 
 
@@ -83,17 +84,15 @@ def most_answered(version: Version, kind: str) -> Table | None:
         [text[:140], Cell(count, responses_url(version, kind, parent=parent))]
         for parent, count, text in top.iter_rows()
     ]
-    how_to_read = "Click a number to see when they came."
-    return Table(
-        f"most-{title.lower()}", f"Posts with the most {title.lower()}", how_to_read, ["Post", title], rows
-    )
+    name, on_click = title.lower(), "Click a number to see when they came."
+    return Table(f"most-{name}", f"Posts with the most {name}", "", ["Post", title], rows, on_click)
 
 
 def one_posts_responses(version: Version, kind: str, parent: int) -> Chart | None:
     found = responses(version, kind).filter(pl.col("parent") == parent)
     if found.is_empty():
         return None
-    how_to_read = "Each bar counts those of one bin (UTC). Click it to read them."
+    how_to_read = "Each bar counts those of one bin (UTC)."
     return counts_over_time(
         "responses", KINDS[kind][1], how_to_read, found, "", responses_url(version, kind, parent=parent)
     )

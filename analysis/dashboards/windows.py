@@ -21,7 +21,7 @@ from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import topics_of
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import URL, Chart, figure, plain
+from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, figure, plain
 from topicsite.exhibits.palette import BASE, GREY, colour
 from topicsite.exhibits.table import Cell, Table
 
@@ -91,9 +91,10 @@ class Windows:
         return Chart(
             "label-counts",
             "Labels in each window",
-            "Each part of a bar counts the gold posts with one label. Click it to read them.",
+            "Each part of a bar counts the gold posts with one label.",
             figure(*bars, barmode="stack", xaxis=self._axis(), yaxis=titled("Gold posts"), height=360),
             pl.DataFrame(rows, schema=["window", "label", "posts", URL], orient="row"),
+            on_click=OPENS_BAR,
         )
 
     def purity(self, gold: GoldSet) -> Chart:

@@ -1,14 +1,10 @@
 """The site's exhibits, less whatever leads back into the site."""
 
-import re
 from dataclasses import replace
 
 from topicsite.exhibits.chart import Chart
 from topicsite.exhibits.page import Exhibit
 from topicsite.exhibits.table import Cell, Table
-
-# A sentence that sends the reader to another page. A legend still takes clicks in a file.
-INVITATION = re.compile(r"(?:^|(?<=\.) )(?:Click|Choose) (?!the legend)[^.]*\.")
 
 
 def without_links(*exhibits: Exhibit | None) -> list[Exhibit]:
@@ -17,7 +13,7 @@ def without_links(*exhibits: Exhibit | None) -> list[Exhibit]:
 
 def _chart(chart: Chart) -> Chart:
     chart.figure.update_traces(customdata=None)
-    return replace(chart, how_to_read=INVITATION.sub("", chart.how_to_read))
+    return replace(chart, on_click="")
 
 
 def _table(table: Table) -> Table:
@@ -25,7 +21,7 @@ def _table(table: Table) -> Table:
     kept = [i for i in range(len(table.columns)) if not (cells and all(_is_link(row[i]) for row in cells))]
     return replace(
         table,
-        how_to_read=INVITATION.sub("", table.how_to_read),
+        on_click="",
         columns=[table.columns[i] for i in kept],
         rows=[[replace(row[i], url="") for i in kept] for row in cells],
     )

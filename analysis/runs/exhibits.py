@@ -11,7 +11,7 @@ from analysis.runs.models import Run
 from analysis.runs.scoring import count_table, fitted_scores
 from analysis.runs.topics import NO_TOPIC, Topics
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import URL, Chart, count_heatmap, figure, named_axis
+from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, count_heatmap, figure, named_axis
 from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Table
 from topicsite.filters import percent
@@ -77,7 +77,7 @@ def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
     return count_heatmap(
         "topic-by-label",
         "Topic by label",
-        f"The bluer a cell, the more of that topic's posts have that label. Click it to read them.{cut}",
+        f"The bluer a cell, the more of that topic's posts have that label.{cut}",
         ("Topic", [name for _, name in rows]),
         ("Label", [names[place] for place in labels]),
         table[:, labels].tolist(),
@@ -153,9 +153,10 @@ def confidence_chart(run: Run) -> Chart:
     return Chart(
         "confidence",
         "Confidence",
-        "How firmly the method holds each post in its topic. It is no probability. Click a bar to read them.",
+        "How firmly the method holds each post in its topic. It is no probability.",
         figure(bars, **layout),
         pl.DataFrame({"from": starts, "posts": counts, URL: urls}),
+        on_click=OPENS_BAR,
     )
 
 

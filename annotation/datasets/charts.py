@@ -13,7 +13,7 @@ from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS
 from annotation.text.language import language_name
-from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, figure
 from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Cell, Table
 
@@ -67,9 +67,10 @@ def posts_over_time(version: Version) -> Chart | None:
     return Chart(
         "posts-over-time",
         "Posts over time",
-        f"Each bar counts the posts of one bin ({WIDTHS[timeline['width']][0]}, UTC). Click it to read them.",
+        f"Each bar counts the posts of one bin ({WIDTHS[timeline['width']][0]}, UTC).",
         volume_figure(bins, ACCENT, 240),
         bins.drop("start", "end"),
+        on_click=OPENS_BAR,
     )
 
 

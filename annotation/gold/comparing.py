@@ -52,7 +52,7 @@ class Comparison:
         return count_heatmap(
             "label-by-label",
             "Label by label",
-            "Each cell counts the posts with that pair of labels. Click it to read them.",
+            "Each cell counts the posts with that pair of labels.",
             (f"Gold {first.number}", first.labels),
             (f"Gold {second.number}", second.labels),
             self.counts.tolist(),

@@ -115,7 +115,7 @@ def story_chart(results: Results, measure: str) -> Chart:
     return Chart(
         "by-story",
         f"{measure}, story by story",
-        "Further right is better. Click a mark to read that story's ranked posts with their votes.",
+        "Further right is better.",
         figure(
             *traces,
             xaxis={"range": [-0.03, 1.03], "title": {"text": measure}},
@@ -125,6 +125,7 @@ def story_chart(results: Results, measure: str) -> Chart:
             height=120 + 30 * len(names),
         ),
         pl.DataFrame(rows, ["story", "system", measure, URL], orient="row"),
+        on_click="Click a mark to read that story's ranked posts with their votes.",
     )
 
 

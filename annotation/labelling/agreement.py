@@ -113,8 +113,9 @@ class Report:
             *(["Weighted kappa"] if self.is_ordinal else []),
             *KAPPA_COLUMNS,
         ]
-        how = "Cohen's kappa on the posts that both labelled. Choose a pair to see its confusion matrix."
-        return Table("kappa-by-pair", "Kappa by pair of coders", how, columns, rows)
+        how = "Cohen's kappa on the posts that both labelled."
+        on_click = "Choose a pair to see its confusion matrix."
+        return Table("kappa-by-pair", "Kappa by pair of coders", how, columns, rows, on_click)
 
     def confusion(self, pair_number: int = 0) -> Chart | None:
         if self.is_multiple or not self.overall.pairs:
@@ -129,7 +130,7 @@ class Report:
         return count_heatmap(
             "confusion",
             "Confusion matrix",
-            "The diagonal is agreement. Click any cell to read its posts.",
+            "The diagonal is agreement.",
             (pair.first, names),
             (pair.second, names),
             pair.confusion[used][:, used].tolist(),

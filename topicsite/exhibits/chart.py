@@ -12,6 +12,7 @@ from topicsite.exhibits.table import Cell, Table, distinct_names
 URL = "url"
 LETTER_WIDTH = 6.5
 MOST_ROOMY_TICKS = 16
+OPENS_CELL, OPENS_BAR = (f"Click a {part} to read its posts." for part in ("cell", "bar"))
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Chart:
     figure: go.Figure
     data: pl.DataFrame
     least_plot_width: int = 170
+    on_click: str = ""
 
     template_name = "exhibits/chart.html"
 
@@ -55,7 +57,7 @@ class Chart:
         values = self.data.drop(URL, strict=False)
         urls = self.data[URL] if URL in self.data.columns else [""] * len(values)
         rows = [[*row[:-1], Cell(row[-1], url)] for row, url in zip(values.rows(), urls, strict=True)]
-        return Table(self.slug, self.title, self.how_to_read, values.columns, rows)
+        return Table(self.slug, self.title, self.how_to_read, values.columns, rows, self.on_click)
 
 
 def _tick_lengths(axis: Any) -> list[int]:
@@ -138,4 +140,4 @@ def count_heatmap(
         schema=distinct_names([row_title, column_title, "posts", URL]),
         orient="row",
     )
-    return Chart(slug, title, how_to_read, figure(heatmap, **layout), data)
+    return Chart(slug, title, how_to_read, figure(heatmap, **layout), data, on_click=OPENS_CELL)

@@ -45,6 +45,8 @@ class Table:
     how_to_read: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
+    on_click: str = ""
+    """The sentence on where its links lead. A file, which has none, leaves it out."""
 
     template_name = "exhibits/table.html"
 

@@ -70,8 +70,7 @@ def confusion_matrix(level: Level) -> Chart:
     chart = count_heatmap(
         slug(level, "confusion"),
         titled(level, "Confusion"),
-        "Test posts by their gold label and the label predicted; off the diagonal are errors. "
-        "Click a cell to read its posts.",
+        "Test posts by their gold label and the label predicted; off the diagonal are errors.",
         ("Gold label", level.gold.labels),
         ("Predicted label", level.gold.labels),
         level.results["confusion"],
@@ -96,7 +95,8 @@ def terms_table(level: Level) -> Table:
     return Table(
         slug(level, "terms"),
         titled(level, "Telling terms"),
-        "The terms that a label's posts use much, and other posts little. Click one to read its posts.",
+        "The terms that a label's posts use much, and other posts little.",
         ["Label", "Terms"],
         [[label, ", ".join(map(str, words))] for label, words in telling_terms(level)],
+        on_click="Click one to read its posts.",
     )
