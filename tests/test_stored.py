@@ -1,6 +1,7 @@
 """What the apps declare that they store."""
 
 import ast
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from django.db import models
 from analysis.engine.registry import METHODS
 from analysis.runs.models import Run
 from annotation.datasets.models import Dataset
+from topicsite.jobs import lifecycle
+from topicsite.jobs.models import Job
 from topicsite.projects.models import User
 from topicsite.stored.registry import is_file_column, registry, stored_as, tables
 from topicsite.stored.shapes import PLAIN, POST, PROSE, REMADE, Arrays, Frame, ShapeError, leaves, walk
@@ -96,3 +99,18 @@ def test_only_the_lifecycle_sets_the_state_of_a_job():
         if "state" in [each.arg for each in call.keywords]
     }
     assert setters == {"lifecycle.py"}
+
+
+def test_an_upgrade_deletes_the_jobs_that_lost_their_owner_and_gives_stories_their_runs(dataset):
+    lifecycle.submit("round", dataset.project, None, "Draw a round that is gone")
+    lifecycle.submit("purge", None, None, "Empty the bin")
+    import_module("analysis.overview.migrations.0002_every_job_has_an_owner").delete_ownerless(apps, None)
+    assert {job.kind: job.owner for job in Job.objects.all()} == {
+        "import": dataset.uploads.get(),
+        "purge": None,
+    }
+
+    dataset.stories.create(origin="Run 12, topic 3", post_count=1)
+    import_module("analysis.stories.migrations.0003_run_keys").Migration.operations[2].code(apps, None)
+    story = dataset.stories.get()
+    assert (story.run_key, story.origin, story.made_from) == (12, "topic 3", "Run 12, topic 3")

@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.db.models import JSONField
@@ -88,7 +89,7 @@ class TeamNames:
         for stored, table in tables():
             for column, shape in stored.columns.items():
                 if leaves(shape) & WRITTEN:
-                    rows = bundled_rows(stored, self.project).order_by()
+                    rows = (table.with_prose or partial(bundled_rows, stored))(self.project).order_by()
                     if not isinstance(stored.model._meta.get_field(column), JSONField):
                         rows = rows.exclude(**{column: ""}).distinct()
                     for value in rows.values_list(column, flat=True):

@@ -75,7 +75,7 @@ def topic_map(topics: Topics) -> Chart:
 
 
 def _short(topic: MergedTopic) -> str:
-    return plain(f"{topic.number} {topic.head.name or topic.name.split(',')[0]}", 18)
+    return plain(f"{topic.number} {topic.head.name or next(iter(topic.words), topic.name)}", 18)
 
 
 @cached_by_files(32)

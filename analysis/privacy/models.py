@@ -26,7 +26,7 @@ class Erasure(models.Model):
     post_key = models.BigIntegerField(null=True)
     author = models.TextField(blank=True)
     is_of_author = models.BooleanField()
-    # [what, how many] pairs; for a look-up, the rows of `counting.count`.
+    # [what, how many] pairs; for a look-up, [dataset, asked for, copies, others changed] rows.
     counts = models.JSONField(default=list)
     # [what, when] pairs: the copies that it could not reach.
     unreached = models.JSONField(default=list)

@@ -1,5 +1,6 @@
 """Takes erased posts and authors out of everything that was written about them, or made from their words."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -77,10 +78,15 @@ class Scrubber:
 
     def _words(self, value: Any) -> Any:
         if isinstance(value, str):
-            return WORD.sub(lambda word: CUT if self._is_gone(word[0]) else word[0], self.prose(value))
+            return WORD.sub(self._unless_gone, self.prose(value))
         if isinstance(value, dict):
             return {term: each for term, each in value.items() if not self._is_gone(term)}
         return [each for each in value if not self._is_gone(each if isinstance(each, str) else each[0])]
+
+    def _unless_gone(self, word: re.Match[str]) -> str:
+        """A small number in a sentence is that of a topic or a gold set."""
+        is_small_number = word[0].isdigit() and len(word[0]) < SHORTEST_NAME
+        return CUT if self._is_gone(word[0]) and not is_small_number else word[0]
 
     def _is_gone(self, term: str) -> bool:
         """A term may be a part of a word, as those of a hashtag are."""

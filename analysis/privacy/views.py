@@ -70,9 +70,7 @@ def erase(request: Request, dataset: Dataset) -> HttpResponse:
         return redirect(erasing.start_erasure(project, request.user, post, author, "count" in request.POST))
     wanted = Erasure(project=project, post_key=post and post.pk, author=author)
     context = {"target": post, "author": author, "posts": [post] if post else _posts_by(project, author)}
-    if counting.is_quick(project):
-        context |= _table(project, counting.count(wanted))
-    elif look_up := counting.look_up_of(wanted):
+    if look_up := counting.look_up_of(wanted):
         context |= _table(project, look_up.counts) if look_up.job.is_done else {"job": look_up.job}
     return render(request, "privacy/confirm.html", context)
 

@@ -26,7 +26,6 @@ from analysis.runs.models import Origin, Run, Topic
 from analysis.runs.results import CONFIDENCE_TENTH, fitted, load_result, save_result
 from topicsite import files
 from topicsite.errors import InputError
-from topicsite.jobs.models import Job
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
 
@@ -71,11 +70,6 @@ def perform(work: Work) -> None:
     except BaseException:
         files.delete(run.file)
         raise
-
-
-def clean_up(job: Job) -> None:
-    if run := Run.objects.filter(job=job).first():
-        files.delete_folder(run.folder)
 
 
 @cache

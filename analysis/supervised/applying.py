@@ -10,7 +10,6 @@ from annotation.datasets.selection import Selection
 from annotation.labelling.sampling import TEXT
 from topicsite import files
 from topicsite.errors import InputError
-from topicsite.jobs.models import Job
 from topicsite.jobs.work import Work
 from topicsite.progress import part
 
@@ -48,8 +47,3 @@ def perform(work: Work) -> None:
     applied.posts_file = files.save_frame(applied.folder, posts)
     with work.finishing():
         applied.save(update_fields=["classes", "posts_file"])
-
-
-def clean_up(job: Job) -> None:
-    if applied := ModelLabels.objects.filter(job=job).first():
-        files.delete_folder(applied.folder)

@@ -23,7 +23,6 @@ from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.text.copies import copy_keys
 from topicsite import files
-from topicsite.jobs.models import Job
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
 
@@ -66,11 +65,6 @@ def perform(work: Work) -> None:
         classifier.save(update_fields=["input_hash", "libraries"])
         for level in levels:
             level.save(update_fields=["results", "model_file", "posts_file"])
-
-
-def clean_up(job: Job) -> None:
-    if classifier := Classifier.objects.filter(job=job).first():
-        files.delete_folder(classifier.folder)
 
 
 def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame:

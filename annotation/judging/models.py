@@ -84,8 +84,11 @@ class Study(models.Model):
 
     @property
     def named_systems(self) -> list[tuple[str, str]]:
-        runs = {at: f"Run {key}: " if key else f"Deleted run {at}: " for at, key in self.run_keys.items()}
-        return [(runs.get(str(at), "") + name, how) for at, (name, how) in enumerate(self.systems)]
+        runs = {
+            int(at): f"Run {key}: " if key else f"Deleted run (system {int(at) + 1}): "
+            for at, key in self.run_keys.items()
+        }
+        return [(runs.get(at, "") + name, how) for at, (name, how) in enumerate(self.systems)]
 
     @property
     def has_live_link(self) -> bool:

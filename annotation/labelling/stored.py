@@ -8,7 +8,8 @@ from annotation.labelling import models
 from annotation.labelling.coders import blind_again, recount
 from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
 from topicsite.forgetting import Forgetting
-from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
+from topicsite.projects.models import Project
+from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require, rows_of
 from topicsite.stored.shapes import CODE, KEY, LABEL, NOTE, PERSON, PLAIN, PROSE, REMADE
 
 
@@ -21,6 +22,14 @@ def _forget(round_: models.Round, erasure: Forgetting) -> None:
 def _check_colours(version: models.CodebookVersion) -> None:
     for option in (option for question in version.scheme.questions for option in question.options):
         require(re.fullmatch("#[0-9a-f]{6}", option.colour), "a label's colour must be like #0072b2")
+
+
+def _noted_labels(project: Project) -> QuerySet[models.Label]:
+    return models.Label.objects.exclude(note="").filter(models.about_items_of(rows_of(models.Round, project)))
+
+
+def _noted_slots(project: Project) -> QuerySet[models.Slot]:
+    return models.Slot.objects.filter(item__in=_noted_labels(project).values("item"))
 
 
 def _labels_in(rounds: QuerySet[models.Round]) -> list[str]:
@@ -74,11 +83,17 @@ STORED = [
     ),
     Stored(
         models.Slot, fields(answers=CODE, note=NOTE),
-        Table("answers", "Each coder's current answers to an item, by the codebook's ids."),
+        Table(
+            "answers", "Each coder's current answers to an item, by the codebook's ids.",
+            with_prose=_noted_slots,
+        ),
     ),
     Stored(
         models.Label, fields(code="token question value", note=NOTE),
-        Table("answer_history", "Every answer, skip and undo, in order.", released_names={"coder": "rater"}),
+        Table(
+            "answer_history", "Every answer, skip and undo, in order.", released_names={"coder": "rater"},
+            with_prose=_noted_labels,
+        ),
     ),
     Stored(
         models.Verdict, fields(code="question value votes", decided_by=PERSON),

@@ -59,6 +59,8 @@ def test_a_released_site_opens_whole(opened, tmp_path):
             kept = [{column: row[column] for column in then[0]} for row in now]
             assert sorted(kept, key=str) == sorted(then, key=str), path
         assert "Corrected share" in owner.get("/datasets/3/classifiers/labels/2/").text
+        assert "1 of its posts was erased" in owner.get("/datasets/2/gold/1/").text
+        assert 'href="/datasets/2/runs/7/"' in owner.get("/projects/2/jobs/").text
         assert "Binned round" in owner.get("/bin/").text
         pages = crawl(owner, ["/projects/2/", "/"], lambda url: "format=" not in url)
         assert len(pages) > 80

@@ -13,7 +13,7 @@ IMPORTS, RUNS = QUEUES = ("imports", "runs")
 
 @dataclass(frozen=True)
 class JobKind:
-    """`module` has `perform(work)` and, if an attempt can leave anything behind, `clean_up(job)`."""
+    """`module` has `perform(work)` and, to remove more than its owner's folder, `clean_up(job)`."""
 
     module: str
     queue: str

@@ -11,11 +11,11 @@ from django.db import transaction
 from django.db.models.functions import Now
 from joblib import cpu_count
 
-from topicsite import disk
+from topicsite import disk, files
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.kinds import job_kinds
-from topicsite.jobs.models import ACTIVE, Job, Worker, binned_jobs
+from topicsite.jobs.models import ACTIVE, STOPPED, Job, Worker, binned_jobs
 
 REPORT_EVERY_SECONDS = 0.4
 
@@ -84,11 +84,13 @@ def attempt(job: Job) -> None:
 def clean_up(job: Job) -> None:
     """Remove what a failed or cancelled job left, unless it has been retried since."""
     module = job_kinds()[job.kind].load()
-    if hasattr(module, "clean_up"):
-        with transaction.atomic():
-            current = Job.objects.select_for_update().filter(pk=job.pk).first()
-            if current and current.has_stopped:
-                module.clean_up(current)
+    with transaction.atomic():
+        if current := Job.objects.select_for_update().filter(pk=job.pk, state__in=STOPPED).first():
+            getattr(module, "clean_up", _delete_owners_folder)(current)
+
+
+def _delete_owners_folder(job: Job) -> None:
+    files.delete_folder(getattr(job.owner, "folder", ""))
 
 
 def _in_plain_words(error: Exception) -> str:

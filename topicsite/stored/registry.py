@@ -46,6 +46,8 @@ class Table:
     only: dict[str, Any] = field(default_factory=dict)
     released_names: dict[str, str] = field(default_factory=dict)
     """The column of each field that has been renamed."""
+    with_prose: Callable[[Any], QuerySet[Any]] | None = None
+    """Takes the project, and finds the few rows of a long table that someone wrote in."""
     before_export: Callable[[Any, Any], None] | None = None
     """Takes the project and a progress callback."""
     from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = dict

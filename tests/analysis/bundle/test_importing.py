@@ -18,6 +18,7 @@ from analysis.bundle.models import BundleImport
 from analysis.runs.launching import launch_run
 from analysis.runs.models import Run
 from analysis.runs.scoring import scores_of
+from annotation.datasets.models import Dataset
 from tests.building import work_off
 from tests.marked_project import bundle_of, members_of
 from topicsite.projects.models import Project, User
@@ -122,6 +123,19 @@ def test_a_bundle_cannot_start_a_job_or_allow_a_download(outsider):
 def test_a_search_of_format_1_keeps_its_meaning(outsider):
     send(outsider, edited("runs", filter={"q": "#tag a AND b"}))
     assert Run.objects.earliest("pk").filter == {"q": 'listed:#tag a "AND" b'}
+
+
+def test_what_names_a_run_or_a_classifier_follows_its_new_number(outsider):
+    systems = [["Run 2: NMF", "How."], ["Run 99: NMF", "How."], ["Random", "As Run 2 did."]]
+    send(outsider, edited("studies", edited("stories", origin="Run 2, topic 0 Run 2"), systems=systems))
+    send(outsider, bundle_of(outsider.user.memberships.get().project, "full"))
+    dataset = Dataset.objects.latest("pk")
+    run, study = dataset.runs.order_by("pk")[1], dataset.studies.get()
+    assert run.pk != 2
+    assert dataset.stories.first().made_from == f"Run {run.pk}, topic 0 Run 2"
+    assert study.system_names == [f"Run {run.pk}: NMF", "Deleted run (system 2): NMF", "Random"]
+    assert study.systems[2][1] == "As Run 2 did."
+    assert dataset.model_labels.get().source == str(dataset.classifiers.get())
 
 
 def test_only_its_sender_sees_how_an_import_went(outsider, owner):

@@ -1,13 +1,16 @@
 """Erasure on a few posts at a time."""
 
+import numpy as np
 import pytest
 from django.urls import reverse
 
 from analysis.privacy.quotes import Quotes
 from analysis.runs.launching import launch_run
+from analysis.stories.editing import create_story
 from annotation.datasets.models import Dataset, Post
 from annotation.labelling.pseudonyms import coder_pseudonyms
 from tests.building import import_file, import_rows, work_off
+from topicsite import files
 from topicsite.jobs import lifecycle, work
 from topicsite.jobs.models import State
 from topicsite.projects.membership import create_project
@@ -106,8 +109,18 @@ def test_a_running_job_cannot_commit_what_it_read_before(dataset, owner):
 
 def test_looking_erases_nothing(dataset, owner):
     page = owner.get(reverse("erase", args=[dataset.pk]), {"author": dataset.posts.first().author})
-    assert "Erase for good" in page.text
+    assert "Count what would go" in page.text
     assert not dataset.project.erasures.exists()
+
+
+def test_a_file_that_no_row_names_any_more_goes_and_a_gold_sets_number_stays(project, owner):
+    dataset = import_rows(project, [{"text": "ferry 17 sank"}, {"text": "buses are late"}])
+    stale = files.save_arrays(f"{dataset.folder}/model-labels/1", {"shares": np.ones(2)})
+    story = create_story(dataset, dataset.current.frame["key"], "“ferry” in gold 1")
+    owner.post(reverse("erase", args=[dataset.pk]), {"post": dataset.posts.get(text__contains="ferry").pk})
+    work_off()
+    assert not files.local_path(stale).exists()
+    assert dataset.stories.get(pk=story.pk).origin == "“[erased]” in gold 1"
 
 
 @pytest.mark.parametrize("target", [{"author": "@"}, {"post": "x"}, {"post": 10**30}, {"source_id": "none"}])

@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 import pytest
 from django.utils import timezone
 
-from analysis.privacy import counting
 from analysis.privacy.models import Erasure, Mark
 from analysis.runs.scoring import scores_of
 from annotation.datasets.models import Post
@@ -196,31 +195,25 @@ def counted(page):
     return [int(count.replace(",", "")) for count in re.findall(r'<td class="number">([\d,]+)', page)]
 
 
+def confirmation(marked, **target):
+    page = f"{marked.dataset}erase/?{urlencode(target)}"
+    assert "Erase for good" not in marked.owner.get(page).text
+    posts, look_up = Post.objects.count(), marked.owner.post(page, {**target, "count": ""}).url
+    work_off()
+    assert Post.objects.count() == posts
+    return marked.owner.get(marked.owner.get(look_up).url).text
+
+
 @pytest.mark.parametrize("target", [{"author": f"@{AUTHOR.upper()}"}, {"source_id": f"{POST_ID}000"}])
 def test_the_confirmation_and_the_receipt_count_what_goes_and_what_changes(marked, target):
-    asked, copies, deleted, changed = counted(
-        marked.owner.get(f"{marked.dataset}erase/?{urlencode(target)}").text
-    )
+    asked, copies, deleted, changed = counted(confirmation(marked, **target))
     before = {post["id"]: post for post in Post.objects.values()}
     assert asked == (Post.objects.filter(author=AUTHOR).count() if "author" in target else 1)
     assert counted(erase(marked, **target))[:2] == [deleted, changed]
     assert asked + copies == deleted == len(before) - Post.objects.count() > asked
     assert changed == sum(post != before[post["id"]] for post in Post.objects.values()) > 0
+    assert list(Erasure.objects.values_list("author", "post_key")) == [("", None)]
 
 
 def test_the_confirmation_says_when_an_author_is_unknown(marked):
-    assert "Check the spelling" in marked.owner.get(f"{marked.dataset}erase/?author=nobody_at_all").text
-
-
-@pytest.mark.parametrize("target", [{"author": AUTHOR}, {"source_id": f"{POST_ID}000"}])
-def test_a_job_counts_for_a_large_project_and_erases_nothing(marked, monkeypatch, target):
-    page = f"{marked.dataset}erase/?{urlencode(target)}"
-    expected, posts = counted(marked.owner.get(page).text), Post.objects.count()
-    monkeypatch.setattr(counting, "MOST_POSTS_IN_A_REQUEST", 10)
-    assert "Erase for good" not in marked.owner.get(page).text
-    look_up = marked.owner.post(page, {**target, "count": ""}).url
-    work_off()
-    assert counted(marked.owner.get(marked.owner.get(look_up).url).text) == expected
-    assert Post.objects.count() == posts
-    erase(marked, **target)
-    assert list(Erasure.objects.values_list("author", "post_key")) == [("", None)]
+    assert "Check the spelling" in confirmation(marked, author="nobody_at_all")
