@@ -26,7 +26,7 @@ TYPED = {
     "password_change": {"old_password": PASSWORD, "new_password1": "pw " * 5, "new_password2": "pw " * 5},
     "password_reset": {"new_password1": PASSWORD, "new_password2": PASSWORD},
     "codebook_new": {"name": "Another", "labels": "yes\nno"},
-    "label_import": {"file": ("labels.csv", b"id,coder,label\nlinking,A,yes\nlinking,B,no\n")},
+    "label_import": {"file": ("labels.csv", b"id,coder,label\nlinking,A,red\nlinking,B,blue\n")},
     "bundle_import": {"file": ("bundle.zip", FORMAT_1)},
     "erase": {"author": "nobody"},
     "study_judge": {"agrees": "on"},
