@@ -49,7 +49,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         for name in HELD_BACK:
-            figures = measure(name, args.encoder, FolderCache(args.cache or Path(scratch)))
+            figures = measure(name, args.encoder, FolderCache((args.cache or Path(scratch)) / name))
             print(f"| {name} | {' | '.join(f'{each:.2f}' for each in figures)} |", flush=True)
 
 

@@ -1,114 +1,94 @@
-"""Fusion's scores with the true k, beside `time-only` and the best peer.
+"""Fusion's scores with the true k and by default, beside the best peer's.
 
-Run as `python -m benchmarks.fusion_quality [--seeds 5] [--cache FOLDER]`. It fetches the `sentence` model
-if that is not on disk. The peers' figures are those of ../shared/corpora/README.md.
+Run as `python -m benchmarks.fusion_quality [--seeds 5] [--cache FOLDER] [CORPUS ...]`. It fetches the
+`sentence` model if that is not on disk. The peers' figures are those of ../shared/corpora/README.md.
 """
 
 import argparse
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import polars as pl
-from sklearn.cluster import KMeans
 
 from analysis.engine.corpus import Corpus
-from analysis.engine.encoders.embedding import embed_gists
-from analysis.engine.graph.levels import topics_at
+from analysis.engine.methods.fusion import Fusion
 from analysis.engine.metrics import score
-from analysis.engine.registry import build
-from benchmarks.corpora import SIX, frame, true_k
-from benchmarks.fusion_corpora import FURTHER, FolderCache
+from benchmarks.corpora import SIX, load, true_k
+from benchmarks.fusion_corpora import FolderCache
 
-ONE_PERIOD = ("trec_mb2014", "gop_debate", "airline_reason")
 BEST_PEER = {
-    "trec_mb2014": (0.960, 0.888),
-    "gop_debate": (0.395, 0.161),
+    "stackoverflow": (0.715, 0.648),
+    "googlenews_t": (0.909, 0.686),
+    "reddit_2015": (0.398, 0.302),
     "airline_reason": (0.227, 0.139),
+    "crisislex_t26": (0.854, 0.682),
+    "banking77": (0.834, 0.587),
+    "agnews": (0.624, 0.642),
+    "reddit_college": (0.159, 0.068),
+    "gop_debate": (0.395, 0.161),
+    "trec_mb2014": (0.960, 0.888),
     "sanders_masked": (0.256, 0.221),
     "rumoureval2017": (0.349, 0.201),
-    "crisislex_t26": (0.854, 0.682),
 }
+GROUPS = {
+    "held out": ("stackoverflow", "googlenews_t", "reddit_2015", "airline_reason", "crisislex_t26"),
+    "text": ("stackoverflow", "banking77", "googlenews_t", "agnews"),
+    "threads": ("reddit_2015", "reddit_college"),
+    "tweets": SIX,
+}
+TEXT_ALONE = {"use_conversation": False, "use_people": False, "use_time": False}
 
 
-def scores(table: pl.DataFrame, seeds: int, cache: FolderCache, method: str, **settings: Any) -> np.ndarray:
-    """The mean NMI and ARI."""
-    corpus, labels = Corpus.from_frame(table), table["label"].to_list()
-    corpus.cache = cache
-    fits = (build(method, k=true_k(labels), seed=seed, **settings).fit(corpus) for seed in range(seeds))
-    return np.mean(
-        [[each["nmi"], each["ari"]] for each in (score(labels, fit.labels_) for fit in fits)], axis=0
-    )
+def measure(corpus: Corpus, labels: list[str], seed: int, **settings: Any) -> list[float]:
+    """NMI and ARI with the true k, then of a default run's two levels; their sizes; the unassigned."""
 
+    def scores(topics: np.ndarray) -> list[float]:
+        found = score(labels, topics)
+        return [found["nmi"], found["ari"]]
 
-def columns(table: pl.DataFrame, seeds: int, cache: FolderCache) -> list[np.ndarray]:
-    timed = "created_at" in table.columns
+    given = Fusion(k=true_k(labels), seed=seed, download=True, **settings).fit_predict(corpus)
+    default = Fusion(seed=seed, **settings).fit(corpus).result_
+    levels = [*scores(default.topics), *scores(default.post_themes)]
     return [
-        scores(table, seeds, cache, "fusion", download=True),
-        scores(table.select("text", "label"), seeds, cache, "fusion", use_people=False),
-        scores(table, seeds, cache, "fusion", encoder="static"),
-        scores(table, seeds, cache, "time-only") if timed else np.full(2, np.nan),
+        *scores(given),
+        *levels,
+        len(default.names),
+        len(default.theme_names),
+        (default.topics < 0).mean(),
     ]
 
 
-def k_means(table: pl.DataFrame, cache: FolderCache) -> np.ndarray:
-    """A baseline for the corpora that no peer was run on: k-means of the same embeddings."""
-    labels = table["label"].to_list()
-    vectors = embed_gists(table["text"].fill_null("").to_list(), "sentence", cache=cache)
-    found = score(labels, KMeans(true_k(labels), n_init=3, random_state=0).fit_predict(vectors))
-    return np.array([found["nmi"], found["ari"]])
-
-
-def without_k(table: pl.DataFrame, cache: FolderCache) -> list[str]:
-    """What a run that picks k finds, what it gives when cut to the true k, and what confidence is worth."""
-    corpus, labels = Corpus.from_frame(table), table["label"].to_list()
-    corpus.cache = cache
-    result = build("fusion").fit(corpus).result_
-    cut = topics_at(result, true_k(labels))[0]
-    gold = np.unique(labels, return_inverse=True)[1]
-    commonest = np.array(
-        [np.bincount(gold[result.topics == topic]).argmax() for topic in range(len(result.terms))]
-    )
-    right, sure = commonest[result.topics] == gold, result.confidence >= 0.8
-    figures = (
-        score(labels, result.topics)["nmi"],
-        score(labels, cut)["nmi"],
-        right[sure].mean(),
-        right[~sure].mean(),
-    )
-    return [str(true_k(labels)), str(len(result.terms)), *(f"{each:.2f}" for each in figures)]
-
-
-def print_row(name: str, cells: Iterable[Any]) -> None:
-    shown = ("" if np.isnan(nmi) else f"{nmi:.3f} / {ari:.3f}" for nmi, ari in cells)
-    print(f"| {name} | {' | '.join(shown)} |", flush=True)
+def pair(figures: Any) -> str:
+    return "{:.3f} / {:.3f}".format(*figures)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=list(BEST_PEER))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--cache", type=Path, help="a folder that keeps embeddings between runs")
+    parser.add_argument("--encoder", default="sentence")
+    parser.add_argument("--text-alone", action="store_true", help="switch threads, people and time off")
+    parser.add_argument("--threads", type=int)
     args = parser.parse_args()
-    heading = "| NMI / ARI | Fusion | Text alone | `static` | `time-only` |"
+    settings = {"encoder": args.encoder, "n_jobs": args.threads} | (TEXT_ALONE if args.text_alone else {})
+    print("| NMI / ARI | k | Best peer | True k | Default, topics | Default, themes | Unassigned |")
+    print(f"{'|---' * 7}|")
+    rows = {}
     with TemporaryDirectory() as scratch:
-        cache, rows = FolderCache(args.cache or Path(scratch)), {}
-        print(f"{heading} Best peer |\n{'|---' * 6}|")
-        for name in (*ONE_PERIOD, *(name for name in SIX if name not in ONE_PERIOD)):
-            rows[name] = [*columns(frame(name), args.seeds, cache), np.array(BEST_PEER[name])]
-            print_row(name, rows[name])
-            if name == ONE_PERIOD[-1]:
-                print_row("**Mean, one period**", np.mean(list(rows.values()), axis=0))
-        print_row("**Mean, all six**", np.mean(list(rows.values()), axis=0))
-        print("\n| Corpus | True k | Chosen k | NMI | NMI, cut to true k | Purity, sure | Purity, unsure |")
-        print(f"{'|---' * 7}|")
-        for name in rows:
-            print(f"| {name} | {' | '.join(without_k(frame(name), cache))} |", flush=True)
-        print(f"\n{heading} k-means |\n{'|---' * 6}|")
-        for name, make in FURTHER.items():
-            table = make()
-            print_row(name, [*columns(table, args.seeds, cache), k_means(table, cache)])
+        for name in args.corpora:
+            corpus, labels = load(name)
+            corpus.cache = FolderCache((args.cache or Path(scratch)) / name)
+            row = np.mean([measure(corpus, labels, seed, **settings) for seed in range(args.seeds)], axis=0)
+            rows[name] = [BEST_PEER[name], row[:2], max(row[2:4], row[4:6], key=lambda each: each[0])]
+            levels = f"{pair(row[2:4])} ({row[6]:.0f}) | {pair(row[4:6])} ({row[7]:.0f})"
+            given = f"{true_k(labels)} | {pair(BEST_PEER[name])} | {pair(row[:2])}"
+            print(f"| {name} | {given} | {levels} | {row[8] * 100:.1f} % |", flush=True)
+    print(f"\n| Mean NMI / ARI | Best peer | True k | Default, at its better level |\n{'|---' * 4}|")
+    for group, names in GROUPS.items():
+        if rows.keys() >= set(names):
+            print(f"| {group} | {' | '.join(map(pair, np.mean([rows[name] for name in names], axis=0)))} |")
 
 
 if __name__ == "__main__":

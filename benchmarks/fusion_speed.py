@@ -1,4 +1,4 @@
-"""Fusion beside BERTopic, each as a whole process from a file to topics, and Fusion on 500,000 posts.
+"""Fusion beside BERTopic, each with its defaults and as a whole process from a file to topics.
 
 Run as `python -m benchmarks.fusion_speed --bertopic ENVIRONMENT`, where ENVIRONMENT is a virtual environment
 with `bertopic` installed. Each program first runs on a few posts, so that models and compiled kernels are on
@@ -17,6 +17,7 @@ import psutil
 from benchmarks.corpora import frame, path
 
 WARM_UP_POSTS = 300
+TARGETS = {"sentence": 10, "static": 50}
 
 
 def measure(command: list[str]) -> tuple[float, float]:
@@ -35,7 +36,7 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 
 def fusion(file: Path, encoder: str, out: Path) -> list[str]:
-    options = ["--method", "fusion", "-k", "26", "--encoder", encoder, "--download", "--out", str(out)]
+    options = ["--encoder", encoder, "--download", "--out", str(out)]
     return [sys.executable, "-m", "topicsite", "derive", str(file), *options]
 
 
@@ -47,32 +48,28 @@ def bertopic(environment: Path, file: Path, out: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=["crisislex_t26", "stackoverflow"])
     parser.add_argument("--bertopic", type=Path, required=True, metavar="ENVIRONMENT")
+    parser.add_argument("--scale", action="store_true", help="also run `static` on 500,000 posts")
     parser.add_argument("--trial", action="store_true", help="use only the few posts, to check the set-up")
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
         few, out = Path(scratch, "few.csv"), Path(scratch, "topics.csv")
         frame("crisislex_t26").sample(WARM_UP_POSTS, seed=0).write_csv(few)
-        usual, large = (few, few) if args.trial else (path("crisislex_t26"), path("scale_500k"))
-        for command in (
-            bertopic(args.bertopic, few, out),
-            fusion(few, "sentence", out),
-            fusion(few, "static", out),
-        ):
+        for command in (bertopic(args.bertopic, few, out), *(fusion(few, each, out) for each in TARGETS)):
             measure(command)
 
-        print("| Program | File | Seconds | Peak GB | Ratio | Target |\n|---|---|---|---|---|---|")
-        peer, memory = measure(bertopic(args.bertopic, usual, out))
-        print(f"| BERTopic | {usual.name} | {peer:.1f} | {memory:.1f} | | |", flush=True)
-        for encoder, target in (("sentence", 8), ("static", 40)):
-            seconds, memory = measure(fusion(usual, encoder, out))
-            ratio = f"{peer / seconds:.1f} times faster | {target} or more"
-            print(
-                f"| Fusion, `{encoder}` | {usual.name} | {seconds:.1f} | {memory:.1f} | {ratio} |", flush=True
-            )
-        scaled, memory = measure(fusion(large, "static", out))
-        ratio = f"{scaled / seconds:.1f} times the row above | 25 at most, under 4 GB"
-        print(f"| Fusion, `static` | {large.name} | {scaled:.1f} | {memory:.1f} | {ratio} |")
+        print("| Program | File | Seconds | Peak GB | Times faster | Target |\n|---|---|---|---|---|---|")
+        for file in [few] if args.trial else map(path, args.corpora):
+            peer, memory = measure(bertopic(args.bertopic, file, out))
+            print(f"| BERTopic | {file.name} | {peer:.1f} | {memory:.1f} | | |", flush=True)
+            for encoder, target in TARGETS.items():
+                seconds, memory = measure(fusion(file, encoder, out))
+                figures = f"{seconds:.1f} | {memory:.1f} | {peer / seconds:.1f} | {target}"
+                print(f"| Fusion, `{encoder}` | {file.name} | {figures} |", flush=True)
+        if args.scale:
+            seconds, memory = measure(fusion(path("scale_500k"), "static", out))
+            print(f"| Fusion, `static` | scale_500k | {seconds:.1f} | {memory:.1f} | | under 4 GB |")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 from datetime import UTC
 from typing import Any
 
-from django.forms import BoundField, DateTimeField, DateTimeInput, ValidationError
+from django.forms import BoundField, DateTimeField, DateTimeInput, TextInput, ValidationError
 from django.forms.renderers import TemplatesSetting
 
 
@@ -14,6 +14,13 @@ class Renderer(TemplatesSetting):
     form_template_name = "fragments/form.html"
     field_template_name = "fragments/field.html"
     bound_field_class = PlainLabel
+
+
+class NumberAsTyped(TextInput):
+    """A browser sends nothing for a number that it cannot read, such as 4-6, so a default would apply."""
+
+    def __init__(self) -> None:
+        super().__init__({"inputmode": "decimal", "style": "max-width: 10em"})
 
 
 class MomentInput(DateTimeInput):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from analysis.engine.metrics import MEASURES
-from analysis.runs.fitting import library_versions
 from analysis.runs.models import Origin, Run
 from analysis.runs.results import fitted
 from analysis.runs.scoring import fitted_scores
@@ -114,9 +113,14 @@ def _compared(
 
 def _causes(made: Run | Classifier, again: Run | Classifier) -> str:
     causes = ["its posts are not those it was fitted on"] if made.input_hash != again.input_hash else []
+    if isinstance(made, Run) and isinstance(again, Run):
+        for part, unrecorded in (("method", 1), ("encoder", None)):
+            was, now = made.details.get(f"{part}_revision", unrecorded), again.details.get(f"{part}_revision")
+            if was and now and was != now:
+                causes.append(f"the {part}'s revision was {was} and is {now}")
     causes += [
         f"{name} was {made.libraries[name]} and is {version}"
-        for name, version in library_versions().items()
+        for name, version in again.libraries.items()
         if made.libraries.get(name, version) != version
     ]
     return "".join(f"; {cause}" for cause in causes)

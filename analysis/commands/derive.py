@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analysis.engine.registry import METHODS, build
+from analysis.engine.registry import METHODS, RECOMMENDED, build
 from analysis.engine.settings import Setting
 from annotation.commands.reading import add_reading_arguments, load_posts, print_report
 from topicsite.errors import InputError
@@ -13,13 +13,15 @@ from topicsite.progress import on_terminal, part
 if TYPE_CHECKING:
     from analysis.engine.result import TopicResult
 
-_WORDS_SHOWN = 10
+_WORDS_SHOWN = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="posts, in any supported format")
-    parser.add_argument("--method", choices=METHODS, default="tnmijf", help="default: tnmijf")
-    parser.add_argument("--out", type=Path, help="where to write id,topic; -1 is a post with no topic")
+    parser.add_argument("--method", choices=METHODS, default=RECOMMENDED, help=f"default: {RECOMMENDED}")
+    parser.add_argument(
+        "--out", type=Path, help="where to write id,topic, and Fusion's theme; -1 is a post with none"
+    )
     parser.add_argument("--threads", type=int, help="the most threads to use; results do not depend on it")
     group = parser.add_argument_group("settings of the methods")
     for name, owners in _settings().items():
@@ -49,7 +51,10 @@ def run(args: argparse.Namespace) -> None:
         model.fit(posts, progress=part(progress, 0.2, 1))
     print_report(report)
     if args.out:
-        write_file(pl.DataFrame({"id": [post.output_id for post in posts], "topic": model.labels_}), args.out)
+        table = pl.DataFrame({"id": [post.output_id for post in posts], "topic": model.labels_})
+        write_file(
+            table.with_columns(theme=model.result_.post_themes) if model.result_.themes else table, args.out
+        )
     _print_topics(model.result_)
     _print_scores([post.label for post in posts], model.result_)
 
@@ -104,12 +109,18 @@ def check_output(out: Path | None, files: list[Path]) -> None:
 
 
 def _print_topics(result: "TopicResult") -> None:
-    print(f"{'Topic':>5} {'Posts':>9}  Top terms")
-    for topic, terms in enumerate(result.terms):
-        words = ", ".join(word for word, _ in terms[:_WORDS_SHOWN])
-        print(f"{topic:>5} {(result.topics == topic).sum():>9,}  {words}")
+    print(f"{'Topic':>5} {'Posts':>9}  Name [top terms]")
+    for theme, theme_name in enumerate(result.theme_names or [""]):
+        if result.themes:
+            print(f"\n{'':>5} {(result.post_themes == theme).sum():>9,}  Theme {theme}: {theme_name}")
+        for topic, terms in enumerate(result.terms):
+            if not result.themes or result.themes[topic] == theme:
+                words = ", ".join(word for word, _ in terms[:_WORDS_SHOWN])
+                cautions = "".join(f" ({caution})" for caution in result.trust[topic].cautions)
+                described = f"{result.names[topic]} [{words}]{cautions}"
+                print(f"{topic:>5} {(result.topics == topic).sum():>9,}  {described}")
     if unassigned := result.details["unassigned"]:
-        print(f"{-1:>5} {unassigned:>9,}  (no topic: nothing to go on)")
+        print(f"{-1:>5} {unassigned:>9,}  (fit no topic)")
     common = result.details["common"]
     if excluded := result.details["excluded"]:
         named = [f"{word} (in {common[word]:.0%} of posts)" if word in common else word for word in excluded]
@@ -122,5 +133,9 @@ def _print_scores(labels: list[str], result: "TopicResult") -> None:
 
     if labelled := sum(map(bool, labels)):
         print(f"\nScores on the {labelled:,} labelled posts")
-        for name, value in score(labels, result.topics).items():
-            print(f"  {MEASURES[name]:<22} {value:.4f}")
+        levels = [score(labels, result.topics)]
+        if 0 < len(result.theme_names) < len(result.names):
+            levels.append(score(labels, result.post_themes))
+            print(f"  {'':<22} Topics  Themes")
+        for name, title in MEASURES.items():
+            print(f"  {title:<22} {'  '.join(f'{level[name]:.4f}' for level in levels)}")

@@ -1,15 +1,17 @@
 """Place new posts among a stored run's topics, and group those that fit none. For a run of any method."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine.corpus import Corpus
-from analysis.engine.encoders.catalogue import STATIC
-from analysis.engine.encoders.embedding import embed_gists
+from analysis.engine.description import described
+from analysis.engine.encoders.catalogue import STATIC, revision
 from analysis.engine.features import features_of
 from analysis.engine.graph.communities import membership
-from analysis.engine.graph.content import Content
+from analysis.engine.graph.content import read_content
 from analysis.engine.graph.emerging import set_apart
 from analysis.engine.graph.evidence import THREAD_WEIGHT, read_in_threads, tied
 from analysis.engine.graph.neighbours import Neighbours, nearest
@@ -62,9 +64,11 @@ def assign(
     progress("Finding terms", 0.0)
     both = _together(corpus, new)
     units, features = units_of(both), features_of(both, **term_settings)
-    vectors = embed_gists(
+    content = read_content(
         [both.texts[post] for post in units.posts.tolist()],
+        features.counts[units.posts],
         encoder,
+        whole=encoder != STATIC and result.details.get("read_whole", False),
         exclude=term_settings["exclude"],
         cache=corpus.cache,
         download=download,
@@ -73,7 +77,6 @@ def assign(
     )
     old_units, new_units = np.split(units.of_post, [len(corpus)])
     topics, confidence = _known(old_units, result, len(units))
-    content = Content.of(vectors, features.counts[units.posts])
 
     progress("Placing posts", 0.7)
     rng, n_stored = np.random.default_rng(seed), len(result.terms)
@@ -91,18 +94,33 @@ def assign(
         by_thread = _thread_votes(units, topics)[arrivals] * np.float32(trust.get("conversation", 0))
         topics[arrivals], confidence[arrivals] = _winners(by_content[arrivals] + THREAD_WEIGHT * by_thread)
         strangers = arrivals[by_thread.sum(axis=1) < _TRUSTED_THREAD]
-        rows, groups, shares = set_apart(content, found.similarity, strangers, reference, apart, rng, threads)
+        rows, groups, shares = set_apart(content, found, strangers, reference, apart, rng, threads)
         topics[rows], confidence[rows] = np.where(groups < 0, UNASSIGNED, n_stored + groups), shares
     topics, confidence = _emerging_by_size(topics[new_units], n_stored), confidence[new_units]
-    terms = topic_words(features, np.concatenate([result.topics, topics]))[n_stored:]
+    everyone = np.concatenate([result.topics, topics])
+    terms = topic_words(features, everyone)[n_stored:]
     details = {
         "stored_topics": n_stored,
         "emerging_topics": len(terms),
         "set_apart": int(((topics == UNASSIGNED) | (topics >= n_stored)).sum()),
         "unassigned": int((topics == UNASSIGNED).sum()),
         "encoder": encoder,
+        "encoder_revision": revision(encoder),
     }
-    return TopicResult(topics, confidence, [*result.terms, *terms], details=details)
+    joint = described(replace(result, topics=everyone, themes=[]), both, features)
+    names = [*result.names, *joint.names[len(result.names) :]]
+    # Each emerging topic is a theme of its own.
+    n_themes, n_new = len(result.theme_names), len(terms) if result.themes else 0
+    return TopicResult(
+        topics,
+        confidence,
+        [*result.terms, *terms],
+        details=details,
+        names=names,
+        trust=[*result.trust, *joint.trust[len(result.trust) :]],
+        themes=[*result.themes, *range(n_themes, n_themes + n_new)],
+        theme_names=[*result.theme_names, *names[n_stored : n_stored + n_new]],
+    )
 
 
 def _together(old: Corpus, new: Corpus) -> Corpus:

@@ -123,6 +123,12 @@ class Corpus:
 
         return np.fromiter(map(self.memo("nodes", number).__getitem__, column), np.int32, len(column))
 
+    def copies(self) -> NDArray[np.uint32]:
+        """A number for each post, shared by the copies of one text, in an order that the texts set."""
+        return self.memo(
+            "copies", lambda: pl.Series(copy_keys(self.texts), dtype=pl.String).rank("dense").to_numpy()
+        )
+
     def groups(self) -> NDArray[np.int32]:
         """A number from 0 for each post, shared by those of one thread, by retweets and by copies."""
         return self.memo("groups", self._groups)

@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from analysis.engine.corpus import Corpus
-from annotation.text.terms import common_columns, count_terms
+from annotation.text.terms import common_columns, count_terms, distinct_wordings
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class Features:
     people : (n_posts, n_people) sparse float32, 1 for a post's author and for each person it mentions.
     handles : the name of each person, with no `@`.
     excluded : the words, `#hashtags` and `@handles` that were left out.
+    left_out : every form in which the posts write an excluded word.
     common : those that most posts hold, with their shares, whether left out or not.
     """
 
@@ -32,6 +33,7 @@ class Features:
     people: sparse.csr_array
     handles: list[str]
     excluded: list[str]
+    left_out: list[str]
     common: dict[str, float]
 
     @cached_property
@@ -57,7 +59,8 @@ def features_of(
         languages = corpus.languages if language == "auto" else language
         terms = corpus.memo(("terms", language, quick), lambda: count_terms(corpus.texts, languages, quick))
         people, handles = corpus.memo("people", lambda: _people(corpus))
-        common_terms, common_people = common_columns(terms.counts), common_columns(people)
+        wordings = distinct_wordings(terms.counts)
+        common_terms, common_people = common_columns(terms.counts, wordings), common_columns(people, wordings)
         common = {terms.words[column]: share for column, share in common_terms.items()}
         common |= {f"@{handles[column]}": share for column, share in common_people.items()}
 
@@ -72,8 +75,15 @@ def features_of(
         ]
         kept_terms = terms.without(sorted(cut_terms))
         kept = [column for column in range(len(handles)) if column not in cut_people]
+        left_out = sorted(terms.column_of.keys() - kept_terms.column_of.keys() | set(map(str.lower, exclude)))
         return Features(
-            kept_terms.counts, kept_terms.words, people[:, kept], [handles[i] for i in kept], excluded, common
+            kept_terms.counts,
+            kept_terms.words,
+            people[:, kept],
+            [handles[i] for i in kept],
+            excluded,
+            left_out,
+            common,
         )
 
     return corpus.memo(("features", language, frozenset(exclude), keep_common, quick), make)

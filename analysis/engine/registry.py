@@ -53,6 +53,8 @@ DIVERGENCE = Setting(
 RESTARTS = Setting("restarts", "Restarts", "How many starts to try; the tightest wins.", int, 5, 1, 100)
 
 _JOINT = (K, ALPHA, ITERATIONS, *COMMON, USE_PEOPLE, USE_ACTION, USE_CONTENT, RELATIONS)
+RECOMMENDED = FUSION.name
+"""The method of the command and of the form, unless another is chosen."""
 _METHODS = "analysis.engine.methods"
 
 METHODS: dict[str, Method] = {

@@ -68,7 +68,11 @@ class Setting:
 
 @dataclass(frozen=True)
 class Method:
-    """A way to derive topics. `estimator` is the dotted path of its `TopicModel`."""
+    """A way to derive topics. `estimator` is the dotted path of its `TopicModel`.
+
+    `revision` goes up with every change that gives other topics for the same posts and settings: a
+    method's own, or the default where the change is to what all methods share.
+    """
 
     name: str
     title: str
@@ -77,6 +81,7 @@ class Method:
     estimator: str
     inputs: tuple[Input, ...]
     settings: tuple[Setting, ...]
+    revision: int = 2
 
     @property
     def defaults(self) -> dict[str, Any]:

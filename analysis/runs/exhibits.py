@@ -164,4 +164,4 @@ def settings_in_words(run: Run) -> list[tuple[str, str]]:
     def shown(value: Any, choices: dict[str, str]) -> str:
         return "automatic" if value is None else choices.get(typed(value)) or typed(value) or "none"
 
-    return [(each.label, shown(run.settings[each.name], each.choices)) for each in run.kind.settings]
+    return [(each.label, shown(run.settings[each.name], each.choices)) for each in run.recorded_settings]

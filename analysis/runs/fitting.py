@@ -116,6 +116,7 @@ def _description(features: Features, result: TopicResult) -> dict[str, Any]:
         "diversity": diversity(words),
         "largest_share": int(np.bincount(result.topics[placed]).max(initial=0)) / len(placed),
         "by_confidence": np.bincount(tenths.to_numpy(), minlength=10).tolist(),
+        "theme_phrases": [name.split(", ") for name in result.theme_names],
         "finest_k": min(max(k_range(result), default=0), K.maximum or math.inf),
     }
 
@@ -130,6 +131,9 @@ def _densities(features: Features) -> dict[str, float]:
 def _topics(run: Run, result: TopicResult) -> list[Topic]:
     sizes = np.bincount(result.topics[result.topics != UNASSIGNED], minlength=len(result.terms)).tolist()
     topics = [Topic(run=run, number=n, size=sizes[n], terms=terms) for n, terms in enumerate(result.terms)]
+    for topic, name, trust, theme in zip_longest(topics, result.names, result.trust, result.themes):
+        topic.phrases, topic.theme = name.split(", ") if name else [], theme
+        topic.stability, topic.top_author, topic.top_text = trust
     if run.origin == Origin.ASSIGNED:
         for topic, stored in zip_longest(topics, _source(run).topics.all()):
             if stored:

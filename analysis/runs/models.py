@@ -5,8 +5,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from analysis.engine.registry import METHODS
-from analysis.engine.settings import Method
+from analysis.engine.registry import METHODS, RECOMMENDED
+from analysis.engine.result import Trust
+from analysis.engine.settings import Method, Setting
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
@@ -16,7 +17,6 @@ from topicsite.jobs.models import Job, State
 from topicsite.projects.models import User
 
 LONGEST_NAME = 80
-RECOMMENDED = "fusion"
 OFFERED = sorted(METHODS.values(), key=lambda method: method.name != RECOMMENDED)
 # The settings that switch a kind of evidence off.
 SWITCHES = {
@@ -162,6 +162,11 @@ class Run(Launch):
         return METHODS[self.method]
 
     @property
+    def recorded_settings(self) -> list[Setting]:
+        """Its method's settings, less any that were added after it ran."""
+        return [each for each in self.kind.settings if each.name in self.settings]
+
+    @property
     def title(self) -> str:
         if self.origin == Origin.ASSIGNED:
             return f"{self.kind.title}, new posts assigned"
@@ -200,6 +205,13 @@ class Topic(models.Model):
     size = models.PositiveIntegerField()
     # [word, weight] pairs, heaviest first.
     terms = models.JSONField()
+    # What it is called until someone names it. Runs of version 0.1 have none, and no theme or trust.
+    phrases = models.JSONField(default=list)
+    theme = models.PositiveIntegerField(null=True)
+    # The fields of `result.Trust`.
+    stability = models.FloatField(null=True)
+    top_author = models.FloatField(default=0)
+    top_text = models.FloatField(default=0)
     is_emerging = models.BooleanField(default=False)
     name = models.CharField(max_length=LONGEST_NAME, blank=True)
     merged_into = models.PositiveIntegerField(null=True)
@@ -208,6 +220,10 @@ class Topic(models.Model):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_topic_a_number")]
+
+    @property
+    def trust(self) -> Trust:
+        return Trust(self.stability, self.top_author, self.top_text)
 
 
 class Score(models.Model):

@@ -28,13 +28,17 @@ def fitted(file: str) -> pl.DataFrame:
 
 def load_result(run: Run) -> TopicResult:
     """The result as the method gave it, for the rows of `corpus_of(run.selection, run.mask)`."""
-    arrays = files.load_arrays(run.file)
+    arrays, topics = files.load_arrays(run.file), list(run.topics.all())
     return TopicResult(
         topics=arrays["topic"],
         confidence=arrays["confidence"],
-        terms=[[(word, weight) for word, weight in topic.terms] for topic in run.topics.all()],
+        terms=[[(word, weight) for word, weight in topic.terms] for topic in topics],
         details=run.details,
         arrays={name.removeprefix(OWN): each for name, each in arrays.items() if name.startswith(OWN)},
+        names=[", ".join(topic.phrases) for topic in topics],
+        trust=[topic.trust for topic in topics],
+        themes=[topic.theme for topic in topics if topic.theme is not None],
+        theme_names=[", ".join(phrases) for phrases in run.details.get("theme_phrases", ())],
     )
 
 

@@ -104,10 +104,12 @@ STORED = [
         fields(
             plain="loss", code="method ablated input_hash libraries", settings=SETTINGS, filter=FILTER,
             mask=[LABEL],
-            details={**SETTINGS, "excluded": WORDS, "common": WORDS,
+            details={**SETTINGS, "excluded": WORDS, "common": WORDS, "theme_phrases": [WORDS],
+                     "encoder_revision": CODE,
                      "term_settings": {**SETTINGS, "exclude": WORDS}},
             file=Arrays(("key", "topic", "confidence", "overlap", "method_merges", "method_post_leaves",
-                         "method_post_vote_leaves", "method_post_vote_shares")),
+                         "method_post_vote_leaves", "method_post_vote_shares", "method_half_merges",
+                         "method_post_half_leaves")),
         ),
         Table(
             "runs", "Settings, seeds, versions and input hashes; `file` has each post's topic.", job="run",
@@ -121,8 +123,8 @@ STORED = [
         forget=_forget, folder="runs",
     ),
     Stored(
-        Topic, fields(name=PROSE, terms=WORDS),
-        Table("topics", "Each run's topics, with their names and merges."),
+        Topic, fields(name=PROSE, terms=WORDS, phrases=WORDS),
+        Table("topics", "Each run's topics, with their names, themes, trust and merges."),
     ),
     Stored(
         Score, fields(plain="values"),

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 import polars as pl
 from django.db import transaction
 
-from analysis.engine.result import UNASSIGNED
+from analysis.engine.result import STABLE, UNASSIGNED, Trust
 from analysis.runs.models import LONGEST_NAME, Run, Topic
 from analysis.runs.results import fitted
 from annotation.datasets.categories import CONFIDENCE, Categories, Category
@@ -24,7 +25,7 @@ class MergedTopic(Category):
     def __init__(self, run: Run, members: list[Topic]) -> None:
         self.run, self.members, self.head = run, members, members[0]
         self.fitted_numbers = tuple(sorted(each.number for each in members))
-        name = self.head.name or ", ".join(self.words[:3]) or "no terms"
+        name = self.head.name or ", ".join(self._phrases or self.words[:3]) or "no terms"
         super().__init__(self.head.number, name, sum(each.size for each in members), self.head.is_hidden)
 
     def __str__(self) -> str:
@@ -32,6 +33,18 @@ class MergedTopic(Category):
 
     def get_absolute_url(self) -> str:
         return self.run.topic_url(self.number)
+
+    @property
+    def _phrases(self) -> list[str]:
+        """After a merge, the leading phrases of the largest members."""
+        ranked = [each.phrases for each in sorted(self.members, key=lambda each: -each.size)]
+        in_turn = (phrase for rank in zip_longest(*ranked) for phrase in rank if phrase)
+        return list(dict.fromkeys(in_turn))[:3] if len(ranked) > 1 else ranked[0]
+
+    @property
+    def trust(self) -> Trust | None:
+        """It describes the fit, so a merged topic has none."""
+        return None if len(self.members) > 1 else self.head.trust
 
     @property
     def share(self) -> float:
@@ -98,6 +111,13 @@ class Topics(Categories[MergedTopic]):
         return [topic for topic in self if topic.is_hidden]
 
     @property
+    def stable_share(self) -> float | None:
+        """The share of all the posts that are in a stable topic, as fitted, if the method resamples."""
+        tried = [row for row in self._rows if row.stability is not None]
+        stable = sum(row.size for row in tried if (row.stability or 0) >= STABLE)
+        return stable / self.run.post_count if tried else None
+
+    @property
     def frame(self) -> pl.DataFrame:
         posts = fitted(self.run.file)
         return (
@@ -121,19 +141,27 @@ def topics_of(run: Run) -> Topics:
 
 
 def merge(run: Run, numbers: list[int]) -> int:
-    """Merge topics into the one with the lowest number, and give that number."""
+    """Merge topics into the one with the lowest number, and give that number.
+
+    With no name of its own it takes the first that they have, and it is hidden only if they all are.
+    """
     with transaction.atomic():
         # Of two merges at once, the second must see the first, or they could form a ring.
         topics = Topics(Run.objects.select_for_update().get(pk=run.pk))
         heads = sorted({topic.number for number in numbers if (topic := topics.get(number))})
         if len(heads) < 2:
             raise InputError("Choose at least two topics to merge.")
+        rows = [topics.by_number[number].head for number in heads]
         run.topics.filter(number__in=heads[1:]).update(merged_into=heads[0])
+        run.topics.filter(number=heads[0]).update(
+            name=next((row.name for row in rows if row.name), ""),
+            is_hidden=all(row.is_hidden for row in rows),
+        )
     return heads[0]
 
 
 def rename(run: Run, number: int, name: str) -> None:
-    """An empty name leaves the topic to be called by its top terms."""
+    """An empty name leaves the topic to be called by its phrases."""
     name = " ".join(name.split())
     if len(name) > LONGEST_NAME:
         raise InputError(f"The name of topic {number} was not saved: it is over {LONGEST_NAME} characters.")
@@ -142,4 +170,8 @@ def rename(run: Run, number: int, name: str) -> None:
 
 def unmerge(run: Run, number: int) -> None:
     """Take a topic out again, with its name and whatever had been merged into it."""
-    run.topics.filter(number=number).update(merged_into=None)
+    with transaction.atomic():
+        part = run.topics.get(number=number)
+        if part.merged_into is not None:  # Its name was only lent.
+            run.topics.filter(number=part.merged_into, name=part.name).update(name="")
+        run.topics.filter(number=number).update(merged_into=None)

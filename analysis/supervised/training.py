@@ -1,5 +1,6 @@
 """The job behind a classifier: split, run the experiments, and fit the model that is applied."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from analysis.engine.classifiers.catalogue import BY_TIME, ROCCHIO, build
 from analysis.engine.classifiers.experiments import Trial, means
 from analysis.engine.classifiers.rocchio import Rocchio
 from analysis.engine.corpus import Corpus
+from analysis.engine.encoders.catalogue import revision
 from analysis.engine.features import features_of
 from analysis.engine.methods.base import topic_words
 from analysis.runs.corpora import corpus_of, groups_of
@@ -61,6 +63,8 @@ def perform(work: Work) -> None:
         _train(level, model, own, corpus.subset(rows), taken, progress)
 
     classifier.input_hash, classifier.libraries = corpus.fingerprint(), library_versions()
+    if encoder := classifier.settings.get("encoder"):
+        classifier.libraries = classifier.libraries | {f"encoder {Path(encoder).name}": revision(encoder)}
     with work.finishing():
         classifier.save(update_fields=["input_hash", "libraries"])
         for level in levels:

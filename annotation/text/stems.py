@@ -16,9 +16,10 @@ LANGUAGES = {
 }  # fmt: skip
 """The languages that have stop words, a stemmer or both, by ISO 639-1 code."""
 
-# bm25s carries the Snowball lists. Those of `stopwords` for these languages drop topical words ("trabajo"),
-# keep function words ("que"), or are garbled; its Greek is Ancient Greek.
-_SNOWBALL_LISTS = {"da", "de", "es", "fr", "it", "nl", "no", "pt", "ru", "sv", "tr"}
+# bm25s carries the Snowball lists, and a Chinese one. Those of `stopwords` for these languages drop topical
+# words ("trabajo"), keep function words ("que"), or are garbled; its Greek is Ancient Greek, and its
+# Chinese has no word of two characters.
+_SNOWBALL_LISTS = {"da", "de", "es", "fr", "it", "nl", "no", "pt", "ru", "sv", "tr", "zh"}
 _GREEK = """αλλά άλλο άλλα άλλη άλλοι ακόμα ακόμη αντί από αυτά αυτές αυτή αυτήν αυτής αυτό αυτοί αυτόν
     αυτός αυτού αυτούς αυτών αφού για γιατί δεν δηλαδή δικό εγώ εδώ είμαι είμαστε είναι είσαι είστε είτε
     είχα είχαν είχε εκεί εμάς εμείς εμένα ένα έναν ένας ενός ενώ επειδή επί επίσης εσάς εσείς εσένα εσύ
@@ -47,7 +48,10 @@ def stop_words(language: str) -> frozenset[str]:
         import stopwords
 
         listed = stopwords.safe_get_stopwords(language)
-    return frozenset(unicodedata.normalize("NFKC", word).lower() for word in listed if word)
+    # NFKC splits the Thai vowel "am" in two.
+    return frozenset(
+        unicodedata.normalize("NFKC", w).replace("\u0e4d\u0e32", "\u0e33").lower() for w in listed if w
+    )
 
 
 def stem(words: Sequence[str], language: str, quick: bool = False) -> list[str]:

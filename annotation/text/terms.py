@@ -89,19 +89,34 @@ def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en", qui
     return Terms(counts, words, column_of, tuple(spoken.unique().sort()), quick)
 
 
-def common_columns(matrix: sparse.csr_array) -> dict[int, float]:
-    """The columns that most rows of a posts-by-things matrix use, with their shares, largest first."""
+def common_columns(matrix: sparse.csr_array, wordings: NDArray[np.intp]) -> dict[int, float]:
+    """The columns that most rows of a posts-by-things matrix use, with their shares, largest first.
+
+    Most of the rows in `wordings` must use them too, so that a flood of one text makes no keywords.
+    """
     if matrix.shape[0] < _FEWEST_POSTS_FOR_KEYWORD:
         return {}
-    shares: NDArray[np.float64] = np.bincount(matrix.indices, minlength=matrix.shape[1]) / matrix.shape[0]
-    common = sorted(np.flatnonzero(shares > COMMON_SHARE).tolist(), key=lambda column: -shares[column])
+    shares, among_wordings = (
+        np.bincount(rows.indices, minlength=rows.shape[1]) / rows.shape[0]
+        for rows in (matrix, matrix[wordings])
+    )
+    is_common = (shares > COMMON_SHARE) & (among_wordings > COMMON_SHARE)
+    common = sorted(np.flatnonzero(is_common).tolist(), key=lambda column: -shares[column])
     return {column: float(shares[column]) for column in common}
+
+
+def distinct_wordings(counts: sparse.csr_array) -> NDArray[np.intp]:
+    """The first row with each set of terms. A term of one row alone, such as a code, does not count."""
+    marks = np.random.default_rng(0).integers(2**40, size=counts.shape[1])
+    marks[np.bincount(counts.indices, minlength=len(marks)) == 1] = 0
+    return np.unique(counts.sign().astype(np.int64) @ marks, return_index=True)[1]
 
 
 def common_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> dict[str, float]:
     """The words that most texts hold, which is what a collection keyword looks like, with their shares."""
     terms = count_terms(texts, languages)
-    return {terms.words[column]: share for column, share in common_columns(terms.counts).items()}
+    common = common_columns(terms.counts, distinct_wordings(terms.counts))
+    return {terms.words[column]: share for column, share in common.items()}
 
 
 def _spoken(languages: Sequence[str] | str, n_texts: int) -> pl.Series:

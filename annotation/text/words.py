@@ -1,7 +1,7 @@
 """Cut texts into words, a whole column at a time."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 import regex
@@ -48,26 +48,33 @@ def tokenise(texts: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def with_words(tokens: pl.DataFrame) -> pl.DataFrame:
-    """A row for each `word` of each `token`: none if it is too short, several if its script has no spaces.
+def dictionary_cut(run: str) -> list[str]:
+    """A run of Chinese, Japanese, Thai, Lao, Khmer or Burmese, cut between its words."""
+    from icu4py.breakers import WordBreaker
 
-    Chinese characters give overlapping pairs, and a long run of Thai overlapping triples of letters.
-    """
+    return list(WordBreaker(run, "und"))
+
+
+def dictionary_words(run: str) -> list[str]:
+    return [word for word in dictionary_cut(run) if len(word) > 1]
+
+
+def with_words(tokens: pl.DataFrame, cut: Callable[[str], list[str]] = dictionary_words) -> pl.DataFrame:
+    """A row for each `word` of each `token`: none if it is too short, several if its script has no spaces."""
     token = pl.col("token")
     word = token.str.strip_suffix("'s")
     shortest = pl.when(token.str.contains(r"^[\p{Hangul}\p{Katakana}]")).then(2).otherwise(_SHORTEST)
     is_run = token.str.contains(f"^(?:{_HAN}|{_UNSPACED})")
     spaced = tokens.filter(~is_run & (word.str.len_chars() >= shortest)).with_columns(word=word)
     runs = tokens.filter(is_run)
-    widths = [2 if is_han else _SHORTEST for is_han in runs["token"].str.contains(f"^{_HAN}")]
-    pieces = pl.Series(
-        [" ".join(_pieces(*each)) for each in zip(runs["token"], widths, strict=True)], dtype=pl.String
-    )
-    cut = runs.with_columns(word=pieces.str.split(" ")).explode("word").filter(pl.col("word") != "")
-    return pl.concat([spaced, cut])
+    pieces = pl.Series([" ".join(cut(run)) for run in runs["token"]], dtype=pl.String)
+    cuts = runs.with_columns(word=pieces.str.split(" ")).explode("word").filter(pl.col("word") != "")
+    return pl.concat([spaced, cuts])
 
 
-def _pieces(run: str, width: int) -> list[str]:
+def letter_groups(run: str) -> list[str]:
+    """Overlapping pairs of Chinese characters, or triples of Thai letters: features that nobody need read."""
+    width = 2 if regex.match(_HAN, run) else _SHORTEST
     letters: list[str] = []
     for character in run:
         if letters and unicodedata.category(character).startswith("M"):

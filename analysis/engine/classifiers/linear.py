@@ -17,7 +17,7 @@ from analysis.engine.encoders.catalogue import SENTENCE
 from analysis.engine.encoders.embedding import embed
 from annotation.text.copies import copy_keys
 from annotation.text.stems import stop_words
-from annotation.text.words import tokenise, with_words
+from annotation.text.words import letter_groups, tokenise, with_words
 from topicsite.progress import Progress, part, silent
 
 NAME_WORTH = 2
@@ -124,7 +124,7 @@ class Linear(Classifier):
 
 def _bag(texts: list[str], mentions: list[tuple[str, ...]]) -> Bag:
     """Words and mentions. A word's first letters stand in for a stem, in any language."""
-    words = with_words(tokenise(texts)).filter(~pl.col("word").is_in(sorted(stop_words("en"))))
+    words = with_words(tokenise(texts), letter_groups).filter(~pl.col("word").is_in(sorted(stop_words("en"))))
     handles = pl.DataFrame(
         [(row, f"@{name}") for row, names in enumerate(mentions) for name in names],
         schema={"row": pl.UInt32, "word": pl.String},

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from analysis.engine.corpus import ArrayCache, Corpus
 from analysis.engine.encoders import catalogue
-from analysis.engine.encoders.wording import gists, sentences
-from topicsite.progress import Progress, silent
+from analysis.engine.encoders.wording import gists, sentences, statements
+from topicsite.progress import Progress, part, silent
 
 Vectors = NDArray[np.float32]
 
@@ -41,18 +41,20 @@ def embed(
     return _Encoding(encoder, download, threads, progress, abridged=False).of(sentences(texts), cache)
 
 
-def embed_gists(
+def embed_subjects(
     texts: Sequence[str],
     encoder: str,
     *,
     exclude: Sequence[str] = (),
+    whole: bool = False,
     cache: ArrayCache | None = None,
     download: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Vectors:
-    """As `embed`, from content words alone: twice as fast and as good for topics, but blind to stance."""
-    return _Encoding(encoder, download, threads, progress, abridged=True).of(gists(texts, exclude), cache)
+    """As `embed`, for topics: from content words alone, which is twice as fast, unless `whole`."""
+    worded = (statements if whole else gists)(texts, exclude)
+    return _Encoding(encoder, download, threads, progress, abridged=not whole).of(worded, cache)
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,14 @@ class _Encoding:
     abridged: bool
 
     def of(self, worded: pl.Series, cache: ArrayCache | None) -> Vectors:
+        if not catalogue.is_on_disk(self.encoder):
+            catalogue.model_folder(self.encoder, self.download, part(self.progress, 0, 0.5))
+            self = replace(self, progress=part(self.progress, 0.5, 1))
         distinct = worded.unique().sort().to_list()
         if cache is None:
             vectors = self._unit_vectors(distinct)
         else:
-            name = _digest(f"{catalogue.identity(self.encoder)} {self.abridged}").hex()
+            name = _digest(f"{self.encoder} {catalogue.revision(self.encoder)} {self.abridged}").hex()
             vectors = _through(cache, f"embeddings-{name}", distinct, self._unit_vectors)
         return vectors[worded.rank("dense").to_numpy().astype(np.intp) - 1]
 
@@ -84,11 +89,9 @@ class _Encoding:
             from analysis.engine.encoders import static
 
             return static.encode(texts, self.progress)
-        if self.download and not catalogue.is_on_disk(self.encoder):
-            self.progress("Fetching the model", 0.0)
-        folder = catalogue.model_folder(self.encoder, self.download)
         from analysis.engine.encoders import sentence
 
+        folder = catalogue.model_folder(self.encoder)
         return sentence.encode(texts, folder, self.abridged, self.threads, self.progress)
 
 

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer, Truncation
 
 from analysis.engine.encoders import catalogue
 from analysis.engine.encoders.bert_graph import INPUT, bert_graph
+from analysis.engine.encoders.recipe import recipe_of
 from analysis.engine.threads import in_threads
 from topicsite.errors import InputError
 from topicsite.progress import Progress
@@ -33,25 +34,28 @@ def encode(
     If `abridged`, a word that a small vocabulary shatters is read by its first two pieces.
     """
     try:
+        recipe = recipe_of(folder)
         tokenizer = Tokenizer.from_file(folder / catalogue.TOKENIZER)
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
         compiled = tokenizer.compile()
         hidden_states = _load(folder)
-        width = hidden_states(np.array([compiled.encode("a").ids])).shape[2]
-        first_token_only = _pools_first_token(folder)
+        width = recipe.vectors(hidden_states(np.array([compiled.encode("a").ids]))).shape[1]
     except Exception as error:  # The runtime's errors share no base class.
         raise InputError(
             f"The model in {folder} cannot be loaded ({error}). The encoder `static` needs no model."
         ) from error
-    tokens = [encoding.ids for encoding in compiled.encode_batch(list(texts))]
+    worded = [recipe.prefix + (text.lower() if recipe.lower_case else text) for text in texts]
+    tokens = [encoding.ids for encoding in compiled.encode_batch(worded)]
+    # The prefix's last token is the closing mark, which a whole text has at its own end.
+    skipped = 0 if recipe.pools_prefix or not recipe.prefix else len(compiled.encode(recipe.prefix).ids) - 1
     if abridged:
         tokens = _abridged(tokens, json.loads((folder / catalogue.TOKENIZER).read_bytes())["model"])
     vectors = np.zeros((len(texts), width), np.float32)
 
     def embed(rows: list[int]) -> None:
         states = hidden_states(np.array([tokens[row] for row in rows], np.int64))
-        vectors[rows] = states[:, 0] if first_token_only else states.mean(axis=1)
+        vectors[rows] = recipe.vectors(states[:, skipped:])
 
     batches = _batches([len(ids) for ids in tokens])
     in_threads(embed, batches, threads, lambda done: progress("Embedding posts", done))
@@ -77,11 +81,6 @@ def _batches(lengths: list[int]) -> list[list[int]]:
     return batches
 
 
-def _pools_first_token(folder: Path) -> bool:
-    file = folder / catalogue.POOLING
-    return file.is_file() and bool(json.loads(file.read_bytes()).get("pooling_mode_cls_token"))
-
-
 def _load(folder: Path) -> HiddenStates:
     file = catalogue.model_file(folder)
     return _from_weights(folder) if file == folder / catalogue.WEIGHTS else _from_export(str(file))
@@ -105,6 +104,7 @@ def _from_export(file: str) -> HiddenStates:
 
     def one_post(ids: NDArray[np.int64]) -> NDArray[np.float32]:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        inputs["position_ids"] = np.arange(ids.shape[1])[None]
         return session.run(None, {name: inputs[name] for name in wanted})[0]
 
     # An export may quantise across its batch, so each post runs alone.

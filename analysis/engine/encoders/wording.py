@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from annotation.text.stems import stop_words
@@ -10,6 +11,7 @@ from annotation.text.words import LINK
 _RETWEET_MARK = r"(?i:(?-u:\b)[rm]t\s+@[\w.@-]+:?)"
 _HANDLE = r"(?-u:\B)@[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*"
 _CHARACTER_REFERENCE = r"&(?:amp;)*(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-fA-F]+);"
+_SHORT_TEXT = 11
 _PARTICLE = r" (?:(?:al|da|de|di|du|el|em|en|es|et|il|la|le|lo|na|ng|sa|se|un) )+"
 _BARE = r"^(?:\d+|\p{Latin}|rt)$"
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:'\p{L}+)?"
@@ -22,24 +24,40 @@ def sentences(texts: Sequence[str]) -> pl.Series:
     )
 
 
+def are_short(texts: Sequence[str]) -> bool:
+    """Whether the usual text is so short that its small words matter, and cost little to read."""
+    counts = _select(texts, _readable(_unwanted(())).str.count_matches(_WORD))
+    return len(counts) > 0 and float(np.median(counts.to_numpy())) <= _SHORT_TEXT
+
+
+def statements(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
+    """As `sentences`, less handles and what is excluded. Empty where the gist is."""
+    whole = _readable(_unwanted(exclude)).str.replace_all(r"[\s#]+", " ").str.strip_chars()
+    return _select(texts, pl.when(gists(texts, exclude) != "").then(whole).otherwise(pl.lit("")))
+
+
 def gists(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
     """Each text's content words, once each and in lower case, less those excluded.
 
-    Handles, punctuation, bare numbers and English stop words say little of a topic, and are half of what a
-    transformer would have to read.
+    Handles, punctuation, bare numbers and English stop words say little of a longer post's topic, and are
+    half of what a transformer would have to read.
     """
-    unwanted = [LINK, _RETWEET_MARK, _HANDLE]
-    for word in exclude:
-        start = "" if word.startswith("#") else r"\b"
-        unwanted.append(rf"(?i:{start}{pl.escape_regex(word)}\b)")
     words = (
-        _readable("|".join(unwanted))
+        _readable(_unwanted(exclude))
         .str.replace_all(_PARTICLE, " ")
         .str.to_lowercase()
         .str.extract_all(_WORD)
     )
     is_empty = pl.element().is_in(sorted(stop_words("en"))) | pl.element().str.contains(_BARE)
     return _select(texts, words.list.filter(~is_empty).list.unique(maintain_order=True).list.join(" "))
+
+
+def _unwanted(exclude: Sequence[str]) -> str:
+    patterns = [LINK, _RETWEET_MARK, _HANDLE]
+    for word in exclude:
+        start = "" if word.startswith("#") else r"\b"
+        patterns.append(rf"(?i:{start}{pl.escape_regex(word)}\b)")
+    return "|".join(patterns)
 
 
 def _readable(unwanted: str) -> pl.Expr:

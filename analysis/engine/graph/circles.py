@@ -35,6 +35,11 @@ class Circles:
     links: sparse.csr_array
 
     @property
+    def holds(self) -> NDArray[np.bool_]:
+        """Whether each post is in a circle that is more trusted than not."""
+        return self.links.sum(axis=1) > 0.5
+
+    @property
     def mean_trust(self) -> float:
         """Over the posts that have a mate."""
         has_mate = np.diff(self.links.indptr) > 0

@@ -2,42 +2,71 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from analysis.engine.encoders.catalogue import SENTENCE, STATIC, hub_name
+from analysis.engine.encoders.embedding import embed_subjects
 from analysis.engine.features import unit_rows
 
-TERM_SHARE = 0.4
+TERM_SHARE = 0.25
+# A sentence encoder reads for the sense, and passes over names and jargon that word vectors keep.
+_WORD_VECTOR_SHARE = 0.25
 
 Vectors = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Content:
-    """Rows of length 1 or 0. Two posts' similarity is the mean of both cosines, weighted by `TERM_SHARE`."""
+    """Rows of length 1 or 0. Two posts' similarity is the mean of both cosines, weighted by `TERM_SHARE`.
+
+    `vectors` are centred, so that what every post says counts for nothing; `embeddings` are as they came.
+    """
 
     vectors: Vectors
     terms: sparse.csr_array
+    embeddings: Vectors
 
     @classmethod
-    def of(cls, embeddings: Vectors, counts: sparse.csr_array) -> "Content":
-        """Centre the embeddings, in place, so that what every post says counts for nothing."""
-        worded = np.asarray(embeddings.any(axis=1))
-        # One more than their number, or a few posts that all say the same would come to nothing.
-        centre = embeddings.sum(axis=0, dtype=np.float64) / (worded.sum() + 1)
-        np.subtract(embeddings, centre.astype(np.float32), out=embeddings, where=worded[:, None])
+    def of(
+        cls, embeddings: Vectors, counts: sparse.csr_array, word_vectors: Vectors | None = None
+    ) -> "Content":
+        vectors = _centred(embeddings)
+        if word_vectors is not None:
+            weight = np.float32(_WORD_VECTOR_SHARE / (1 - _WORD_VECTOR_SHARE)) ** 0.5
+            vectors = to_unit_length(np.hstack([vectors, weight * _centred(word_vectors)]))
         terms = counts.sign()
         posts_with = np.bincount(terms.indices, minlength=terms.shape[1])
-        terms.data *= (np.log((1 + len(worded)) / (1 + posts_with)) + 1).astype(np.float32)[terms.indices]
-        return cls(to_unit_length(embeddings), unit_rows(terms))
+        terms.data *= (np.log((1 + len(vectors)) / (1 + posts_with)) + 1).astype(np.float32)[terms.indices]
+        return cls(vectors, unit_rows(terms), embeddings)
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def rows(self, chosen: NDArray[np.integer]) -> "Content":
-        return Content(self.vectors[chosen], self.terms[chosen])
+        return Content(self.vectors[chosen], self.terms[chosen], self.embeddings[chosen])
+
+
+def read_content(
+    texts: Sequence[str], counts: sparse.csr_array, encoder: str, *, exclude: Sequence[str], **options: Any
+) -> Content:
+    """The content of texts with these counts of terms. `options` are those of `embed_subjects`."""
+    embeddings = embed_subjects(texts, encoder, exclude=exclude, **options)
+    # The word vectors are English, and would part the languages that another encoder brings together.
+    is_english = hub_name(encoder) == hub_name(SENTENCE)
+    return Content.of(
+        embeddings, counts, embed_subjects(texts, STATIC, exclude=exclude) if is_english else None
+    )
+
+
+def _centred(embeddings: Vectors) -> Vectors:
+    worded = np.asarray(embeddings.any(axis=1))
+    # One more than their number, or a few posts that all say the same would come to nothing.
+    centre = (embeddings.sum(axis=0, dtype=np.float64) / (worded.sum() + 1)).astype(np.float32)
+    return to_unit_length(np.subtract(embeddings, centre, out=embeddings.copy(), where=worded[:, None]))
 
 
 def to_unit_length(vectors: Vectors) -> Vectors:

@@ -1,6 +1,6 @@
 """Fuse content, conversation, people and time into one weighted graph."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from analysis.engine.graph.circles import Circles, circles_of
 from analysis.engine.graph.communities import membership
 from analysis.engine.graph.content import Content, Vectors
 from analysis.engine.graph.neighbours import Neighbours, clarity, nearest
+from analysis.engine.graph.strays import are_strays, closeness_of
 from analysis.engine.graph.timing import learn_timing, nearest_in_time, periods_of
 from topicsite.progress import Progress
 
@@ -22,10 +23,9 @@ _THREAD_HALF_TRUST = 0.04
 _PEOPLE_HALF_TRUST = 0.2
 _LARGE_THREAD = 0.1
 _TIME_POWER = 4
-_CLEAR, _VAGUE = 0.7, 0.35
+_CLEAR = 0.7
 _LEAST_DOUBT = 0.2
-_MOST_NEIGHBOURS, _NEIGHBOURS_AT_SCALE = 60, 24
-_LINK_BUDGET = 6_000_000
+_MOST_NEIGHBOURS = 40
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Evidence:
     threads: NDArray[np.int32] | None = None
     people: sparse.csr_array | None = None
     times: NDArray[np.float64] | None = None
+    copies: NDArray[np.intp] | None = None
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,27 @@ class Fused:
     graph : (n_units, n_units) symmetric.
     vectors : (n_units, width) each unit's meaning in its context, or None without content.
     periods : (n_units,) a number from 0 for each span of time, or -1.
+    voices : (n_units,) a number that the units of a trusted thread share.
+    strays : (n_units,) whether each is like no others, and has no trusted thread or person to place it.
+    sizes : (n_units,) 1, but for a flood: a stray with so many copies that it is a topic by itself.
     shares, trust : each kind's share of the graph's weight, and the trust that it earned, from 0 to 1.
     """
 
     graph: sparse.csr_array
     vectors: Vectors | None
     periods: NDArray[np.intp]
+    voices: NDArray[np.int32]
+    strays: NDArray[np.bool_]
+    sizes: NDArray[np.intp]
     shares: dict[str, float]
     trust: dict[str, float]
 
     def among(self, kept: NDArray[np.bool_]) -> "Fused":
+        if kept.all():
+            return self
         vectors = None if self.vectors is None else self.vectors[kept]
-        return replace(self, graph=self.graph[kept][:, kept], vectors=vectors, periods=self.periods[kept])
+        columns = self.periods[kept], self.voices[kept], self.strays[kept], self.sizes[kept]
+        return Fused(self.graph[kept][:, kept], vectors, *columns, self.shares, self.trust)
 
 
 def fuse(
@@ -72,9 +82,11 @@ def fuse(
     links: dict[str, sparse.csr_array] = {}
     trust = dict.fromkeys(KINDS, 0.0) | {"time": float(not np.isnan(times).all())}
     apart = np.arange(n_units, dtype=np.int32)
+    is_placed = np.zeros(n_units, bool)
     if evidence.people is not None:
         people = circles_of(evidence.people, vectors, _PEOPLE_HALF_TRUST, streams["people"], evidence.threads)
         links["people"], trust["people"] = people.links * np.float32(_PEOPLE_WEIGHT), people.mean_trust
+        is_placed |= people.holds
     if evidence.threads is not None:
         talks = read_in_threads(vectors, evidence.threads, streams["conversation"])
         links["conversation"], trust["conversation"] = (
@@ -82,8 +94,9 @@ def fuse(
             talks.mean_trust,
         )
         apart = tied(evidence.threads, talks)
+        is_placed |= talks.holds
 
-    lacks_content, moved_by_time = np.ones(n_units, bool), 0.0
+    lacks_content, moved_by_time, strays = np.ones(n_units, bool), 0.0, np.zeros(n_units, bool)
     if evidence.content is not None:
         neighbours = nearest(
             evidence.content,
@@ -93,11 +106,13 @@ def fuse(
             threads=threads,
             report=lambda done: progress("Finding similar posts", done),
         )
+        closeness = closeness_of(evidence.content.embeddings, neighbours)
+        strays = are_strays(closeness, closeness) & ~is_placed
         # A neighbour weighs its lead over the last, so a tight little topic keeps its weight inside.
         weights = _to_sum_1(neighbours.similarity - np.float32(0.999) * neighbours.similarity[:, -1:])
         lacks_content, trust["content"] = weights[:, 0] == 0, 1.0
         # Where content leaves no doubt, time would only cut a topic into episodes, and people blur it.
-        doubt = ((_CLEAR - clarity(neighbours.rows, neighbours.similarity)) / (_CLEAR - _VAGUE)).clip(0, 1)
+        doubt = (2 - 2 * clarity(neighbours.rows, neighbours.similarity) / _CLEAR).clip(0, 1)
         if "people" in links:
             links["people"] = sparse.diags_array(doubt) @ links["people"] @ sparse.diags_array(doubt)
         trust["time"], moved_by_time = _shift_by_time(
@@ -117,7 +132,13 @@ def fuse(
         if kind in links and links[kind].data.any():
             graph = graph + links.pop(kind)
     shares = {kind: total / whole for kind, total in totals.items()}
-    return Fused(graph + graph.T, vectors, periods_of(times), shares, trust)
+    copies = np.ones(n_units, np.intp) if evidence.copies is None else evidence.copies
+    floods = strays & (copies > np.sqrt(copies.sum()))
+    if floods.any():
+        others = sparse.diags_array(~floods, dtype=np.float32)
+        graph = (others @ graph @ others + sparse.diags_array(floods, dtype=np.float32)).tocsr()
+    sizes = np.where(floods, copies, 1)
+    return Fused(graph + graph.T, vectors, periods_of(times), apart, strays & ~floods, sizes, shares, trust)
 
 
 def read_in_threads(vectors: Vectors | None, threads: NDArray[np.int32], rng: np.random.Generator) -> Circles:
@@ -134,13 +155,12 @@ def tied(threads: NDArray[np.int32], talks: Circles) -> NDArray[np.int32]:
     A thread so large that it may hold whole topics does not count.
     """
     is_small = np.bincount(threads)[threads] <= _LARGE_THREAD * len(threads)
-    is_tied = is_small & (talks.links.sum(axis=1) > 0.5)
+    is_tied = is_small & talks.holds
     return np.where(is_tied, len(threads) + threads, np.arange(len(threads), dtype=np.int32))
 
 
 def _neighbour_count(n_units: int) -> int:
-    affordable = max(_LINK_BUDGET // n_units, _NEIGHBOURS_AT_SCALE)
-    return 1 + min(_MOST_NEIGHBOURS, round(n_units**0.5) + 2, affordable)
+    return 1 + min(_MOST_NEIGHBOURS, round(n_units**0.5) + 2)
 
 
 def _shift_by_time(

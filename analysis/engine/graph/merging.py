@@ -1,4 +1,4 @@
-"""The order in which groups of posts join into ever coarser topics."""
+"""How alike small groups of posts are, and the order in which they join into ever coarser topics."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,55 +6,82 @@ from numpy.typing import NDArray
 from analysis.engine.graph.communities import Labels, collapsed, membership
 from analysis.engine.graph.evidence import Fused
 
-_SIZE_PRIOR = 1e-3
-_LIKENESS_PRIOR = 2
-_TIME_FLOOR = 0.4
+# A few steps along the links average out a group's wording and leave its subject. A long walk forgets the
+# words altogether, and shows only which part of the graph it cannot leave.
+_SHORT_WALK, _LONG_WALK = 3, 32
+
+Matrix = NDArray[np.float64]
 
 
-def merges_of(
-    fused: Fused, labels: Labels, families: Labels | None = None
-) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Join groups two at a time, those of one family first. Returns the pairs and the affinity of each.
+def likeness_of(fused: Fused, groups: Labels) -> Matrix:
+    """(n_groups, n_groups) cosines of what is said around each group.
 
-    Affinity is the weight between two groups over what chance would put there, lowered, as far as time is
-    trusted, where they belong to different periods. A small group gains affinity to those like it in meaning
-    and time: a knot of near copies keeps its links inside, and would otherwise take the place of a topic.
+    Posts of different periods or conversations can share their words but no links. So as far as those count,
+    groups are also alike if long walks from them end in the same places.
     """
-    between = collapsed(fused.graph, labels).toarray().astype(np.float64)
-    size, members = len(between), membership(labels).T.tocsr()
-    volumes = between.sum(axis=1) + 1e-6
-    total = volumes.sum()
-    sums = np.zeros((size, 1)) if fused.vectors is None else (members @ fused.vectors).astype(np.float64)
-    products = np.einsum("ik,jk->ij", sums, sums)
-    calendars = (members @ membership(fused.periods)).toarray() + 1e-3
-    roots = np.sqrt(calendars / calendars.sum(axis=1, keepdims=True))
-    family = np.zeros(size, np.int32) if families is None else families
-    alive = np.ones(size, bool)
-    trust = fused.trust["time"]
+    between = collapsed(fused.graph, groups).toarray().astype(np.float64) + 1e-9 * np.eye(groups.max() + 1)
+    volumes = between.sum(axis=1)
+    step = between / volumes[:, None]
+    likeness, weight = np.zeros_like(step), 1.0
+    if fused.vectors is not None:
+        means = (membership(groups).T @ fused.vectors) / np.bincount(groups)[:, None]
+        # A step within a thread leads nowhere new, so it does not count.
+        steps = round(_SHORT_WALK / max(1 - fused.shares["conversation"], _SHORT_WALK / _LONG_WALK))
+        likeness = _cosines(np.linalg.matrix_power(step, steps) @ means)
+        weight = 2 * max(3 * fused.trust["time"], fused.shares["conversation"])
+    if weight:
+        ends = np.linalg.matrix_power(step, _LONG_WALK) - volumes / volumes.sum()
+        likeness += weight * _cosines(ends / np.sqrt(volumes))
+    np.fill_diagonal(likeness, likeness.diagonal().max() or 1)
+    return likeness / likeness[0, 0]
 
-    def affinities(group: int) -> NDArray[np.float64]:
-        cosines = products[group] / np.sqrt(products[group, group] * products.diagonal() + 1e-12)
-        overlap = np.einsum("ij,j->i", roots, roots[group])
-        smallness = total / size / np.minimum(volumes, volumes[group])
-        prior = _SIZE_PRIOR * smallness * np.exp(2 * cosines)
-        prior += _LIKENESS_PRIOR * (smallness - 1).clip(0) * (cosines.clip(0) * overlap**trust) ** 2
-        row = between[group] * total / (volumes * volumes[group]) + prior
-        row *= (_TIME_FLOOR + (1 - _TIME_FLOOR) * overlap) ** trust
-        row = np.where(family == family[group], row, -1 / row)
-        return np.where(alive & (np.arange(size) != group), row, -np.inf)
 
-    table = np.array([affinities(group) for group in range(size)])
-    merges, heights = np.zeros((size - 1, 2), np.int32), np.zeros(size - 1)
-    for step in range(size - 1):
-        kept, gone = merges[step] = divmod(int(table.argmax()), size)
-        heights[step] = table[kept, gone]
-        for matrix in (between, products):
-            matrix[kept] += matrix[gone]
-            matrix[:, kept] += matrix[:, gone]
-        volumes[kept] += volumes[gone]
-        calendars[kept] += calendars[gone]
-        roots[kept] = np.sqrt(calendars[kept] / calendars[kept].sum())
+def merges_of(likeness: Matrix, sizes: NDArray, families: Labels | None = None) -> tuple[Labels, Matrix]:
+    """Join groups two at a time, those of one family first. Returns the pairs, and the cosine of each.
+
+    The next pair is the one that loses least likeness to its centre, over the cube root of its size. That
+    is between Ward's rule, which evens sizes out, and joining the nearest, which leaves outliers as topics.
+    """
+    count, sizes = len(sizes), sizes.astype(np.float64)
+    products = likeness * np.outer(sizes, sizes)
+    family = np.zeros(count, np.int32) if families is None else families
+    alive = np.ones(count, bool)
+
+    def costs(group: int) -> Matrix:
+        squares = products.diagonal()
+        joint = np.sqrt((squares[group] + squares + 2 * products[group]).clip(0))
+        loss = np.sqrt(squares[group]) + np.sqrt(squares) - joint
+        row = loss * np.cbrt(1 / sizes[group] + 1 / sizes) + 1e9 * (family != family[group])
+        return np.where(alive & (np.arange(count) != group), row, np.inf)
+
+    table = np.array([costs(group) for group in range(count)])
+    merges, cosines = np.zeros((count - 1, 2), np.int32), np.zeros(count - 1)
+    for step in range(count - 1):
+        kept, gone = merges[step] = divmod(int(table.argmin()), count)
+        cosines[step] = products[kept, gone] / np.sqrt(products[kept, kept] * products[gone, gone] + 1e-30)
+        products[kept] += products[gone]
+        products[:, kept] += products[:, gone]
+        products[kept, kept] = max(products[kept, kept], 0)
+        sizes[kept] += sizes[gone]
         alive[gone] = False
-        table[gone] = table[:, gone] = -np.inf
-        table[kept] = table[:, kept] = affinities(kept)
-    return merges, heights
+        table[gone] = table[:, gone] = np.inf
+        table[kept] = table[:, kept] = costs(kept)
+    return merges, cosines
+
+
+def joined(merges: NDArray[np.int32], k: int) -> Labels:
+    """The topic of each leaf once merges have left k, or as near to k as there are leaves."""
+    topic_of_leaf = np.arange(len(merges) + 1)
+    for kept, gone in merges[: max(len(merges) + 1 - k, 0)].tolist():
+        topic_of_leaf[topic_of_leaf == gone] = kept
+    return np.unique(topic_of_leaf, return_inverse=True)[1].astype(np.int32)
+
+
+def topics_of(leaves: NDArray[np.integer], merges: NDArray[np.int32], k: int) -> Labels:
+    """The topic among k of each item that has a leaf, and -1 for the others."""
+    return np.append(joined(merges, k), np.int32(-1))[leaves]
+
+
+def _cosines(rows: Matrix) -> Matrix:
+    rows = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
+    return rows @ rows.T

@@ -16,7 +16,6 @@ _CELL_SIZE = 300
 _CELLS_A_POST = 8
 _SAMPLE_A_CELL = 40
 _PRODUCT_CELLS = 2_000_000
-_NONE = -9.0
 
 Rows = NDArray[np.int32]
 
@@ -79,7 +78,7 @@ def closest_centres(vectors: Vectors, centres: Vectors, count: int, threads: int
         scores = vectors[span] @ centres.T
         for rank in range(count):
             found[span, rank] = best = scores.argmax(axis=1)
-            scores[np.arange(len(scores)), best] = _NONE
+            scores[np.arange(len(scores)), best] = -np.inf
 
     in_threads(search, spans(len(vectors), 1000), threads)
     return found

@@ -1,28 +1,28 @@
-"""From a graph to k topics, and to the tree of coarser and finer ones around them."""
+"""From a graph to a tree of topics, and to its two levels: topics and themes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
-from analysis.engine.graph.communities import Labels, collapsed, leiden, membership, renumbered
-from analysis.engine.graph.content import Vectors, to_unit_length
+from analysis.engine.graph.communities import Labels, leiden, membership, renumbered
+from analysis.engine.graph.content import spans
 from analysis.engine.graph.evidence import Fused
-from analysis.engine.graph.levels import joined
-from analysis.engine.graph.merging import merges_of
-from analysis.engine.graph.neighbours import closest_centres
+from analysis.engine.graph.merging import Matrix, joined, likeness_of, merges_of, topics_of
 from analysis.engine.settings import K
 
-_SPARE_COMMUNITIES = 1
-_MOST_COMMUNITIES = 1500
-_SPARE_SHARE = 1.1
-_RESOLUTION = 0.8
-_SAME_TOPIC = 0.5
-_FEWEST_LEAVES = 100
-_MOST_LEAVES = 600
-_VOTES_KEPT = 12
+MOST_THEMES = 25
+# Groups that are more alike than this, by their cosine, are one topic, or one theme.
+_SAME_TOPIC, _SAME_THEME = 0.93, 0.3
+# Themes stand clearly apart if posts are, on average, so much more like their own than like the next.
+_CLEAR_MARGIN = 0.45
+# Leiden's resolution is the root of the number of units over this, so more posts give more and larger leaves.
+_COARSENESS = 7
+_MOST_LEAVES = 1000
+# How strongly a post that lies between two topics is drawn to the larger.
+_SIZE_PRIOR = 0.02
 
 
 @dataclass(frozen=True)
@@ -31,153 +31,139 @@ class Tree:
 
     Attributes
     ----------
-    leaves : (n_units,) each unit's smallest group.
+    leaves : (n_units,) each unit's smallest group, or -1.
     merges : (n_leaves - 1, 2) a leaf from each of the two topics that join at each step.
-    k : the number of topics that was fitted.
-    vote_leaves, vote_shares : (n_units, 12) the leaves that hold most of a unit's links, and their shares.
+    n_topics, n_themes : the two levels.
     """
 
     leaves: Labels
     merges: NDArray[np.int32]
-    k: int
-    vote_leaves: NDArray[np.int16]
-    vote_shares: NDArray[np.float16]
+    n_topics: int
+    n_themes: int
+
+    def cut(self, k: int) -> Labels:
+        """Each unit's topic among k, or -1."""
+        return topics_of(self.leaves, self.merges, k)
 
 
-def grow_tree(fused: Fused, k: int | None, rng: np.random.Generator) -> Tree:
-    """Find k topics, or as many as the graph suggests, then cut each finer. Needs k units at least."""
-    fused, linked = _linked_part(fused, k)
-    graph, vectors, topics = fused.graph, fused.vectors, _topics(fused, k, rng)
-    k = int(topics.max()) + 1
-    wanted = min(max(_FEWEST_LEAVES, 4 * k), _MOST_LEAVES, max(k, len(topics) // 4))
-    finer = _communities(graph, vectors, wanted, wanted / 5, rng, passes=1) if wanted > k else topics
-    leaves = _leaves(graph, topics, finer)
-    topic_of_leaf = np.zeros(leaves.max() + 1, np.int32)
-    topic_of_leaf[leaves] = topics
-    merges, _ = merges_of(fused, leaves, topic_of_leaf)
-
-    # A unit with no link at all goes where most do, with no votes and so no confidence.
-    sizes = np.bincount(leaves) * (topic_of_leaf == np.bincount(topics).argmax())
-    placed = np.full(len(linked), sizes.argmax(), np.int32)
-    vote_leaves, vote_shares = (np.zeros((len(linked), _VOTES_KEPT), kind) for kind in (np.int16, np.float32))
-    placed[linked] = leaves
-    vote_leaves[linked], vote_shares[linked] = _votes(graph, leaves, _VOTES_KEPT)
-    return Tree(placed, merges, k, vote_leaves, vote_shares.astype(np.float16))
-
-
-def natural_topics(fused: Fused, rng: np.random.Generator) -> tuple[Labels, NDArray[np.float32]]:
-    """Each unit's topic among as many as the graph suggests, or -1, and the share of its links there."""
-    fused, linked = _linked_part(fused, None)
-    topics, shares = np.full(len(linked), -1, np.int32), np.zeros(len(linked), np.float32)
-    topics[linked] = found = _topics(fused, None, rng)
-    inside = (fused.graph @ membership(found) * membership(found)).sum(axis=1)
-    shares[linked] = inside / np.maximum(fused.graph.sum(axis=1), np.float32(1e-30))
-    return topics, shares.clip(0, 1)
+def grow_tree(fused: Fused, wanted: NDArray[np.bool_], k: int | None, rng: np.random.Generator) -> Tree:
+    """The tree of the wanted units, of which there must be k at least. With no k, the posts decide."""
+    with threadpool_limits(1, "blas"):  # It rounds differently with more.
+        leaves = np.full(len(wanted), -1, np.int32)
+        fused = fused.among(wanted)
+        leaves[wanted] = found = _leaves(fused, k or 1, rng)
+        fused, found = fused.among(found >= 0), found[found >= 0]
+        likeness, sizes = likeness_of(fused, found), np.bincount(found, fused.sizes)
+        merges, cosines = merges_of(likeness, sizes)
+        coarse = k or _theme_count(likeness, sizes, merges, cosines)
+        found, families = _settled(fused.graph, found, likeness, joined(merges, coarse))
+        sizes = np.bincount(found, fused.sizes)
+        merges, cosines = merges_of(likeness, sizes, families)
+        leaves[leaves >= 0] = found
+        if k:
+            return Tree(leaves, merges, k, _theme_count(likeness, sizes, merges, cosines[len(sizes) - k :]))
+    # A long thread is unlike any other, but no topic by itself.
+    most = min(round(1.3 * len(np.unique(fused.voices)) ** 0.5), int(K.maximum or _MOST_LEAVES))
+    return Tree(leaves, merges, max(_count(cosines, _SAME_TOPIC, most), coarse), coarse)
 
 
-def _linked_part(fused: Fused, k: int | None) -> tuple[Fused, NDArray[np.bool_]]:
-    """Leave out the units with no link, unless the topics could not be filled without them."""
-    linked = fused.graph.sum(axis=1) > 0
-    if linked.all() or linked.sum() < (k or 2):
-        return fused, np.ones_like(linked)
-    return fused.among(linked), linked
+def with_latecomers(tree: Tree, fused: Fused, everyone: bool) -> Tree:
+    """Give units that were left out the leaf that holds most of their links: all, or those that time places.
+
+    Time places a unit if it is trusted, and most posts of the unit's period are in that leaf's theme.
+    """
+    late = np.flatnonzero(tree.leaves < 0)
+    if not len(late):
+        return tree
+    votes = votes_of(fused.graph[late], tree.leaves)
+    leaves, homes = tree.leaves.copy(), votes.argmax(axis=1)
+    if everyone:
+        leaves[late] = homes
+    elif fused.trust["time"] > 0.5:
+        calendar = (membership(fused.periods).T @ membership(tree.cut(tree.n_themes))).toarray()
+        periods = fused.periods[late]
+        shares = calendar[periods, joined(tree.merges, tree.n_themes)[homes]] / calendar.sum(axis=1)[
+            periods
+        ].clip(1)
+        leaves[late] = np.where((periods >= 0) & (shares > 0.5) & (votes.sum(axis=1) > 0), homes, -1)
+    return replace(tree, leaves=leaves)
 
 
-def _topics(fused: Fused, k: int | None, rng: np.random.Generator) -> Labels:
-    wanted = round(k * _SPARE_SHARE) + _SPARE_COMMUNITIES if k else 1
-    communities = _communities(fused.graph, fused.vectors, wanted, _RESOLUTION, rng)
-    merges, affinities = merges_of(fused, communities)
-    return _settled(fused.graph, joined(merges, k or _natural_k(affinities))[communities])
-
-
-def _communities(
-    graph: sparse.csr_array,
-    vectors: Vectors | None,
-    wanted: int,
-    resolution: float,
-    rng: np.random.Generator,
-    passes: int = 2,
-) -> Labels:
-    """At least so many communities, or one a node, at the lowest resolution tried that gives them."""
-    while resolution < 1e6 and wanted < graph.shape[0]:
-        labels = leiden(graph, resolution, rng)
-        sizes = np.bincount(labels)
-        found = max((sizes > 2).sum(), len(sizes) / 2)
-        if found >= wanted or len(sizes) == len(labels):
-            for _ in range(passes - 1):
-                improved = leiden(graph, resolution, rng, labels)
-                labels = improved if improved.max() + 1 >= wanted else labels
-            return _at_most(labels, vectors)
-        resolution *= float(np.clip(wanted / found, 1.3, 4))
-    return _at_most(np.arange(graph.shape[0], dtype=np.int32), vectors)
-
-
-def _at_most(labels: Labels, vectors: Vectors | None) -> Labels:
-    """Fold the smallest communities of a graph in countless pieces into the most similar of the rest."""
-    ranked = np.argsort(-np.bincount(labels), kind="stable")
-    if len(ranked) <= _MOST_COMMUNITIES:
-        return labels
-    homes = np.minimum(np.argsort(ranked), _MOST_COMMUNITIES - 1)
-    if vectors is not None:
-        centres = to_unit_length(membership(labels).T @ vectors)
-        kept, folded = np.split(ranked, [_MOST_COMMUNITIES])
-        homes[folded] = closest_centres(centres[folded], centres[kept], 1, 1)[:, 0]
-    return homes[labels].astype(np.int32)
-
-
-def _natural_k(affinities: NDArray[np.float64]) -> int:
-    """Stop joining communities at the first two that are linked far less than chance would link them."""
-    joins = int(np.cumprod(affinities >= _SAME_TOPIC).sum())
-    n_communities = len(affinities) + 1
-    return min(max(n_communities - joins, 2), n_communities, int(K.maximum or n_communities))
-
-
-def _settled(graph: sparse.csr_array, topics: Labels) -> Labels:
-    """Move each unit to the topic that holds most of its links, twice, sparing a topic that would vanish."""
-    for _ in range(2):
-        choices, shares = _votes(graph, topics, 1)
-        moved = np.where(shares[:, 0] > 0, choices[:, 0], topics)
-        while (lost := np.bincount(moved, minlength=topics.max() + 1) == 0).any():
-            moved = np.where(lost[topics], topics, moved)
-        topics = moved.astype(np.int32)
-    return topics
-
-
-def _leaves(graph: sparse.csr_array, topics: Labels, finer: Labels) -> Labels:
-    """Cut the topics by the finer communities. A community's strays in another topic join a leaf there."""
-    pieces = np.unique(finer.astype(np.int64) * (topics.max() + 1) + topics, return_inverse=True)[1]
-    sizes = np.bincount(pieces)
-    topic_of, community_of = np.zeros((2, len(sizes)), np.int32)
-    topic_of[pieces], community_of[pieces] = topics, finer
-    by_size = np.argsort(-sizes, kind="stable")
-    is_leaf = np.zeros(len(sizes), bool)
-    for owner in (community_of, topic_of):
-        is_leaf[by_size[np.unique(owner[by_size], return_index=True)[1]]] = True
-    between = collapsed(graph, pieces.astype(np.int32))
-    homes = np.arange(len(sizes))
-    for topic in range(topics.max() + 1):
-        strays, hosts = (
-            np.flatnonzero((topic_of == topic) & (is_leaf == wanted)) for wanted in (False, True)
-        )
-        homes[strays] = hosts[between[strays][:, hosts].toarray().argmax(axis=1)]
-    return renumbered(homes[pieces])
-
-
-def _votes(
-    graph: sparse.csr_array, labels: Labels, count: int
-) -> tuple[NDArray[np.int16], NDArray[np.float32]]:
-    """The groups that hold most of each unit's links, and their shares among those kept."""
+def votes_of(graph: sparse.csr_array, labels: Labels) -> sparse.csr_array:
+    """(n_units, n_groups) the share of each unit's links that go to each group. A row sums to 1 at most."""
     votes = graph @ membership(labels)
-    groups, weights = _largest(votes.indptr, votes.indices, votes.data, count)
-    return groups, weights / np.maximum(weights.sum(axis=1, keepdims=True), np.float32(1e-30))
+    votes.data /= np.repeat(graph.sum(axis=1).clip(1e-30), np.diff(votes.indptr))
+    return votes
 
 
-@njit(cache=True, nogil=True)
-def _largest(ends: NDArray, columns: NDArray, values: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    chosen, weights = np.zeros((len(ends) - 1, count), np.int16), np.zeros((len(ends) - 1, count), np.float32)
-    for row in range(len(chosen)):
-        for entry in range(ends[row], ends[row + 1]):
-            smallest = weights[row].argmin()
-            if values[entry] > weights[row, smallest]:
-                chosen[row, smallest], weights[row, smallest] = columns[entry], values[entry]
-    return chosen, weights
+def _theme_count(likeness: Matrix, sizes: NDArray, merges: NDArray[np.int32], cosines: Matrix) -> int:
+    """As many as are unlike each other, or more if those stand clearly apart, and nearly as well as any.
+
+    `cosines` are those of the joins that may be undone.
+    """
+    fewest = _count(cosines, _SAME_THEME, MOST_THEMES)
+    margins = {}
+    for count in range(fewest, min(MOST_THEMES, len(cosines) + 1) + 1):
+        members = membership(joined(merges, count)).toarray()
+        to_themes = likeness @ (members * sizes[:, None]) / (sizes @ members)
+        leads = to_themes[members > 0] - np.where(members > 0, -1, to_themes).max(axis=1)
+        margins[count] = np.average(leads, weights=sizes)
+    clear = max(_CLEAR_MARGIN, 0.85 * max(margins.values()))
+    return max((count for count, margin in margins.items() if margin >= clear), default=fewest)
+
+
+def _count(cosines: Matrix, same: float, most: int) -> int:
+    """One more than the joins of groups that are not the same, and two at least where there are two."""
+    return min(max(1 + int((cosines <= same).sum()), 2), len(cosines) + 1, most)
+
+
+def _leaves(fused: Fused, fewest: int, rng: np.random.Generator) -> Labels:
+    """Small communities. Where a graph lies in countless pieces, the smallest are left out, as -1."""
+    graph, resolution = fused.graph, fused.graph.shape[0] ** 0.5 / _COARSENESS
+    labels = np.arange(graph.shape[0], dtype=np.int32)
+    # Even a small corpus should have finer levels on offer.
+    fewest = max(fewest, min(len(labels) // 16, MOST_THEMES))
+    while resolution < 1e6 and 2 * fewest < len(labels):
+        found = leiden(graph, resolution, rng, leiden(graph, resolution, rng))
+        if (np.bincount(found) > 1).sum() > 1.3 * fewest:
+            labels = found
+            break
+        resolution *= 1.5
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
+    return np.where(ranks < _MOST_LEAVES, ranks, -1)
+
+
+def _settled(
+    graph: sparse.csr_array, leaves: Labels, likeness: Matrix, families: Labels
+) -> tuple[Labels, Labels]:
+    """Redraw the families' borders unit by unit, by k-means on what lies around each.
+
+    A leaf then joins the family that most of its units chose, and the others move to a leaf of their own
+    choice that they have links to. Returns the leaves, none of them emptied, and their families.
+    """
+    votes, k = votes_of(graph, leaves), int(families.max()) + 1
+    pieces = [votes[span] for span in spans(len(leaves), 10_000)]
+    lengths = np.sqrt(np.concatenate([(piece * (piece @ likeness)).sum(axis=1) for piece in pieces]).clip(0))
+    around = sparse.diags_array(1 / lengths.clip(1e-12)) @ votes
+    pieces, chosen = [around[span] for span in spans(len(leaves), 10_000)], families[leaves]
+    for _ in range(10):
+        centres = (around.T @ membership(chosen, k)).toarray()
+        pulls = likeness @ centres
+        pulls /= np.sqrt((centres * pulls).sum(axis=0).clip(1e-30))
+        prior = _SIZE_PRIOR * np.log(np.bincount(chosen, minlength=k))
+        moved = np.concatenate([(piece @ pulls + prior).argmax(axis=1) for piece in pieces])
+        chosen = _sparing(chosen, np.where(lengths > 0, moved, chosen))
+    families = _sparing(families, (membership(leaves).T @ membership(chosen, k)).toarray().argmax(axis=1))
+    votes.data *= families[votes.indices] == np.repeat(chosen, np.diff(votes.indptr))
+    leaving = np.flatnonzero((families[leaves] != chosen) & (votes.sum(axis=1) > 0))
+    moved = leaves.copy()
+    if len(leaving):
+        moved[leaving] = votes[leaving].argmax(axis=1)
+    return renumbered(_sparing(leaves, moved)), families
+
+
+def _sparing(before: Labels, after: NDArray[np.integer]) -> Labels:
+    """The moves from `before` to `after`, less those out of a group that would vanish."""
+    while (lost := np.bincount(after, minlength=before.max() + 1) == 0).any():
+        after = np.where(lost[before], before, after)
+    return after.astype(np.int32)

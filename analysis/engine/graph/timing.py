@@ -10,8 +10,7 @@ from analysis.engine.graph.content import spans
 from analysis.engine.graph.neighbours import Neighbours
 
 _GAP_QUANTILES = np.concatenate([2.0 ** np.arange(-9, -3), np.arange(1, 8) / 8])
-_SAMPLE = 20_000
-_RANDOM_PAIRS = 100_000
+_SAMPLE = 50_000
 _PRIOR_PAIRS = 5
 _HIGHEST_LIFT = 2
 _HALF_TRUST = 0.18
@@ -55,7 +54,7 @@ def learn_timing(
     first, second = first[real], second[real]
     if not len(first):
         return None
-    one, other = rng.choice(timed, (2, _RANDOM_PAIRS))
+    one, other = rng.choice(timed, (2, _SAMPLE))
     by_chance = np.abs(times[one] - times[other])[apart[one] != apart[other]]
     edges = np.unique(np.quantile(by_chance, _GAP_QUANTILES))
     seen, expected = (

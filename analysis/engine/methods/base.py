@@ -10,6 +10,7 @@ from scipy import sparse
 
 from analysis.engine import settings
 from analysis.engine.corpus import Corpus, as_corpus
+from analysis.engine.description import described
 from analysis.engine.features import Features, features_of
 from analysis.engine.registry import METHODS
 from analysis.engine.result import UNASSIGNED, TopicResult
@@ -29,6 +30,7 @@ class Draft:
     ----------
     topics, confidence, loss, details, arrays : as in `TopicResult`.
     term_weights : (n_topics, n_terms), if the method has them; otherwise they come from the topics' posts.
+    themes, stability : (n_topics,) if the method has them.
     post_arrays, topic_arrays : further arrays whose first axis runs over the posts, or over the topics.
     """
 
@@ -40,6 +42,8 @@ class Draft:
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     post_arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     topic_arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    themes: NDArray[np.integer] | None = None
+    stability: NDArray[np.floating] | None = None
 
     @classmethod
     def from_weights(
@@ -94,7 +98,8 @@ class TopicModel:
         features = features_of(ordered, self.language, cleaned["exclude"], self.keep_common, self.quick_stems)
         draft = self._fit(ordered, features, part(progress, 0.1, 0.98))
         progress("Naming topics", 0.98)
-        self.result_ = _finish(draft, features, places)
+        self.result_ = finished(draft, corpus, features, places)
+        self.result_.details["method_revision"] = method.revision
         self.labels_ = self.result_.topics
         return self
 
@@ -162,11 +167,18 @@ def topic_words(
     return listed
 
 
-def _finish(draft: Draft, features: Features, places: NDArray[np.intp]) -> TopicResult:
-    """Number the topics from the largest, drop the empty ones, and put the posts back in their order."""
+def finished(draft: Draft, corpus: Corpus, features: Features, places: NDArray[np.intp]) -> TopicResult:
+    """Number the topics from the largest, drop the empty ones, and describe the rest.
+
+    `places` has the row in the draft and in the features of each of the corpus's posts.
+    """
     found = draft.topics[np.sort(places)]
     sizes = np.bincount(found[found != UNASSIGNED])
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    themes: list[int] = []
+    if draft.themes is not None:
+        theme_sizes = np.bincount(draft.themes[ranked], sizes[ranked])
+        themes = np.argsort(np.argsort(-theme_sizes, kind="stable"))[draft.themes[ranked]].tolist()
     renumber = np.full(int(draft.topics.max()) + 2, UNASSIGNED, np.int32)
     renumber[ranked] = np.arange(len(ranked))
     topics = renumber[draft.topics[places]]
@@ -177,7 +189,7 @@ def _finish(draft: Draft, features: Features, places: NDArray[np.intp]) -> Topic
         "n_terms": len(features.words),
         "unassigned": int((topics == UNASSIGNED).sum()),
     }
-    return TopicResult(
+    result = TopicResult(
         topics=topics,
         confidence=np.where(topics == UNASSIGNED, 0, draft.confidence[places]).clip(0, 1).astype(np.float32),
         terms=topic_words(features, renumber[found], weights),
@@ -186,4 +198,6 @@ def _finish(draft: Draft, features: Features, places: NDArray[np.intp]) -> Topic
         arrays=draft.arrays
         | {name: array[places] for name, array in draft.post_arrays.items()}
         | {name: array[ranked] for name, array in draft.topic_arrays.items()},
+        themes=themes,
     )
+    return described(result, corpus, features, None if draft.stability is None else draft.stability[ranked])

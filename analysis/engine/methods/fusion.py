@@ -1,17 +1,20 @@
 """Fusion: topics from meaning, conversation, people and time, each trusted as far as the posts allow."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from analysis.engine.corpus import Corpus
-from analysis.engine.encoders.embedding import embed_gists
+from analysis.engine.encoders.catalogue import STATIC, revision
+from analysis.engine.encoders.wording import are_short
 from analysis.engine.features import Features
 from analysis.engine.graph.communities import membership
-from analysis.engine.graph.content import Content
+from analysis.engine.graph.content import Content, read_content
 from analysis.engine.graph.evidence import Evidence, fuse
-from analysis.engine.graph.levels import cut
-from analysis.engine.graph.partition import grow_tree
+from analysis.engine.graph.levels import cut, stored
+from analysis.engine.graph.partition import grow_tree, votes_of, with_latecomers
+from analysis.engine.graph.resampling import half_trees
 from analysis.engine.graph.units import Units, units_of
 from analysis.engine.methods import fusion_settings as settings
 from analysis.engine.methods.base import Draft, TopicModel
@@ -26,9 +29,10 @@ class Fusion(TopicModel):
 
     Parameters
     ----------
-    k : the number of topics, or None to let the posts decide.
+    k : the number of topics, or None to let the posts decide. They always decide the number of themes.
     encoder : `sentence`, `multilingual`, `static`, a hub model's name or a folder.
     download : whether a model that is not on disk may be fetched.
+    strays : "leave" posts that fit nothing unassigned, or "place" every post. "auto" leaves them with no k.
     use_content, use_conversation, use_people, use_time : which evidence counts.
 
     Examples
@@ -44,6 +48,7 @@ class Fusion(TopicModel):
     k: int | None = settings.OPTIONAL_K.default  # type: ignore[assignment]
     encoder: str = settings.ENCODER.default
     download: bool = settings.DOWNLOAD.default
+    strays: str = settings.STRAYS.default
     use_content: bool = settings.USE_CONTENT.default
     use_conversation: bool = settings.USE_CONVERSATION.default
     use_people: bool = settings.USE_PEOPLE.default
@@ -54,61 +59,74 @@ class Fusion(TopicModel):
             raise InputError("Every kind of evidence is switched off. Leave at least one on.")
         units = units_of(corpus)
         self._require(len(units), "different posts (copies and retweets count once)")
-        exclude = list(EXCLUDE.clean(self.exclude))
-        evidence = self._evidence(corpus, features, units, exclude, part(progress, 0, 0.6))
+        details: dict[str, Any] = {
+            "k_was_chosen": self.k is None,
+            "distinct_posts": len(units),
+            "encoder": None,
+            "term_settings": {
+                "language": self.language,
+                "exclude": list(EXCLUDE.clean(self.exclude)),
+                "keep_common": self.keep_common,
+                "quick": self.quick_stems,
+            },
+        }
+        content = None
+        if self.use_content:
+            texts = [corpus.texts[post] for post in units.posts.tolist()]
+            whole = self.encoder != STATIC and are_short(texts)
+            content = read_content(
+                texts,
+                features.counts[units.posts],
+                self.encoder,
+                exclude=details["term_settings"]["exclude"],
+                whole=whole,
+                cache=corpus.cache,
+                download=self.download,
+                threads=self.threads,
+                progress=part(progress, 0, 0.6),
+            )
+            details |= {
+                "encoder": self.encoder,
+                "encoder_revision": revision(self.encoder),
+                "read_whole": whole,
+            }
         rng = np.random.default_rng(self.seed)
-        fused = fuse(evidence, len(units), rng, self.threads, part(progress, 0.6, 0.8))
+        fused = fuse(
+            self._evidence(content, features, units), len(units), rng, self.threads, part(progress, 0.6, 0.8)
+        )
+        del content
         if not fused.graph.nnz and (fused.vectors is None or not fused.vectors.any()):
             raise InputError(
                 "Fusion has nothing to go on: the evidence that is switched on (words, replies, "
                 "shared people, times) is missing from these posts."
             )
         progress("Finding topics", 0.8)
-        tree = grow_tree(fused, self.k, rng)
-        post_arrays: dict[str, np.ndarray] = {
-            "post_leaves": tree.leaves[units.of_post],
-            "post_vote_leaves": tree.vote_leaves[units.of_post],
-            "post_vote_shares": tree.vote_shares[units.of_post],
-        }
-        arrays = {"merges": tree.merges}
-        details = {
-            "k": tree.k,
-            "k_was_chosen": self.k is None,
+        keeps_strays = self.strays == "place" or (self.strays == "auto" and self.k is not None)
+        wanted = (fused.graph.sum(axis=1) > 0) & (keeps_strays | ~fused.strays)
+        if wanted.sum() < (self.k or 2):
+            wanted[:] = True
+        tree = grow_tree(fused, wanted, self.k, rng)
+        progress("Checking the topics on halves of the posts", 0.9)
+        halves = half_trees(fused, tree.leaves >= 0, tree.n_topics, rng, self.threads)
+        tree = with_latecomers(tree, fused, everyone=self.strays == "place")
+        arrays = stored(tree, halves, votes_of(fused.graph, tree.leaves), units.of_post)
+        draft = cut(arrays, tree.n_topics, tree.n_themes)
+        for name, array in arrays.items():
+            (draft.post_arrays if name.startswith("post_") else draft.arrays)[name] = array
+        draft.details = details | {
+            "k": tree.n_topics,
+            "themes": tree.n_themes,
             "evidence": fused.shares,
             "trust": fused.trust,
-            "distinct_posts": len(units),
-            "encoder": self.encoder if self.use_content else None,
-            "term_settings": {
-                "language": self.language,
-                "exclude": exclude,
-                "keep_common": self.keep_common,
-                "quick": self.quick_stems,
-            },
         }
-        return Draft(
-            *cut(arrays | post_arrays, tree.k), details=details, arrays=arrays, post_arrays=post_arrays
-        )
+        return draft
 
-    def _evidence(
-        self, corpus: Corpus, features: Features, units: Units, exclude: list[str], progress: Progress
-    ) -> Evidence:
-        content = None
-        if self.use_content:
-            vectors = embed_gists(
-                [corpus.texts[post] for post in units.posts.tolist()],
-                self.encoder,
-                exclude=exclude,
-                cache=corpus.cache,
-                download=self.download,
-                threads=self.threads,
-                progress=progress,
-            )
-            content = Content.of(vectors, features.counts[units.posts])
+    def _evidence(self, content: Content | None, features: Features, units: Units) -> Evidence:
+        people = (membership(units.of_post).T.tocsr() @ features.people).sign()
         return Evidence(
             content=content,
             threads=units.threads if self.use_conversation else None,
-            people=(membership(units.of_post).T.tocsr() @ features.people).sign()
-            if self.use_people
-            else None,
+            people=people if self.use_people else None,
             times=units.times if self.use_time else None,
+            copies=np.bincount(units.of_post),
         )

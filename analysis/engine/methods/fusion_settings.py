@@ -6,7 +6,10 @@ from analysis.engine.encoders.catalogue import SENTENCE
 from analysis.engine.settings import COMMON, K, Method, Setting
 
 OPTIONAL_K = replace(
-    K, help="How many topics to find. Fusion picks a number if none is given.", default=None, optional=True
+    K,
+    help="How many topics to find. With none, Fusion finds specific topics and groups them into themes.",
+    default=None,
+    optional=True,
 )
 ENCODER = Setting(
     "encoder",
@@ -21,6 +24,14 @@ DOWNLOAD = Setting(
     "Fetch the encoder's model from huggingface.co if it is not on disk.",
     bool,
     False,
+)
+STRAYS = Setting(
+    "strays",
+    "Posts that fit nothing",
+    "Whether a post that is like no others stays unassigned, or goes to the nearest topic.",
+    str,
+    "auto",
+    choices={"auto": "Unassigned, unless k is given", "leave": "Unassigned", "place": "In the nearest topic"},
 )
 USE_CONTENT = Setting("use_content", "Use content", "Link posts that say similar things.", bool, True)
 USE_CONVERSATION = Setting("use_conversation", "Use conversation", "Link the posts of a thread.", bool, True)
@@ -46,5 +57,5 @@ FUSION = Method(
     "Topicsite's own, after Nugroho et al. (2016), with Leiden communities (Traag et al. 2019)",
     "analysis.engine.methods.fusion.Fusion",
     ("text", "conversation", "people", "time"),
-    (OPTIONAL_K, ENCODER, DOWNLOAD, *COMMON, USE_CONTENT, USE_CONVERSATION, USE_PEOPLE, USE_TIME),
+    (OPTIONAL_K, ENCODER, DOWNLOAD, *COMMON, STRAYS, USE_CONTENT, USE_CONVERSATION, USE_PEOPLE, USE_TIME),
 )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.engine.corpus import as_corpus
+from analysis.engine.graph.levels import recut
 from analysis.engine.registry import build
 from analysis.engine.summaries.selectors import summarise
 from topicsite.progress import Progress, part, silent
@@ -25,11 +26,14 @@ def split_stories(
 ) -> list[StoryPart]:
     """Up to `k` stories, largest first, or as many as the posts suggest. Every post is in one.
 
-    This is Fusion run on these posts alone, with the encoder that needs no download.
+    This is Fusion run on these posts alone, with the encoder that needs no download. With no `k`, the
+    stories are its themes.
     """
     corpus = as_corpus(posts)
-    model = build("fusion", k=k, seed=seed, encoder="static")
+    model = build("fusion", k=k, seed=seed, encoder="static", strays="place")
     result = model.fit(corpus, progress=part(progress, 0, 0.8)).result_
+    if k is None and len(result.theme_names) > 1:
+        result = recut(corpus, result, len(result.theme_names))
     stories = []
     for topic, terms in enumerate(result.terms):
         progress("Choosing each story's best post", 0.8 + 0.2 * topic / len(result.terms))

@@ -109,7 +109,9 @@ def _settings(fitted: Run, plan: Plan | None = None) -> list[tuple[str, str]]:
     """In an experiment, every value that was tried; its k and seeds are stated once for all methods."""
     unsaid = {"download", *(("k", "seed") if plan else ())}
     said = []
-    for setting, (label, words) in zip(fitted.kind.settings, exhibits.settings_in_words(fitted), strict=True):
+    for setting, (label, words) in zip(
+        fitted.recorded_settings, exhibits.settings_in_words(fitted), strict=True
+    ):
         if setting.name == "encoder":
             words = encoder_in_words(fitted.settings["encoder"])
         elif plan and setting.name in plan.swept(fitted.method):

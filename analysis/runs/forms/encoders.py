@@ -34,6 +34,8 @@ class EncoderForm(forms.Form):
         required=False,
         help_text="No post leaves this server.",
     )
+    # Sent by a page whose button names the download that the chosen encoder needs.
+    download_named = forms.BooleanField(required=False)
 
     def __init__(
         self, version: Version, posts: int, is_administrator: bool, *args: Any, **kwargs: Any
@@ -50,6 +52,11 @@ class EncoderForm(forms.Form):
         if not is_administrator:
             del self.fields["other_encoder"]
 
+    @property
+    def downloads(self) -> dict[str, int | None]:
+        """The megabytes of each offered model that is not on the server."""
+        return {name: catalogue.download_megabytes(name) for name in self.missing}
+
     def _described(self, name: str, posts: int) -> str:
         words = f"{ENCODERS[name]}. About {duration(catalogue.estimated_seconds(name, posts))}"
         if name in self.missing:
@@ -59,6 +66,7 @@ class EncoderForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         encoder = data.get("other_encoder") or data.get("encoder") or self.suggested
+        data["download"] |= data["download_named"] and encoder in self.missing
         if not data["download"] and not catalogue.is_on_disk(encoder):
             self.add_error(
                 "download",

@@ -11,6 +11,7 @@ from analysis.runs.forms.launch import LaunchForm
 from analysis.runs.models import OFFERED
 from analysis.runs.windows import Window, by_calendar, by_count
 from topicsite.errors import InputError
+from topicsite.forms import NumberAsTyped
 
 COUNT = "count"
 CUTS = {
@@ -62,7 +63,9 @@ class ExperimentForm(LaunchForm):
         required=False,
         help_text="Topics are then derived in each window apart.",
     )
-    window_size = forms.IntegerField(label="Posts per window", min_value=10, initial=1000, required=False)
+    window_size = forms.IntegerField(
+        label="Posts per window", min_value=10, initial=1000, required=False, widget=NumberAsTyped
+    )
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

@@ -10,6 +10,7 @@ from django import forms
 from analysis.engine.registry import METHODS
 from analysis.engine.settings import Setting
 from topicsite.errors import InputError
+from topicsite.forms import NumberAsTyped
 
 YES, NO = "yes", "no"
 MOST_VALUES = 20
@@ -86,12 +87,7 @@ def _widget(setting: Setting) -> forms.Widget:
     if setting.choices:
         return forms.Select(choices=setting.choices.items())
     if setting.type in (int, float):
-        bounds = {
-            "min": setting.minimum,
-            "max": setting.maximum,
-            "step": "any" if setting.type is float else 1,
-        }
-        return forms.NumberInput({name: value for name, value in bounds.items() if value is not None})
+        return NumberAsTyped()
     return forms.TextInput()
 
 

@@ -125,7 +125,9 @@ class LaunchForm(forms.Form):
         if not self.selection.form.is_valid():
             raise forms.ValidationError("The filter on the posts has a fault, shown below.")
         if set(self.methods) & set(methods_with("encoder")) and not self.encoding.is_valid():
-            raise forms.ValidationError("The encoder needs a look, as shown below.")
+            raise forms.ValidationError(
+                [error for errors in self.encoding.errors.values() for error in errors]
+            )
         if not self.post_count:
             raise forms.ValidationError("No post matches the filter. Widen it.")
         if not self.errors:

@@ -41,7 +41,7 @@ def initial_from(run: Run) -> dict[str, Any]:
     values = {
         name: typed(run.settings[each.setting.name])
         for name, each in shared_settings(but=()).items()
-        if run.method in each.methods and each.setting.name != "download"
+        if run.method in each.methods and each.setting.name in run.settings.keys() - {"download"}
     }
     if "encoder" in run.settings and run.settings["encoder"] not in ENCODERS:
         values["other_encoder"] = values.pop("encoder")

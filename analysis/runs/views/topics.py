@@ -6,6 +6,7 @@ from analysis.engine.result import UNASSIGNED
 from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.results import CONFIDENCE_TENTH
 from analysis.runs.scoring import chosen_gold
+from analysis.runs.themes import Themes
 from analysis.runs.topic_posts import summary_of, top_lists
 from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_finished_run
@@ -17,10 +18,13 @@ from topicsite.projects.access import Request
 
 @dataset_view()
 def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
-    """A run's posts, or those of a `topic`, a `tenth` of confidence, a `gold` set or its `label`."""
+    """A run's posts, or those of a `theme`, `topic`, `tenth` of confidence, `gold` set or its `label`."""
     run = get_finished_run(dataset, run_id)
     topics = Topics(run)
-    if request.GET.get("topic") == str(UNASSIGNED):
+    themes = Themes(topics)
+    if theme := category_asked(request, themes):
+        chosen, title = themes.posts(theme), f"Posts of the theme “{theme}”"
+    elif request.GET.get("topic") == str(UNASSIGNED):
         chosen, title = topics.frame.filter(topic=UNASSIGNED), f"Unassigned posts of run {run.pk}"
     else:
         topic = category_asked(request, topics)
@@ -28,7 +32,7 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     if (tenth := request.GET.get("tenth", "")).isdecimal() and int(tenth) < 10:
         chosen = chosen.filter(pl.col("topic") != UNASSIGNED, int(tenth) == CONFIDENCE_TENTH)
         title += f", confidence {int(tenth) / 10} to {(int(tenth) + 1) / 10}"
-    chosen = topics.columns(chosen, "format" in request.GET)
+    chosen = themes.columns(chosen, "format" in request.GET)
     if request.GET.get("gold") and (gold := chosen_gold(request, list(dataset.gold_sets.all()))):
         labels = gold.categories
         label = category_asked(request, labels)
@@ -46,7 +50,7 @@ def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> 
     if topic.number != number:
         return redirect(topic)
     chosen = topics.posts(topic).sort("confidence", descending=True, maintain_order=True)
-    chosen = topics.columns(chosen, "format" in request.GET)
+    chosen = Themes(topics).columns(chosen, "format" in request.GET)
     context = {}
     if "format" not in request.GET or "exhibit" in request.GET:
         form = SummaryForm(request.GET.dict())

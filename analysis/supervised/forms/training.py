@@ -9,6 +9,7 @@ from analysis.supervised.links.pages import stored_pages
 from analysis.supervised.models import Classifier
 from annotation.datasets.models import Dataset
 from annotation.gold.models import GoldSet
+from topicsite.forms import NumberAsTyped
 from topicsite.projects.models import User
 
 MOST_LABELS = 200
@@ -42,7 +43,9 @@ class TrainingForm(forms.Form):
     test_percent = forms.IntegerField(
         label="Posts kept for the test (%)", min_value=5, max_value=50, initial=20, required=False
     )
-    seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, initial=0, required=False)
+    seed = forms.IntegerField(
+        min_value=0, max_value=2**31 - 1, initial=0, required=False, widget=NumberAsTyped
+    )
     compares_links = forms.BooleanField(
         label="Also compare with the text of linked pages added", required=False
     )

@@ -7,6 +7,7 @@ import pytest
 
 from analysis.bundle.rerunning import rerun
 from analysis.privacy.quotes import Quotes
+from analysis.runs.launching import launch_run
 from analysis.runs.models import Run, Score
 from annotation.datasets.models import HashKey, Post
 from annotation.judging.scoring import Results
@@ -184,6 +185,17 @@ def test_a_rerun_matches_and_names_the_score_that_does_not(marked):
     (odd,) = [each for each in outcomes if each.verdict != "match"]
     assert (odd.made, odd.verdict) == (score.run, "differ")
     assert odd.detail.startswith("NMI on gold 1 was")
+
+
+def test_a_rerun_names_a_changed_method_and_encoder(dataset, owner):
+    launch_run(dataset.current, owner.user, "fusion", {"k": 4, "encoder": "static"})
+    run = work_off()[0].run
+    del run.details["method_revision"]
+    run.details["encoder_revision"] = "older"
+    run.settings["k"] = 3
+    run.save()
+    (outcome,) = rerun(dataset.project)
+    assert "the method's revision was 1 and is 2; the encoder's revision was older and is" in outcome.detail
 
 
 def test_what_is_in_the_bin_stays_out(marked):

@@ -15,11 +15,11 @@ from django.urls import reverse
 
 from analysis.bundle import format
 from analysis.bundle.models import BundleImport
-from analysis.runs.launching import launch_run
+from analysis.runs.launching import launch_assignment, launch_recut, launch_run
 from analysis.runs.models import Run
 from analysis.runs.scoring import scores_of
 from annotation.datasets.models import Dataset
-from tests.building import work_off
+from tests.building import import_rows, work_off
 from tests.marked_project import bundle_of, members_of
 from topicsite.projects.models import Project, User
 from topicsite.stored.registry import rows_of, tables
@@ -65,6 +65,22 @@ def test_format_1_is_read_whole_and_its_scores_follow_from_its_files(outsider):
     assert scores_of([run], stored.gold)[run.pk].values == pytest.approx(stored.values)
     assert User.objects.count() == 2
     assert not project.coders.exclude(user=None).exists()
+
+
+def test_a_fusion_run_of_format_1_opens_is_cut_again_and_takes_new_posts(outsider):
+    send(outsider, FORMAT_1)
+    runs = rows_of(Run, outsider.user.memberships.get().project)
+    run = runs.filter(method="fusion", origin="fit").order_by("pk").first()
+    other = import_rows(run.dataset.project, [{"id": "new", "text": "The storm floods a road"}])
+    assert "revision 1" in outsider.get(run.get_absolute_url()).text
+    assert outsider.get(reverse("run_new", args=[run.dataset_id]), {"like": run.pk}).status_code == 200
+    launch_recut(run, 4, outsider.user)
+    launch_assignment(run, other.current, outsider.user, {}, encoder="static", download=False)
+    for job in work_off():
+        assert job.is_done, job.error
+        assert job.run.topics.first().terms
+        assert outsider.get(job.run.get_absolute_url()).status_code == 200
+    assert run.derived.filter(topic_count=4).exists()
 
 
 def test_one_that_was_unpacked_and_packed_again_in_its_folder_is_read(outsider):

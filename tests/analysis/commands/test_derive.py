@@ -19,6 +19,15 @@ def derive(posts, *options):
     return main(["derive", str(posts), "--out", str(posts.with_name("out.csv")), *options])
 
 
+def test_fusion_is_the_default_and_writes_each_posts_theme(posts, capsys):
+    assert derive(posts, "--encoder", "static") == 0
+    expected = build("fusion", encoder="static").fit(read_posts([posts])).result_
+    written = pl.read_csv(posts.with_name("out.csv"))
+    assert written.columns == ["id", "topic", "theme"]
+    assert written["theme"].to_list() == expected.post_themes.tolist()
+    assert f"Theme 0: {expected.theme_names[0]}" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("method", ["tnmijf", "lda", "time-only"])
 def test_the_command_writes_what_python_finds(posts, method):
     assert derive(posts, "--method", method, "-k", "4", "--seed", "2") == 0
@@ -28,7 +37,7 @@ def test_the_command_writes_what_python_finds(posts, method):
 
 
 def test_it_prints_the_terms_what_was_left_out_and_the_scores(posts, capsys):
-    derive(posts, "-k", "3", "--exclude", "goal,senate", "--exclude", "rain")
+    derive(posts, "--method", "tnmijf", "-k", "3", "--exclude", "goal,senate", "--exclude", "rain")
     shown = capsys.readouterr().out
     assert "flooding" in shown
     assert "Left out: #news (in 100% of posts), goal, rain, senate." in shown
@@ -37,7 +46,7 @@ def test_it_prints_the_terms_what_was_left_out_and_the_scores(posts, capsys):
 
 def test_a_file_of_texts_alone_gets_row_numbers_and_no_scores(posts, capsys):
     planted().select("text").write_csv(posts)
-    derive(posts, "-k", "3")
+    derive(posts, "-k", "3", "--encoder", "static")
     assert pl.read_csv(posts.with_name("out.csv"))["id"].to_list() == list(range(1, 151))
     assert "Purity" not in capsys.readouterr().out
 

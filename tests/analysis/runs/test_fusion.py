@@ -1,5 +1,7 @@
+import polars as pl
 import pytest
 from django.urls import reverse
+from django.utils.html import escape
 
 from analysis.engine.encoders import catalogue, static
 from analysis.runs import corpora
@@ -47,6 +49,37 @@ def test_nothing_is_downloaded_without_consent(owner, dataset):
     assert not Run.objects.exists()
     submit(owner, dataset, method="fusion", encoder="sentence", download="on")
     assert Run.objects.get().settings["download"] is True
+
+
+@pytest.mark.usefixtures("no_models")
+def test_the_first_launch_with_all_defaults_asks_for_the_download_on_its_button(owner, dataset):
+    page = owner.get(reverse("run_new", args=[dataset.pk])).text
+    assert "downloading the sentence model (92 MB)" in page.rpartition('<button class="primary"')[2]
+    assert '<input type="hidden" name="download_named" value="on">' in page
+    for encoder in ("sentence", "static"):
+        submit(owner, dataset, method="fusion", k="", encoder=encoder, download_named="on")
+    assert [run.settings["download"] for run in Run.objects.order_by("pk")] == [True, False]
+
+
+def test_a_k_that_is_no_number_reaches_the_server_and_is_refused(owner, dataset):
+    form = submit(owner, dataset, k="4-6").context["form"]
+    assert "not '4-6'" in form.errors["k"][0]
+    assert 'type="text"' in str(form["k"])
+
+
+def test_a_default_run_shows_its_topics_by_name_under_their_themes(owner, dataset):
+    run = finished_run(owner, dataset, k="", **FUSION)
+    response = owner.get(run.get_absolute_url())
+    themes = response.context["themes"]
+    assert 1 < len(themes) < run.topic_count
+    assert sum(theme.size for theme in themes) == run.post_count - run.details["unassigned"]
+    for theme in themes:
+        assert posts_behind(owner, themes.url(theme)) == theme.size
+        assert all(escape(topic.name) in response.text and topic.head.phrases for topic in theme.topics)
+    assert "In stable topics" in response.text
+    table = pl.read_csv(owner.get(run.posts_url(format="csv")).getvalue())
+    sizes = dict(table.filter(pl.col("theme") >= 0)["theme_name"].value_counts().rows())
+    assert sizes == {theme.name: theme.size for theme in themes}
 
 
 def test_only_the_administrator_may_name_a_folder(owner, dataset, tmp_path):

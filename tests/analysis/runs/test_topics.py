@@ -39,6 +39,14 @@ def test_merges_are_undone_step_by_step(owner, run):
     assert Topics(run).frame.equals(fitted)
 
 
+def test_a_merge_into_a_hidden_and_unnamed_topic_is_shown_and_keeps_the_name(owner, run):
+    organise(owner, run, hide=1, name_4="Floods", was_4="")
+    merge(owner, run, 1, 4)
+    assert (Topics(run).get(4).name, Topics(run).get(4).is_hidden) == ("Floods", False)
+    organise(owner, run, unmerge=4)
+    assert [topic.number for topic in Topics(run) if topic.name == "Floods"] == [4]
+
+
 def test_merging_the_same_topics_twice_changes_nothing(owner, run):
     merge(owner, run, 0, 1)
     assert "at least two topics" in merge(owner, run, 1, 0).text

@@ -18,10 +18,11 @@ from tests.shared_data import shared
         ("El trabajo que buscan los jóvenes", "es", "trabajo buscan jóvenes"),
         ("Είναι η κυβέρνηση ΚΑΙ οι εκλογές απο χθες", "el", "κυβέρνηση εκλογές χθες"),
         ("東京で地震がありました。ニュースです", "ja", "東京 地震 ニュース"),
-        ("北京大学", "zh", "北京 京大 大学"),
+        ("我们在北京学习人工智能", "zh", "北京 学习 人工 智能"),
         ("भारत में बाढ़", "hi", "भारत बाढ़"),
         ("مُحَمَّد", "ar", "مُحَمَّد"),
-        ("น้ำท่วม", "th", "น้ำท่วม"),
+        ("ฝนตกหนักมากที่กรุงเทพมหานคร", "th", "ฝน ตกหนัก กรุงเทพมหานคร"),
+        ("政府緊急会見", "ja", "政府 緊急 会見"),
         ("서울 지진", "ko", "서울 지진"),
         ("İSTANBUL için", "tr", "istanbul"),
     ],
@@ -66,6 +67,11 @@ def test_a_word_in_most_posts_is_a_keyword_unless_the_posts_are_few():
     texts = [f"#debate half{number % 2}" for number in range(30)]
     assert common_terms(texts) == {"#debate": 1}
     assert common_terms(texts[:5]) == {}
+
+
+def test_a_flood_of_one_text_makes_no_keywords_even_if_each_copy_has_a_code():
+    flood = [f"Claim your voucher code{number}x" for number in range(30)]
+    assert common_terms([*flood, "Late ferry", "Ferry cancelled", "Garden seeds", "Seeds to swap"]) == {}
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

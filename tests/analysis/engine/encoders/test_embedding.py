@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save_model
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 from scipy.special import erf, softmax
 
 from analysis.engine.corpus import as_corpus
@@ -28,7 +28,7 @@ def token_ids(folder, text):
     return [vocabulary[word] for word in text.split()]
 
 
-def plain_bert(folder, text):
+def hidden_states(folder, text):
     """The model in NumPy and full precision."""
     weights, ids = load_file(folder / "model.safetensors"), token_ids(folder, text)
 
@@ -54,7 +54,25 @@ def plain_bert(folder, text):
         x = norm(
             x + dense(wide * (1 + erf(wide / np.sqrt(2))) / 2, f"{layer}.output.dense"), f"{layer}.output"
         )
-    return x.mean(axis=0) / np.linalg.norm(x.mean(axis=0))
+    return x
+
+
+def unit(vector):
+    return vector / np.linalg.norm(vector)
+
+
+def plain_bert(folder, text):
+    return unit(hidden_states(folder, text).mean(axis=0))
+
+
+def write_json(file, content):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps(content))
+
+
+def with_modules(folder, *kinds):
+    modules = [{"path": f"{i}_{kind}", "type": f"models.{kind}"} for i, kind in enumerate(kinds, 1)]
+    write_json(folder / "modules.json", modules)
 
 
 def in_a_new_process(code, hub_cache):
@@ -67,6 +85,59 @@ def in_a_new_process(code, hub_cache):
 def test_the_quantised_graph_agrees_with_the_plain_model(tiny_bert):
     expected = np.array([plain_bert(tiny_bert, text) for text in TEXTS])
     assert embed(TEXTS, str(tiny_bert)) == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("config", "pool"),
+    [
+        ({"pooling_mode": "cls"}, lambda x: x[0]),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda x: x[0]),
+        ({"pooling_mode": "lasttoken"}, lambda x: x[-1]),
+        ({"pooling_mode_lasttoken": True}, lambda x: x[-1]),
+        ({"pooling_mode_weightedmean_tokens": True}, lambda x: x[0] + 2 * x[1] + 3 * x[2]),
+        ({"pooling_mode": ["mean", "max"]}, lambda x: np.append(x.mean(axis=0), x.max(axis=0))),
+    ],
+)
+def test_a_model_is_pooled_as_its_folder_says(tiny_bert, config, pool):
+    write_json(tiny_bert / "1_Pooling/config.json", config)
+    expected = unit(pool(hidden_states(tiny_bert, "rain goal pasta")))
+    assert embed(["rain goal pasta"], str(tiny_bert))[0] == pytest.approx(expected, abs=0.03)
+
+
+def test_a_dense_module_is_applied(tiny_bert):
+    rng = np.random.default_rng(0)
+    matrix, bias = rng.normal(0, 0.2, (8, 32)).astype("f"), rng.normal(size=8).astype("f")
+    with_modules(tiny_bert, "Pooling", "Dense", "Normalize")
+    write_json(tiny_bert / "1_Pooling/config.json", {"pooling_mode": "mean"})
+    write_json(tiny_bert / "2_Dense/config.json", {"activation_function": "torch.nn.modules.activation.Tanh"})
+    save_file({"linear.weight": matrix, "linear.bias": bias}, tiny_bert / "2_Dense/model.safetensors")
+    expected = unit(np.tanh(matrix @ hidden_states(tiny_bert, "rain goal").mean(axis=0) + bias))
+    assert embed(["rain goal"], str(tiny_bert))[0] == pytest.approx(expected, abs=0.03)
+
+
+def test_a_module_that_cannot_be_run_is_refused_by_name(tiny_bert):
+    with_modules(tiny_bert, "LSTM")
+    with pytest.raises(InputError, match="LSTM module is not supported"):
+        embed(["rain"], str(tiny_bert))
+
+
+def test_a_default_prompt_goes_before_each_text_and_so_does_e5s_prefix(tiny_bert):
+    prompted, prefixed = embed(["storm rain", "query: rain"], str(tiny_bert))
+    config = json.loads((tiny_bert / "config.json").read_text())
+    write_json(tiny_bert / "config.json", config | {"_name_or_path": "intfloat/e5-small-v2"})
+    assert np.array_equal(embed(["rain"], str(tiny_bert))[0], prefixed)
+    prompts = {"prompts": {"topic": "storm "}, "default_prompt_name": "topic"}
+    write_json(tiny_bert / "config_sentence_transformers.json", prompts)
+    assert np.array_equal(embed(["rain"], str(tiny_bert))[0], prompted)
+
+
+def test_a_changed_folder_has_another_revision_and_does_not_get_the_old_vectors(tiny_bert):
+    corpus = as_corpus(TEXTS)
+    corpus.cache = Cache()
+    revision, vectors = catalogue.revision(str(tiny_bert)), embed(corpus, str(tiny_bert))
+    write_json(tiny_bert / "1_Pooling/config.json", {"pooling_mode": "cls"})
+    assert catalogue.revision(str(tiny_bert)) != revision
+    assert not np.allclose(embed(corpus, str(tiny_bert)), vectors, atol=0.03)
 
 
 def test_a_folder_may_hold_an_onnx_export(tiny_bert):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analysis.engine.corpus import Corpus
-from analysis.engine.graph.levels import k_range, recut, topics_at
+from analysis.engine.graph.levels import k_range, recut
 from analysis.engine.metrics import score
 from analysis.engine.registry import build
 from tests.fusion_posts import SUBJECTS, labels, on_subjects
@@ -23,11 +23,11 @@ def test_the_fitted_level_is_the_result_itself(result):
     again = recut(CORPUS, result, 3)
     assert np.array_equal(again.topics, result.topics)
     assert np.array_equal(again.confidence, result.confidence)
-    assert again.terms == result.terms
+    assert (again.terms, again.names, again.trust) == (result.terms, result.names, result.trust)
 
 
 def test_every_level_has_k_topics_inside_those_of_the_level_above(result):
-    levels = [topics_at(result, k)[0] for k in k_range(result)]
+    levels = [recut(CORPUS, result, k).topics for k in k_range(result)]
     assert [len(set(topics)) for topics in levels] == list(k_range(result))
     assert len(levels) > 10
     assert all(score(coarse, fine)["purity"] == 1 for coarse, fine in pairwise(levels))
@@ -47,7 +47,7 @@ def test_a_result_can_be_cut_again(result):
 @pytest.mark.parametrize("k", [0, 1, 999])
 def test_a_k_outside_the_tree_is_refused(result, k):
     with pytest.raises(InputError, match="can be cut into 2 to"):
-        topics_at(result, k)
+        recut(CORPUS, result, k)
 
 
 def test_other_methods_have_no_levels():

@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -84,7 +84,7 @@ def test_any_tiny_corpus_gives_a_sound_result_or_a_plain_refusal(name, posts, k)
     try:
         result = build(name, k=k).fit(frame).result_
     except InputError:
-        return
+        reject()
     assert set(result.topics) - {-1} == set(range(len(result.terms)))
     assert 1 <= len(result.terms) <= k
     assert np.isfinite([*result.confidence, *result.loss]).all()

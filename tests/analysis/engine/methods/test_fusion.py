@@ -7,6 +7,7 @@ import pytest
 
 from analysis.engine.metrics import score
 from analysis.engine.registry import build
+from analysis.engine.result import STABLE
 from annotation.formats.record import Post
 from tests.fusion_posts import CHATTER, START, SUBJECTS, labels, on_subjects, wording
 from tests.shared_data import shared
@@ -43,7 +44,7 @@ def test_text_alone_gives_the_subjects():
 @pytest.mark.parametrize("count", [2, 3, 5])
 def test_it_picks_k_when_none_is_given(count):
     result = fit(on_subjects(list(SUBJECTS)[:count]), k=None)
-    assert len(result.terms) == result.details["k"] == count
+    assert len(result.theme_names) == count <= len(result.terms) == result.details["k"] < 2 * count
     assert result.details["k_was_chosen"]
 
 
@@ -146,7 +147,52 @@ def test_confidence_is_low_between_subjects_and_nil_with_no_evidence():
     assert (
         result.confidence[-1] == 0 < result.confidence[120:-1].mean() < 0.9 < result.confidence[:120].mean()
     )
-    assert result.topics.min() == 0
+    assert result.topics[-1] == -1
+
+
+def test_a_default_run_has_topics_within_themes():
+    rng, posts = np.random.default_rng(0), []
+    for name in ("weather", "football", "cooking"):
+        words = SUBJECTS[name].split()
+        for part in (0, 1):
+            own, common = " ".join(words[4 * part : 4 * part + 4]), " ".join(words[8:])
+            texts = {f"{wording(rng, own, 3)} {wording(rng, common, 2)}" for _ in range(40)}
+            posts += [Post(text, text, label=f"{name} {part}") for text in sorted(texts)]
+    result = fit(posts, None)
+    assert score(labels(posts), result.topics)["purity"] > 0.95
+    assert score([label.split()[0] for label in labels(posts)], result.post_themes)["nmi"] == pytest.approx(1)
+
+
+def test_strays_stay_unassigned_unless_k_is_given_or_they_are_placed():
+    strays = ["My violin lesson was cancelled", "Ancient pottery found in a cave", "The printer jammed again"]
+    texts = [post.text for post in on_subjects()] + strays
+    for result in (fit(texts, None), fit(texts, strays="leave")):
+        assert np.flatnonzero(result.topics < 0).tolist() == [120, 121, 122]
+    assert fit(texts).topics.min() == fit([*texts, ""], None, strays="place").topics.min() == 0
+
+
+def test_real_subjects_are_stable_and_arbitrary_parts_of_them_are_not():
+    real, arbitrary = ([each.stability for each in fit(on_subjects(each=100), k).trust] for k in (3, 15))
+    assert np.mean(arbitrary) < STABLE < 0.9 < min(real)
+
+
+def test_a_topic_says_if_it_is_mostly_one_author_or_one_text():
+    posts = [replace(post, author="ann") if post.label == "weather" else post for post in on_subjects()]
+    posts += [replace(posts[-1], id=str(number), author=str(number)) for number in range(60)]
+    result = fit(posts, use_people=False)
+    cautions = [result.trust[result.topics[post]].cautions for post in (0, 40, 80)]
+    assert cautions == [["mostly one author"], [], ["mostly one text"]]
+
+
+@pytest.mark.parametrize("k", [None, 3])
+def test_a_flood_of_one_text_keeps_its_words_and_a_topic_of_its_own(k):
+    ferry = ["The ferry to the island is late again", "Late ferry, long queue at the pier"]
+    ferry += ["Ferry cancelled, waiting at the pier"]
+    garden = ["Seed swap at the library garden", "Tomato seeds for the library garden swap"]
+    garden += ["Garden club swaps seeds on Saturday"]
+    result = fit(ferry + garden + ["Claim your free voucher prize now"] * 20, k)
+    assert score(list("aaabbb" + "c" * 20), result.topics)["nmi"] == pytest.approx(1)
+    assert "voucher" in result.names[0]
 
 
 def test_the_result_is_plain_arrays_and_json():
@@ -156,8 +202,11 @@ def test_the_result_is_plain_arrays_and_json():
     assert all(array.dtype.kind in "if" for array in result.arrays.values())
 
 
-@pytest.mark.parametrize("seed", range(36))
-def test_any_tiny_input_gives_k_topics_or_a_clear_error(seed):
+def test_any_tiny_input_gives_k_topics_or_a_clear_error():
+    assert sum(map(tiny_input_is_fitted, range(36))) > 18
+
+
+def tiny_input_is_fitted(seed):
     rng = np.random.default_rng(seed)
     texts = ["", "the", "😀", "http://a.b", "rain", "rain storm", "storm rain", "goal", "a late goal", "地震"]
     n = int(rng.integers(2, 12))
@@ -177,9 +226,10 @@ def test_any_tiny_input_gives_k_topics_or_a_clear_error(seed):
         result = fit(posts, k, **switches)
     except InputError as error:
         assert "at least" in str(error) or "nothing to go on" in str(error)  # noqa: PT017
-    else:
-        assert set(result.topics) == set(range(k or result.details["k"]))
-        assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
+        return False
+    assert set(result.topics) - {-1} == set(range(k or result.details["k"]))
+    assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
+    return True
 
 
 def test_copies_do_not_count_towards_k():
