@@ -1,5 +1,6 @@
 """Bring Django up in a process that manage.py did not start."""
 
+import atexit
 import gc
 import os
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ def loading() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.unfreeze)  # or SQLite would never be closed, and leave its last writes in the log
 
 
 @loading()
