@@ -169,6 +169,9 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 EMBEDDED_BROKER = None if env.str("CELERY_BROKER_URL", "") else HOME / "broker.sqlite3"
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{EMBEDDED_BROKER}"
+if CELERY_BROKER_URL.startswith("redis"):
+    # A worker that could not acknowledge its task, because Redis was away, would never ask for another.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False}
 CELERY_BROKER_HEARTBEAT = 0  # a solo worker sends none while it supervises a job
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
