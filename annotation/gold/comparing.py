@@ -4,7 +4,9 @@ from functools import cached_property
 
 from django.urls import reverse
 
-from annotation.gold.models import GoldSet
+from annotation.datasets.selection import Selection
+from annotation.gold.estimating import estimated_shares
+from annotation.gold.models import GoldSet, Source
 from annotation.stats.agreement import Agreement, measure
 from annotation.stats.votes import Votes
 from topicsite.exhibits.chart import Chart, count_heatmap
@@ -13,22 +15,34 @@ from topicsite.filters import percent
 
 
 def class_table(gold: GoldSet) -> Table:
+    how, shares = _shares(gold)
     rows = [
         [
             label,
             Cell(count, gold.posts_url(label=place)),
-            Cell(count / gold.post_count, text=percent(count / gold.post_count, 1)),
+            *(Cell(column[place], text=percent(column[place], 1)) for column in shares.values()),
             Cell(None, reverse("story_label", args=[gold.dataset_id, gold.number, place]), "Its best posts"),
         ]
         for place, (label, count) in enumerate(gold.classes)
     ]
-    return Table(
-        "labels",
-        "Labels",
-        "How many of the set's posts have each.",
-        ["Label", "Posts", "Share", "Summary"],
-        rows,
-    )
+    columns = ["Label", "Posts", *shares, "Summary"]
+    return Table("labels", "Labels", f"How many of the set's posts have each. {how}".strip(), columns, rows)
+
+
+def _shares(gold: GoldSet) -> tuple[str, dict[str, list[float]]]:
+    """A sentence, and columns. A sample holds all copies of its texts, so its own shares would mislead."""
+    if gold.sample:
+        drawn_from = Selection(gold.version, gold.sample["filter"])
+        if found := estimated_shares(gold, drawn_from):
+            search = drawn_from.description
+            posts = f"the posts that match “{search}”" if search else "all of the dataset's posts"
+            columns = {"Estimated share": found.share, "95 % from": found.low, "95 % to": found.high}
+            how = f"The share is that of {posts}, allowing for each text's chance of being drawn."
+            return how, {name: column.tolist() for name, column in columns.items()}
+    own = [count / gold.post_count for _, count in gold.classes]
+    if gold.source == Source.CODERS:
+        return "Its shares are no estimate of the dataset's.", {"Share of the set": own}
+    return "", {"Share": own}
 
 
 class Comparison:
