@@ -4,13 +4,13 @@ An answer belongs to a text, a question and a coder: of several, the latest coun
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from annotation.labelling.models import Round, Slot, Status, Verdict, about_items_of
-from annotation.labelling.pool import Done, Pool, in_batches
+from annotation.labelling.pool import Change, Done, Pool, in_batches
 from annotation.labelling.scheme import Question
 from topicsite.projects.models import User
 
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """It `stands` for as long as the coders differ as they did when it was made."""
+    """It `stands` until the coders first cease to differ as they did when it was made."""
 
     value: Value
     stands: bool
@@ -48,11 +48,8 @@ class Answers:
     def in_order(self) -> list[Answer]:
         merged = cache(self.question.merged)
         latest: dict[tuple[int, str], Answer] = {}
-        for item, slot in self.pool.done:
-            given = (slot.answers or {}).get(self.question.id)
-            if given is None or slot.status != Status.LABELLED:
-                continue
-            answer = Answer(item, slot.coder, merged(tuple(given)), tuple(given), slot.was_blind, slot)
+        for item, slot, given in self._given():
+            answer = Answer(item, slot.coder, merged(given), given, slot.was_blind, slot)
             if earlier := latest.get((item, slot.coder)):
                 if earlier.value == answer.value:
                     continue
@@ -65,6 +62,30 @@ class Answers:
                 del latest[item, slot.coder]
             latest[item, slot.coder] = answer
         return list(latest.values())
+
+    def _given(self) -> list[tuple[int, Done, Value]]:
+        """Every answer, oldest first, with its text's item.
+
+        A slot has the time of its last save, which may have been for another question. Where that could
+        decide between a coder's answers, the history gives the answer's own time.
+        """
+        given = [
+            (item, slot, tuple(slot.answers[self.question.id]))
+            for item, slot in self.pool.done
+            if slot.status == Status.LABELLED and slot.answers and self.question.id in slot.answers
+        ]
+        if len(self.pool.sources) < 2:
+            return given
+        times = Counter((item, slot.coder) for item, slot, _ in given)
+        unsure = {
+            item for item, slot, _ in given if times[item, slot.coder] > 1 and len(slot.answers or ()) > 1
+        }
+        changes = self.pool.changes(unsure, self.question.id).values()
+        given_at = {(change.item, change.coder): change.at for each in changes for change in each}
+        for place, (item, slot, value) in enumerate(given):
+            if at := given_at.get((slot.item, slot.coder)):
+                given[place] = item, slot._replace(answered_at=at), value
+        return sorted(given, key=lambda each: each[1].answered_at)
 
     @cached_property
     def by_item(self) -> dict[int, dict[str, Value]]:
@@ -122,18 +143,35 @@ class Answers:
             given.order_by("pk").values_list("item__post", "value", "votes", "decided_by", "decided_at")
         )
         asked = self.pool.asking(post for post, *_ in rows)
-        found: dict[int, Decision] = {}
+        last: dict[int, tuple[list[str], list[list[str]] | None, int | None, datetime]] = {}
         for post, value, votes, by, at in rows:
             if post in asked:
                 item = asked[post][0].item
-                found.pop(item, None)
+                last.pop(item, None)
                 if value is not None:
-                    found[item] = Decision(self.question.merged(value), self._differ_so(item, votes), by, at)
+                    last[item] = value, votes, by, at
+        worked_on_since = {
+            item for item, slot in self.pool.done if item in last and slot.answered_at > last[item][-1]
+        }
+        changes = self.pool.changes(worked_on_since, self.question.id)
+        found = {}
+        for item, (value, votes, by, at) in last.items():
+            states = [set(self.by_item.get(item, {}).values()), *self._votes_after(at, changes.get(item, []))]
+            stands = all(self._differ_so(state, votes) for state in states)
+            found[item] = Decision(self.question.merged(value), stands, by, at)
         return found
 
-    def _differ_so(self, item: int, votes: Iterable[list[str]] | None) -> bool:
-        today = set(self.by_item.get(item, {}).values())
-        return len(today) > 1 and (votes is None or today == set(map(self.question.merged, votes)))
+    def _votes_after(self, moment: datetime, changes: list[Change]) -> Iterator[set[Value]]:
+        """A text's different answers, as each one that was given after that moment left them."""
+        latest = {}
+        for change in changes:
+            if change.value is not None:
+                latest[change.coder] = self.question.merged(change.value)
+                if change.at > moment:
+                    yield set(latest.values())
+
+    def _differ_so(self, given: set[Value], votes: Iterable[list[str]] | None) -> bool:
+        return len(given) > 1 and (votes is None or given == set(map(self.question.merged, votes)))
 
     @cached_property
     def verdicts(self) -> dict[int, Value]:

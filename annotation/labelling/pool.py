@@ -5,7 +5,7 @@ rounds' items that asks it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import polars as pl
 
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
-from annotation.labelling.models import Draw, Item, Round, Slot
+from annotation.labelling.models import LATE, Draw, Item, Label, Round, Slot
 from annotation.stats.sampling import TEXT
 
 BATCH = 10_000
@@ -44,6 +44,15 @@ class Done(NamedTuple):
     codebook_version: int
     was_blind: bool
     unblinded_at: datetime | None
+
+
+class Change(NamedTuple):
+    """A coder's answer to a round's item became `value`, which is None after a skip or an undo."""
+
+    item: int
+    coder: str
+    value: list[str] | None
+    at: datetime
 
 
 _DONE = ("item", "seat__round", "item__post", "seat__coder__name", *Done._fields[4:-1], "seat__unblinded_at")
@@ -115,6 +124,21 @@ class Pool:
     def items(self) -> dict[int, list[Asked]]:
         """All that ask each text on which work was done."""
         return {asked[0].item: asked for asked in self._asked.values()}
+
+    def changes(self, items: Collection[int], question: str) -> dict[int, list[Change]]:
+        """For each of these texts, the saves that changed an answer to the question, oldest first."""
+        text_of = {slot.item: item for item, slot in self.done if item in items}
+        saves = Label.objects.filter(question__in=(question, "")).exclude(status=LATE)
+        rows = saves.values_list("answered_at", "pk", "item", "coder__name", "value")
+        held: dict[tuple[int, str], list[str] | None] = {}
+        found = defaultdict(list)
+        for at, _, item, coder, value in sorted(
+            row for keys in in_batches(text_of) for row in rows.filter(item__in=keys)
+        ):
+            if held.get((item, coder)) != value:
+                held[item, coder] = value
+                found[text_of[item]].append(Change(item, coder, value, at))
+        return found
 
     def item_of(self, post: int) -> int | None:
         """For the post of a finished slot."""
