@@ -64,6 +64,10 @@ class Mark(models.Model):
     def title(self) -> str:
         return bin_of(self.result).safe_title(self.result)
 
+    @property
+    def noun(self) -> str:
+        return bin_of(self.result).noun
+
 
 def about(model: Any, key: int) -> dict[str, int]:
     table = stored_as(model).table

@@ -35,7 +35,7 @@ class GoldSet(models.Model):
     masked_hashtags = models.JSONField(default=list)
     # For a probability sample that was coded in full: its `filter`, whether it was drawn `by_copies`, and
     # how many texts were `drawn`, `certain` (taken from earlier rounds), `skipped` and `piloted` (left out
-    # and uncoded) when it was frozen. Otherwise None, and shares cannot be estimated from the set.
+    # and uncoded), with the last two's keys under `uncoded`. Otherwise None, and it gives no shares.
     sample = models.JSONField(null=True)
     sample_objection = models.TextField(blank=True, db_default="")
     file = models.CharField(max_length=200)

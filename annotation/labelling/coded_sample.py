@@ -60,7 +60,7 @@ def coded_sample(answers: Answers, rule: str) -> CodedSample:
     whole = answers if len(rounds) == 1 and not earlier else Answers([*earlier, round_], answers.question)
     values, skipped = settled(whole, rule), _skipped(whole)
     drawn = asked_texts(whole, round_)
-    certain, piloted = _left_out(whole, round_, earlier) if design.skip_asked else (drawn.clear(), 0)
+    certain, piloted = _left_out(whole, round_, earlier) if design.skip_asked else (drawn.clear(), [])
     texts = pl.concat([drawn, certain])
     if len(rounds) > 1:
         held = answers.pool.asking(texts["asked"])
@@ -86,13 +86,17 @@ def coded_sample(answers: Answers, rule: str) -> CodedSample:
         raise NoSampleError(
             f"“{round_}” left out {len(certain):,} texts that earlier rounds asked. Of those, {fault}."
         )
+    uncoded = {
+        "skipped": [key for item, key in texts["item", "asked"].rows() if item in skipped],
+        "piloted": piloted,
+    }
     facts = {
         "filter": design.filter,
         "by_copies": design.by_copies,
         "drawn": round_.item_count,
         "certain": len(certain),
-        "piloted": piloted,
-        "skipped": sum(item in skipped for item in texts["item"]),
+        **{kind: len(keys) for kind, keys in uncoded.items()},
+        "uncoded": uncoded,
     }
     return CodedSample(round_, texts, values, facts)
 
@@ -108,8 +112,8 @@ def _earlier(round_: Round) -> list[Round]:
     return list(before.order_by("pk")) if Design(**round_.design).skip_asked else []
 
 
-def _left_out(answers: Answers, round_: Round, earlier: list[Round]) -> tuple[pl.DataFrame, int]:
-    """Those that main rounds asked, in the columns of `asked_texts`, and how many only a pilot did."""
+def _left_out(answers: Answers, round_: Round, earlier: list[Round]) -> tuple[pl.DataFrame, list[int]]:
+    """Those that main rounds asked, in the columns of `asked_texts`, and the keys that only a pilot did."""
     design, texts = Design(**round_.design), texts_of(round_.dataset.current)
 
     def asked_by(rounds: list[Round]) -> pl.Expr:
@@ -137,7 +141,7 @@ def _left_out(answers: Answers, round_: Round, earlier: list[Round]) -> tuple[pl
             )
     certain = left_out.filter(~pl.col("key").is_in(list(piloted)))
     items = pl.Series([asked[key][0].item for key in certain["key"]], dtype=pl.Int64)
-    return certain.select(item=items, asked="key", probability=pl.lit(1.0), stratum="stratum"), len(piloted)
+    return certain.select(item=items, asked="key", probability=pl.lit(1.0), stratum="stratum"), list(piloted)
 
 
 def _require_all(round_: Round, found: int, texts: int) -> None:

@@ -19,7 +19,7 @@ from annotation.labelling.models import Label, Verdict
 from annotation.labelling.scheme import Scheme
 from tests.analysis.report.reading import Downloaded
 from tests.building import import_rows, work_off
-from tests.labelling import Desk, new_round, results_url
+from tests.labelling import Desk, add_question, new_round, results_url
 from topicsite.cli import main
 
 ANN = ["red", "green", "red", "green", "red", "red"]
@@ -205,6 +205,28 @@ def test_a_decision_lapses_when_its_coders_come_to_agree(owner, posts, disputed)
     assert "Lapsed" in owner.get(results_url("adjudicate", disputed)).text
 
 
+def test_a_lapsed_decision_stays_lapsed_when_the_same_disagreement_returns(owner, posts, disputed):
+    for label in ("green", "red"):
+        upload(owner, posts, "x.csv", f"item,coder,label\n1,ann,{label}\n")
+    assert (counted(posts).verdicts, len(counted(posts).undecided)) == ({}, 1)
+    decide(owner, disputed, "green")
+    assert by_id(freeze(owner, disputed))["1"] == "green"
+
+
+def test_answering_an_added_question_does_not_renew_a_posts_older_answers(owner, posts):
+    first = new_round(owner, posts, [owner], draw="first", size=1, coders_a_post=1)
+    Desk(owner, first).label(["red"])
+    again = {"draw": "first", "size": 1, "coders_a_post": 1, "codebook": first.codebook_id}
+    Desk(owner, new_round(owner, posts, [owner], **again)).label(["green"])
+    add_question(first)
+    desk = Desk(owner, first)
+    (card,) = desk.cards()
+    for saved, counts in (("red", "green"), ("blue", "blue")):
+        assert desk.send(desk.save(card, saved, "yes"))["refused"] == []
+        answers = counted(posts)
+        assert [answers.question.named(each.value) for each in answers.in_order] == [counts]
+
+
 def test_another_disagreement_is_asked_anew_but_one_more_vote_is_not(owner, posts, disputed):
     upload(owner, posts, "x.csv", "item,coder,label\n1,cy,green\n")
     assert counted(posts).undecided == []
@@ -328,13 +350,32 @@ def test_answers_from_another_round_complete_a_sample(owner, coder, analyst, pos
 
 def test_an_erasure_makes_a_frozen_sample_smaller(owner, posts):
     round_ = new_round(owner, posts, [owner], size=30, coders_a_post=1)
-    Desk(owner, round_).label(["red"] * 30)
+    desk = Desk(owner, round_)
+    cards = {card["post"]["text"]: card for card in desk.cards()}
+    desk.send(
+        desk.save(cards.pop("post 8"), status="skipped"), *(desk.save(c, "red") for c in cards.values())
+    )
     gold = freeze(owner, round_)
-    owner.post(reverse("erase", args=[posts.pk]), {"source_id": "7"})
-    work_off()
-    gold.refresh_from_db()
-    assert gold.sample_size == 29
-    assert "about 29 distinct texts" in Downloaded(owner, posts).words
+    for post, size, skipped in (("7", 29, 1), ("8", 28, 0)):
+        receipt = owner.post(reverse("erase", args=[posts.pk]), {"source_id": post}).url
+        work_off()
+        gold.refresh_from_db()
+        assert (gold.sample_size, gold.sample["skipped"]) == (size, skipped)
+        assert "Gold 1: Gold</a></td><td>Gold set<" in owner.get(receipt).text
+    assert "about 28 distinct texts" in Downloaded(owner, posts).words
+
+
+def test_a_samples_page_gives_the_datasets_shares_and_not_those_of_its_own_copies(owner, project):
+    dataset = import_rows(project, [{"id": str(i), "text": f"post {max(i, 99)}"} for i in range(400)])
+    round_ = new_round(owner, dataset, [owner], size=40, coders_a_post=1)
+    desk = Desk(owner, round_)
+    desk.send(
+        *(desk.save(card, "red" if card["post"]["text"] == "post 99" else "green") for card in desk.cards())
+    )
+    page = owner.get(freeze(owner, round_).get_absolute_url())
+    _, count, share, low, high, _ = page.context["classes"].rows[0]
+    assert (count.value, share.value) == (100, pytest.approx(0.25))
+    assert low.value <= 0.25 <= high.value < 0.4
 
 
 def test_a_text_waits_for_its_coders_answers_to_a_question_that_was_added(owner, coder, posts):
