@@ -5,15 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import islice
-from operator import attrgetter
+from itertools import groupby, islice
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from annotation.formats import limits
 from annotation.formats.changes import Changes
-from annotation.formats.copies import Copies
+from annotation.formats.copies import Copies, merged
 from annotation.formats.files import PostFile
-from annotation.formats.ids import ID_FIELDS, IdMaker, ZeroedIds, drop_rounded, time_of_tweet
+from annotation.formats.identity import REUSED, Identity, Register, rename
+from annotation.formats.ids import (
+    ID_FIELDS,
+    MADE_ID,
+    SPREADSHEET_DIGITS,
+    IdMaker,
+    ZeroedIds,
+    drop_rounded,
+    time_of_tweet,
+)
 from annotation.formats.platforms.reddit import REMOVED
 from annotation.formats.record import Post
 from annotation.formats.report import Report
@@ -42,12 +51,12 @@ class Survey:
 
     def observe(self, file: PostFile, batch: Batch, report: Report) -> None:
         for line, post in batch:
-            is_new = self.copies.observe(file.source.name, line, post)
+            self.copies.observe(file.source.name, line, post)
             if post.extra:
                 if not post.extra.keys() <= report.extra_columns.keys():
                     report.extra_columns.update(dict.fromkeys(post.extra))
                 self.changes.observe(post)
-            if is_new and post.text.startswith("RT @") and file.may_hide_retweets:
+            if post.text.startswith("RT @") and file.may_hide_retweets and not post.is_context:
                 if not post.retweet_of:
                     self.unlinked.append((post.id, "", post.text, post.created_at))
                 elif not file.is_verbatim:
@@ -87,6 +96,7 @@ class Collection:
             if self.has_tweet_ids.get(number) is None:
                 self.has_tweet_ids[number] = file.is_twitter
         self._drop_zeroed_ids()
+        self._reconcile_ids()
         self.survey.changes.settle(self.survey.copies.marks, self.report.deleted_ids)
 
     def posts(self, progress: Progress) -> Iterator[Post]:
@@ -101,7 +111,7 @@ class Collection:
             posts = self.survey.changes.applied(posts, report)
             for post in posts:
                 if post.text.startswith("RT @") and file.may_hide_retweets:
-                    _join_original(post, links, originals, file.is_verbatim, report)
+                    join_original(post, links, originals, file.is_verbatim, report)
                     report.retweets += not post.retweet_of
                 if post.created_at is None and self.has_tweet_ids[number]:
                     _take_time_from_id(post, report)
@@ -111,7 +121,7 @@ class Collection:
                     report.tally(
                         "Posts whose text was removed" if "removed" in post.extra else "Posts with no text"
                     )
-            _complete(posts)
+            complete(posts)
             if len(labels) < _LABELS_COMPARED:
                 labels.update(post.label for post in posts)
             report.posts += len(posts)
@@ -131,7 +141,7 @@ class Collection:
         for _, batch in self.spool if copies.contexts else ():
             posts = [post for _, post in batch if post.is_context and copies.take_context(post)]
             posts = self.survey.changes.applied(posts, Report())
-            _complete(posts)
+            complete(posts)
             yield from posts
 
     def _batches(self, file: PostFile) -> Iterator[tuple[Batch, int]]:
@@ -181,9 +191,47 @@ class Collection:
                 post.id = post.id or makers[number].make(post)
             self.survey.observe(self.files[number], batch, self.report)
 
+    def _reconcile_ids(self) -> None:
+        """Give a post one id in all the files, and give no two posts the same."""
+        if len(self.files) < 2 or not self._may_disagree_on_ids():
+            return
+        register, found = Register(), {}
+        for number, batches in groupby(self.spool, itemgetter(0)):
+            posts = (post for _, batch in batches for _, post in batch if not post.is_context)
+            found[number] = register.add(map(Identity.of, posts))
+        renamed = {
+            number: {given: post.id for given, post in posts.items() if given != post.id}
+            for number, posts in found.items()
+        }
+        if register.reused:
+            self.report.tally(REUSED, register.reused[0].id, len(register.reused))
+        if any(renamed.values()):
+            self.survey = Survey()
+            for number, batch in self.spool.edit():
+                for _, post in batch:
+                    rename(post, renamed[number])
+                self.survey.observe(self.files[number], batch, self.report)
+
+    def _may_disagree_on_ids(self) -> bool:
+        copies = self.survey.copies
+        if copies.later or any(map(MADE_ID.match, copies.marks)):
+            return True
+        zeroed = {key for each in self.zeroed for key in each.zeroed["id"]}
+        starts = {key[:SPREADSHEET_DIGITS] for key in zeroed}
+        return any(key[:SPREADSHEET_DIGITS] in starts and key not in zeroed for key in copies.marks)
+
     def _candidates(self) -> Iterator[tuple[str, str, str, datetime | None]]:
-        values = self.spool.values("id", "author", "text", "created_at", "retweet_of")
-        return (each[:4] for each in values if not each[4])
+        """Copies of a post count as one, since one may have its author and another its whole text."""
+        copied: dict[str, Post] = {}
+        for key, author, text, sent, link in self.spool.values(
+            "id", "author", "text", "created_at", "retweet_of"
+        ):
+            if key in self.survey.copies.later:
+                copy = Post(key, text, sent, author, retweet_of=link)
+                copied[key] = merged(copied[key], copy)[0] if key in copied else copy
+            elif not link:
+                yield key, author, text, sent
+        yield from ((p.id, p.author, p.text, p.created_at) for p in copied.values() if not p.retweet_of)
 
     def _originals(self, ids: set[str]) -> dict[str, Post]:
         """The content of these posts, from the longest copy of each."""
@@ -202,7 +250,7 @@ class Collection:
         return found
 
 
-def _complete(posts: list[Post]) -> None:
+def complete(posts: list[Post]) -> None:
     """Fill in what the source did not give."""
     for post in posts:
         text = post.text
@@ -218,6 +266,23 @@ def _complete(posts: list[Post]) -> None:
         languages = dict(zip(texts, detect_languages(texts), strict=True))
         for post in posts:
             post.language = post.language or languages[post.text]
+
+
+def as_given(posts: list[Post]) -> list[Post]:
+    """Copies of finished posts, less what `complete` would fill in, and less a time taken from an id."""
+    languages = detect_languages([post.text for post in posts]) if posts else []
+    return [
+        replace(
+            post,
+            created_at=None if post.time_is_from_id else post.created_at,
+            time_is_from_id=False,
+            language="" if post.language == language else post.language,
+            mentions=() if post.mentions == mentions(post.text) else post.mentions,
+            hashtags=() if post.hashtags == hashtags(post.text) else post.hashtags,
+            urls=() if post.urls == urls(post.text) else post.urls,
+        )
+        for post, language in zip(posts, languages, strict=True)
+    ]
 
 
 def _may_be_beyond_limits(posts: list[Post]) -> bool:
@@ -250,7 +315,7 @@ def _take_time_from_id(post: Post, report: Report) -> None:
         report.tally("Missing times taken from the tweet's id")
 
 
-def _join_original(
+def join_original(
     post: Post, links: dict[str, str], originals: dict[str, Post], is_verbatim: bool, report: Report
 ) -> None:
     if not post.retweet_of and post.id in links:

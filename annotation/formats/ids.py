@@ -13,6 +13,7 @@ from annotation.formats.record import Post
 from annotation.formats.report import Report
 
 ID_FIELDS = ("id", "reply_to", "retweet_of", "quote_of")
+MADE_ID = re.compile(r"^post-[0-9a-f]{20}(?:-[0-9]+)?$")
 ROUNDED_IDS = "Ids that a spreadsheet has rounded, so the posts got new ones"
 ROUNDED_LINKS = "Links to a rounded id, left out"
 
@@ -26,7 +27,7 @@ _DRESSED = re.compile(
     r"""="\d+"|(?:['"]|ID:? ?)\d{15,}['"]?|[０-９]+"""
     r"|[1-9]\d{0,2}(?:(?:[,' \xa0\u202f]\d{3})+|(?:\.\d{3}){4,})"
 )
-_SPREADSHEET_DIGITS = 15
+SPREADSHEET_DIGITS = 15
 _LONG_ID = 17
 
 
@@ -57,7 +58,7 @@ def exact_id(value: str) -> str | None:
 
 def is_rounded(value: str) -> bool:
     """Whether it looks so. Only a whole column tells for sure, as `ZeroedIds` explains."""
-    return exact_id(value) is None or _ends_in_zeros(value)
+    return exact_id(value) is None or ends_in_zeros(value)
 
 
 def drop_rounded(post: Post, field: str, report: Report, place: str) -> None:
@@ -81,8 +82,8 @@ class IdMaker:
         return f"post-{digest.hex()}" + (f"-{copy}" if copy > 1 else "")
 
 
-def _ends_in_zeros(value: str) -> bool:
-    return len(value) >= _LONG_ID and value.isdigit() and not value[_SPREADSHEET_DIGITS:].strip("0")
+def ends_in_zeros(value: str) -> bool:
+    return len(value) >= _LONG_ID and value.isdigit() and not value[SPREADSHEET_DIGITS:].strip("0")
 
 
 class ZeroedIds:
@@ -104,7 +105,7 @@ class ZeroedIds:
                 value for value in filter(None, map(attrgetter(field), posts)) if len(value) >= _LONG_ID
             ]
             self.long_ids[field] += len(values)
-            self.zeroed[field].update([v for v in values if v[-2:] == "00" and _ends_in_zeros(v)])
+            self.zeroed[field].update([v for v in values if v[-2:] == "00" and ends_in_zeros(v)])
         zeroed = self.zeroed["id"]
         for post in [post for post in posts if post.id in zeroed]:
             content = hash((post.text, post.author.casefold(), post.created_at))

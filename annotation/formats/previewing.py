@@ -44,6 +44,8 @@ class Preview:
     """A sentence for each platform whose files have no columns to choose."""
     posts: list[Post] = field(default_factory=list)
     """Until the questions are answered, their times are read as UTC and month first."""
+    all_read: list[Post] = field(default_factory=list)
+    deleted_ids: set[str] = field(default_factory=set)
     questions: list[Question] = field(default_factory=list)
     problem: str = ""
     rejected: list[Rejected] = field(default_factory=list)
@@ -121,7 +123,7 @@ def _look(paths: list[Path], options: ReadOptions) -> Preview:
             result.problem = str(error)
         else:
             posts = list(collection.posts(silent))
-            result.posts = posts[:POSTS_SHOWN]
+            result.posts, result.all_read, result.deleted_ids = posts[:POSTS_SHOWN], posts, report.deleted_ids
             result.is_partial = (
                 collection.count + report.rejected_count >= _ROWS_READ or len(files) == _FILES_READ
             )

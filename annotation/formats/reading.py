@@ -14,6 +14,10 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 
 
+class NoPostsError(InputError):
+    pass
+
+
 def read_posts(
     paths: Paths,
     options: ReadOptions | None = None,
@@ -34,7 +38,7 @@ def read_posts(
         before = report.posts
         yield from collection.posts(part(progress, 0.3, 1))
         if report.posts == before:
-            raise InputError(no_posts_message(given, report))
+            raise NoPostsError(no_posts_message(given, report))
         if context:
             yield from collection.context_posts()
 
