@@ -25,7 +25,7 @@ from annotation.datasets.sample import sample_rows
 from annotation.judging import importing
 from annotation.judging.models import StudyStory, Task
 from annotation.labelling.models import Coder, Item, Label, Slot
-from tests.building import work_off
+from tests.building import import_file, work_off
 from tests.in_process import LocalVisitor
 from tests.whole_project import WholeProject, crawl
 from topicsite.projects.membership import first_account_path
@@ -90,7 +90,18 @@ def build():
     owner.get(whole.run)  # scores it
     keep(dataset.splits.get(), {0: "A part", 1: "Another"})
     _plant(dataset)
+    _grow(whole)
     return whole
+
+
+def _grow(whole):
+    """A second version completes the last posts, and a table about authors is joined."""
+    fuller = "".join(json.dumps(row | {"likes": "3"}) + "\n" for row in marked_rows()[-12:])
+    notice = json.dumps({"delete": {"status": {"id_str": "5550000000000000099"}}})
+    for content in (fuller, notice):
+        assert import_file(whole.data.project, content.encode(), "more.jsonl", whole.data).job.is_done
+    table = f"account,party,friend\n{AUTHOR},zqplace party,\nbystander_1,Green,@{AUTHOR}\n"
+    whole.owner.post(whole.dataset + "columns/", {"join": ""}, files={"file": ("people.csv", table.encode())})
 
 
 def _other_hashtags(dataset):

@@ -62,7 +62,7 @@ def test_a_results_own_folder_is_in_the_one_that_it_declares():
 def test_a_bundle_leaves_out_only_the_sites_own_affairs():
     assert {each.model.__name__ for each in registry() if each.to_project and not each.table} == {
         "Membership", "Invitation", "Job", "Upload", "HashKey", "Tombstone", "Sighting", "CachedArray",
-        "Erasure", "Bundle",
+        "Erasure", "Bundle", "DeletionNotice",
     }  # fmt: skip
 
 
@@ -72,13 +72,13 @@ def test_the_manual_lists_the_tables_of_a_bundle_in_their_order():
     assert places == sorted(places)
 
 
-def test_only_posts_and_model_labels_have_parts_of_posts():
-    """Erasure and bundles treat these two by hand, so a third would need code."""
+def test_only_posts_authors_and_model_labels_have_parts_of_posts():
+    """Erasure and bundles treat these by hand, so another would need code."""
     holders = {field.model.__name__ for field, shape in STATED if POST in leaves(shape)}
     framed = {
         field.model.__name__ for field, shape in STATED if POST in getattr(shape, "contents", {}).values()
     }
-    assert (holders, framed) == ({"Post"}, {"ModelLabels"})
+    assert (holders, framed) == ({"Post", "EarlierCopy", "Author"}, {"ModelLabels"})
 
 
 @pytest.mark.parametrize("value", [{"new": "a post"}, {"new": [["a post", 1]]}, {"new": {"a post": 1}}])

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Any
 
+import orjson
 import polars as pl
 from django.db.models import Field
 
@@ -16,8 +17,8 @@ from analysis.bundle.archive import Reader
 from analysis.bundle.format import MOST_VERSIONS
 from analysis.bundle.models import Form
 from analysis.bundle.values import FAULTS, Column, Values, cleaned, refusal, refusing_faults_in
-from annotation.datasets import storing, versioning
-from annotation.datasets.models import Dataset, Post, Version
+from annotation.datasets import history, storing, versioning
+from annotation.datasets.models import Author, Dataset, Post, PostFields, Version
 from annotation.formats import limits, record
 from topicsite import bulk, files
 from topicsite.errors import InputError
@@ -29,6 +30,7 @@ from topicsite.stored.registry import Stored, Table, require, tables
 from topicsite.stored.shapes import KEY, Arrays, Frame
 
 BATCH = 5000
+_CONTENT = set(storing.COLUMNS) - {"dataset_id", "version", "source_id", "created_at", "extra"}
 
 
 class Import:
@@ -80,7 +82,10 @@ class Import:
                     given = {field_of.get(name, name): value for name, value in given.items()}
                 if unknown := given.keys() - columns.keys():
                     raise ValueError(f"there is no column {min(unknown)[:40]!r}")
-                given = _post_fields(given) if model is Post else given
+                if issubclass(model, PostFields):
+                    given = _post_fields(given)
+                elif model is Author:
+                    given = given | {"extra": orjson.dumps(_cells(given)).decode()}
                 made.append(tuple([read(given) for read in readers]))
             except FAULTS as error:
                 raise refusal(f"{table.path}, line {line}", error) from error
@@ -157,27 +162,27 @@ class Import:
             versions: list[Version] = list(dataset.versions.order_by("number"))
             if not 0 < len(versions) <= MOST_VERSIONS or not versions[0].number:
                 raise ValueError(f"a dataset must have from 1 to {MOST_VERSIONS:,} versions")
-            for version in versions:
-                versioning.store(version, versioning.posts_of(version))
+            versioning.store_from_rows(versions)
             with self.writing():
                 Version.objects.bulk_update(versions, versioning.STORED_FIELDS)
-                storing.delete_after(dataset.pk, versions[-1].number)
+                history.roll_back(dataset.pk, versions[-1].number)
                 Dataset.objects.filter(pk=dataset.pk).update(version=versions[-1].number)
 
 
+def _cells(row: dict[str, Any]) -> dict[str, str]:
+    cells = row.get("extra", {})
+    require(isinstance(cells, dict), "extra must be an object")
+    require(all(isinstance(each, str) for each in cells.values()), "extra must hold text")
+    return dict(cells)
+
+
 def _post_fields(row: dict[str, Any]) -> dict[str, Any]:
-    parts = {
-        name: value
-        for name, value in row.items()
-        if name not in ("id", "dataset", "version", "source_id", "created_at")
-    }
-    post = record.Post(id=row["source_id"], **parts)
+    parts = {name: row[name] for name in row.keys() & _CONTENT}
+    post = record.Post(id=row["source_id"], extra=_cells(row), **parts)
     lists = (post.mentions, post.hashtags, post.urls)
-    require(isinstance(post.extra, dict), "extra must be an object")
     require(
         all(isinstance(each, list | tuple) for each in lists), "mentions, hashtags and urls must be lists"
     )
-    require(all(isinstance(each, str) for each in post.extra.values()), "extra must hold text")
     # Pseudonyms may be longer than the handles that they stand for.
     require(len(post.text) <= 10 * limits.TEXT_CHARACTERS, "the text is too long")
-    return storing.as_fields(post) | {name: row[name] for name in ("dataset", "version", "created_at")}
+    return row | storing.as_fields(post) | {name: row[name] for name in ("dataset", "version", "created_at")}

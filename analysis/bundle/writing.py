@@ -21,8 +21,8 @@ from analysis.bundle.format import FORMAT, bundled_rows
 from analysis.bundle.models import Bundle, Form
 from analysis.bundle.redacting import Redactor
 from analysis.bundle.team_names import WRITTEN, TeamNames
-from annotation.datasets import storing
-from annotation.datasets.models import Post
+from annotation.datasets import authors, storing
+from annotation.datasets.models import Author, Post, PostFields
 from topicsite import files
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.work import Work
@@ -33,7 +33,7 @@ from topicsite.stored.shapes import FULL_ONLY, GONE, KEY, LABEL, PERSON, PLAIN, 
 
 BATCH = 5000
 JOB_COLUMNS = ("state", "started_at", "finished_at")
-IDS_ONLY_POST = ("id", "dataset", "version", "source_id", "is_context", "label")
+IDS_ONLY_POST = ("source_id", "label")
 
 
 @transaction.atomic
@@ -124,7 +124,7 @@ class Export:
             ):
                 if self._resolve(row, references):
                     with suppress(MissingRowError):
-                        shared = self._post(row) if model is Post else self._row(stored, table, row)
+                        shared = self._shared(stored, table, row)
                         self.written[model].add(row["id"])
                         lines.append(orjson.dumps(shared, option=orjson.OPT_APPEND_NEWLINE))
             yield b"".join(lines)
@@ -137,11 +137,29 @@ class Export:
                 row[name] = None
         return True
 
-    def _post(self, row: dict[str, Any]) -> dict[str, Any]:
-        post = self.redactor.post(storing.as_record(row))
-        own = {"source_id": post.id, "id": row["id"], "dataset": row["dataset"], "version": row["version"]}
-        names = IDS_ONLY_POST if self.form == Form.IDS else row
-        return {name: own[name] if name in own else getattr(post, name) for name in names}
+    def _shared(self, stored: Stored, table: Table, row: dict[str, Any]) -> dict[str, Any]:
+        if issubclass(stored.model, PostFields):
+            return self._post(stored, row)
+        if stored.model is Author:
+            return self._author(row)
+        return self._row(stored, table, self.redactor.with_kept_columns(stored, row))
+
+    def _post(self, stored: Stored, row: dict[str, Any]) -> dict[str, Any]:
+        post = self.redactor.post(storing.as_record(row), row["dataset"])
+        shared = {}
+        for name, shape in stored.columns.items():
+            if shape is PLAIN:
+                shared[name] = row[name]
+            elif self.form != Form.IDS or name in IDS_ONLY_POST:
+                shared[name] = getattr(post, "id" if name == "source_id" else name)
+        return shared
+
+    def _author(self, row: dict[str, Any]) -> dict[str, Any]:
+        given = authors.as_post(row["name"], orjson.loads(row["extra"] or "{}"))
+        author = self.redactor.post(given, row["dataset"], is_an_author=True)
+        if self.form != Form.FULL and (self.form == Form.IDS or not author.extra):
+            raise MissingRowError
+        return row | {"name": author.author, "extra": author.extra}
 
     def _row(self, stored: Stored, table: Table, row: dict[str, Any]) -> dict[str, Any]:
         shared: dict[str, Any] = {}

@@ -7,7 +7,8 @@ the same job finishes whatever the first left.
 import time
 from datetime import datetime
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 
 import polars as pl
 from django.db import connection, transaction
@@ -18,8 +19,8 @@ from analysis.privacy.counting import delete_look_ups
 from analysis.privacy.finding import ASKED, BATCH, CHANGED, COPIES, Found, find
 from analysis.privacy.models import LOOK_UP, Erasure, about
 from analysis.privacy.scrubbing import Scrubber
-from annotation.datasets import storing, versioning
-from annotation.datasets.models import Dataset, Post, Tombstone, Version
+from annotation.datasets import authors, history, storing, versioning
+from annotation.datasets.models import Author, Dataset, EarlierCopy, Post, Tombstone, Version
 from topicsite import files
 from topicsite.deleting import delete
 from topicsite.errors import InputError
@@ -55,7 +56,7 @@ def perform(work: Work) -> None:
         found = find(erasure, part(work.progress, 0, 0.6))
         work.progress("Building the search index again", 0.6)
         scrubber = Scrubber(found)
-        for post in found.cleaned.values():
+        for post in filter(None, chain(found.cleaned.values(), found.earlier.values())):
             post.extra = {name: scrubber.prose(cell) for name, cell in post.extra.items()}
         versions = _versions_without(found)
         earlier.update(name for version in versions for name in (version.posts_file, version.index_file))
@@ -112,20 +113,24 @@ def _written_by_jobs(project: Project) -> set[str]:
 
 def _versions_without(found: Found) -> list[Version]:
     """With new files, which every cache goes by."""
-    versions = list(Version.objects.filter(dataset__in=list(found.datasets)).select_related("dataset"))
+    versions = Version.objects.filter(dataset__in=list(found.datasets)).order_by("dataset", "number")
     columns = ("text", "reply_to", "quote_of", "mentions", "hashtags", "urls")
-    for version in versions:
-        posts = version.frame
-        cleaned = pl.DataFrame(
-            [(key, *(getattr(post, name) for name in columns)) for key, post in found.cleaned.items()],
+
+    def layer_of(version: Version) -> pl.DataFrame:
+        posts, cleaned = (
+            files.load_frame(version.posts_file),
+            found.cleaned_in(version.dataset_id, version.number),
+        )
+        changes = pl.DataFrame(
+            [(key, *(getattr(post, name) for name in columns)) for key, post in cleaned.items()],
             {name: posts.schema[name] for name in ("key", *columns)},
             orient="row",
         )
-        left = posts.filter(~found.is_erased(posts["key"])).update(cleaned, on="key")
-        # A filtered frame still has the dropped strings in its buffers. Arrow's old layout shares none.
-        packed = left.write_ipc(None, compat_level=pl.CompatLevel.oldest())
-        versioning.store(version, pl.read_ipc(packed.getvalue()))
-    return versions
+        return posts.filter(~found.is_erased(posts["key"])).update(changes, on="key")
+
+    for _, of_dataset in groupby(versions, attrgetter("dataset_id")):
+        versioning.store_all(list(of_dataset), layer_of)
+    return list(versions)
 
 
 def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Version]) -> None:
@@ -136,12 +141,16 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
     keys = list(found.erased)
     for start in range(0, len(keys), BATCH):
         Post.objects.filter(pk__in=keys[start : start + BATCH]).delete()
-    for key, post in found.cleaned.items():
-        Post.objects.filter(pk=key).update(**storing.as_fields(post))
+    for dataset in project.datasets.all():
+        history.roll_back(dataset.pk, dataset.version)
+        for key, post in found.cleaned_in(dataset.pk, dataset.version).items():
+            dataset.posts.filter(pk=key).update(**storing.as_fields(post))
+    for (_, key, replaced_in), copy in found.earlier.items():
+        if copy:
+            EarlierCopy.objects.filter(post=key, replaced_in=replaced_in).update(**storing.as_fields(copy))
+    authors.forget(rows_of(Author, project), found.tombstones, scrubber.prose)
     for version in versions:
         version.save(update_fields=versioning.STORED_FIELDS)
-    for dataset in project.datasets.all():
-        storing.delete_after(dataset.pk, dataset.version)
     project.datasets.filter(pk__in=list(found.datasets)).update(erased_from_at=now)
     emptied = list(project.datasets.filter(versions__number=F("version"), versions__post_count=0))
     for dataset in emptied:
@@ -173,8 +182,9 @@ def unreached(project: Project) -> list[tuple[str, datetime]]:
 def _forget(erasure: Erasure, found: Found, scrubber: Scrubber) -> Forgetting:
     """Take the posts out of every stored result, and mark each that changes."""
     urls = {url for post in found.erased.values() for url in post.urls} - found.other_urls
+    cleaned = {*found.cleaned, *(place.key for place, copy in found.earlier.items() if copy)}
     results = Forgetting(
-        found.erased, found.cleaned, list(found.datasets), urls, found.tombstones.link, scrubber.prose
+        found.erased, cleaned, list(found.datasets), urls, found.tombstones.link, scrubber.prose
     )
     for stored in registry():
         for key in list(stored.rows(erasure.project).values_list("pk", flat=True)) if stored.forget else ():

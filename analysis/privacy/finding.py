@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
 from analysis.privacy.models import Erasure
 from analysis.privacy.sources import Sources
 from annotation.datasets import storing
-from annotation.datasets.models import Dataset, Post
+from annotation.datasets.models import Dataset, EarlierCopy, Post
 from annotation.datasets.screening import pseudonymiser_of
 from annotation.datasets.tombstones import ERASED, Tombstones, is_retweet, shorten
 from annotation.formats import record
@@ -31,6 +32,14 @@ MENTIONS_A_BARE_USE = 10
 SHORTEST_START = 5
 
 
+class Earlier(NamedTuple):
+    """Names an earlier copy of the post with this key."""
+
+    dataset_id: int
+    key: int
+    replaced_in: int
+
+
 @dataclass
 class Found:
     """`erased` and `cleaned` go by key. A cleaned post is another's, less what it said of them.
@@ -41,6 +50,10 @@ class Found:
     tombstones: Tombstones
     erased: dict[int, record.Post] = field(default_factory=dict)
     cleaned: dict[int, record.Post] = field(default_factory=dict)
+    cleaned_keys: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By dataset."""
+    earlier: dict[Earlier, record.Post | None] = field(default_factory=dict)
+    """The earlier copies of the posts that stay: each as it is cleaned, or None if it needs no cleaning."""
     datasets: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     names: set[str] = field(default_factory=set)
     spellings: set[str] = field(default_factory=set)
@@ -54,6 +67,9 @@ class Found:
     def erase(self, dataset_id: int, key: int, post: record.Post, kind: str) -> None:
         self.erased[key] = post
         self.datasets[dataset_id][kind] += not post.is_context
+        self.remember(dataset_id, post, kind)
+
+    def remember(self, dataset_id: int, post: record.Post, kind: str) -> None:
         self.tombstones.add_post(dataset_id, post)
         retweet = split_retweet(post.text)
         if retweet and self.tombstones.name(retweet[0]):
@@ -62,6 +78,16 @@ class Found:
             self.sources.add(post.text, post.author, post)
         elif kind == COPIES and not retweet and not self.tombstones.name(post.author):
             self.sources.add(post.text, "", post)  # Some platforms repeat a text with no `RT @name:`.
+
+    def cleaned_in(self, dataset_id: int, version: int) -> dict[int, record.Post]:
+        """The dataset's cleaned posts, as that version has them."""
+        posts: dict[int, record.Post | None] = {
+            key: self.cleaned[key] for key in self.cleaned_keys[dataset_id]
+        }
+        for place in sorted(self.earlier, reverse=True):
+            if place.dataset_id == dataset_id and place.replaced_in > version:
+                posts[place.key] = self.earlier[place]
+        return {key: post for key, post in posts.items() if post}
 
     def total(self, *kinds: str) -> int:
         return sum(counts[kind] for counts in self.datasets.values() for kind in kinds)
@@ -87,13 +113,35 @@ def find(erasure: Erasure, progress: Progress) -> Found:
         asked = posts.filter(author__in=spellings) | posts.filter(pk=erasure.post_key or 0)
         for key, post in storing.as_records(asked):
             found.erase(dataset.pk, key, post, ASKED)
+    followed = _follow_earlier_copies(found, datasets, set())
     _find_copies(found, datasets, part(progress, 0, 0.4))
+    _follow_earlier_copies(found, datasets, followed)
     for _, _, post in _staying(found, datasets, "Reading the posts that stay", part(progress, 0.4, 0.55)):
         found.sources.note(post)
     _clean_others(found, datasets, part(progress, 0.55, 1))
     for passage in found.sources.passages():
         found.tombstones.add_passage(passage)
     return found
+
+
+def _follow_earlier_copies(found: Found, datasets: list[Dataset], followed: set[Earlier]) -> set[Earlier]:
+    """An erased post may have had other words or another id, and one that stays may have been erased ones."""
+    for place, post in _earlier_copies(datasets):
+        if place.key not in found.erased and found.tombstones.blocks(place.dataset_id, post):
+            ((key, latest),) = storing.as_records(Post.objects.filter(pk=place.key))
+            found.erase(place.dataset_id, key, latest, COPIES)
+        if place.key in found.erased and place not in followed:
+            followed.add(place)
+            if (post.id, post.text) != (found.erased[place.key].id, found.erased[place.key].text):
+                found.remember(place.dataset_id, post, ASKED)
+    return followed
+
+
+def _earlier_copies(datasets: list[Dataset]) -> Iterator[tuple[Earlier, record.Post]]:
+    keys = list(EarlierCopy.objects.filter(dataset__in=datasets).order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(keys), BATCH):
+        for row in EarlierCopy.objects.filter(pk__in=keys[start : start + BATCH]).values():
+            yield Earlier(row["dataset_id"], row["post_id"], row["replaced_in"]), storing.as_record(row)
 
 
 def _find_copies(found: Found, datasets: list[Dataset], progress: Progress) -> None:
@@ -136,16 +184,26 @@ def _clean_others(found: Found, datasets: list[Dataset], progress: Progress) -> 
     """This comes once every copy is known, since a reply may point at a copy."""
     starts = [re.escape(name[:length]) for name in found.names for length in range(SHORTEST_START, len(name))]
     cut_short = re.compile(rf"@(?:{'|'.join(starts) or '(?!)'})(?=…|\.\.\.\s*$)", re.IGNORECASE)
-    for dataset_id, key, post in _staying(found, datasets, "Looking for quotations and mentions", progress):
+
+    def clean(dataset_id: int, post: record.Post) -> record.Post | None:
         cleaned = copy(post)
         shorten(cleaned, cut_short.sub(f"@{ERASED}", found.sources.cut(post.text, post)))
         cleaned.extra = {name: found.sources.cut(cell, post) for name, cell in post.extra.items()}
         found.tombstones.clean(dataset_id, cleaned)
-        if cleaned != post:
-            found.cleaned[key] = cleaned
-            found.datasets[dataset_id][CHANGED] += not post.is_context
         found.other_texts.add(cleaned.text)
         found.other_urls.update(cleaned.urls)
+        return None if cleaned == post else cleaned
+
+    for dataset_id, key, post in _staying(found, datasets, "Looking for quotations and mentions", progress):
+        if cleaned := clean(dataset_id, post):
+            found.cleaned[key] = cleaned
+            found.cleaned_keys[dataset_id].append(key)
+            found.datasets[dataset_id][CHANGED] += not post.is_context
+    for place, post in _earlier_copies(datasets):
+        if place.key not in found.erased:
+            found.earlier[place] = clean(place.dataset_id, post)
+            if found.earlier[place]:
+                found.datasets[place.dataset_id][CHANGED] += place.key not in found.cleaned
 
 
 def _staying(

@@ -22,7 +22,7 @@ TOP = 8
 def summary_of(topic: MergedTopic, **settings: Any) -> list[Post]:
     """The few posts that stand for a topic. The settings are those of `summarise`."""
     keys = _keys(topic.run, topic.fitted_numbers)
-    return posts_by_key(best_keys(topic.run.version, keys, **settings))
+    return posts_by_key(topic.run.version, best_keys(topic.run.version, keys, **settings))
 
 
 def top_lists(topic: MergedTopic) -> list[Table]:

@@ -5,4 +5,7 @@ from topicsite.jobs.kinds import IMPORTS, JobKind
 
 class DatasetsConfig(AppConfig):
     name = "annotation.datasets"
-    job_kinds = {"import": JobKind("annotation.datasets.importing", IMPORTS)}
+    job_kinds = {
+        "import": JobKind("annotation.datasets.importing", IMPORTS),
+        "undo_import": JobKind("annotation.datasets.undoing", IMPORTS),
+    }

@@ -10,7 +10,9 @@ from django.http import Http404, HttpResponseBase
 
 from annotation.datasets.blinding import blinding
 from annotation.datasets.categories import Categories, Each
-from annotation.datasets.exporting import post_batches
+from annotation.datasets.columns import columns_of
+from annotation.datasets.exporting import keeps_types, post_batches
+from annotation.datasets.history import as_of
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
 from annotation.datasets.selection import Selection
@@ -41,14 +43,14 @@ def browse(
         rows = chosen.with_columns(pl.Series(ROW, rows_of(version, chosen["key"]))).drop("key")
     is_blind = blinding.blinding_round(request.user, version.dataset) is not None
     if "format" in request.GET and "exhibit" not in request.GET and selection.form.is_valid():
-        if not is_blind and (version.profile["labelled"] or version.extra_columns):
+        if not is_blind and (version.profile["labelled"] or columns_of(version)):
             blinding.record_look(request.user, version.dataset)
-        batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind)
+        batches = post_batches(version, rows[ROW], rows.drop(ROW), is_blind, is_typed=keeps_types(request))
         return download(request, f"{version.dataset.name} {title}", batches)
 
     page = Paginator(range(len(rows)), PAGE_SIZE).get_page(request.GET.get("page"))
     shown = rows.slice((page.number - 1) * PAGE_SIZE, PAGE_SIZE)
-    posts = posts_by_key(version.frame["key"].gather(shown[ROW]))
+    posts = posts_by_key(version, version.frame["key"].gather(shown[ROW]))
     if not is_blind and any(post.label for post in posts):
         blinding.record_look(request.user, version.dataset)
     facts = [
@@ -90,7 +92,7 @@ def _in_words(column: str) -> str:
     return column.replace("_", " ") if column.isidentifier() else column
 
 
-def posts_by_key(keys: Iterable[int]) -> list[Post]:
+def posts_by_key(version: Version, keys: Iterable[int]) -> list[Post]:
     wanted = [int(key) for key in keys]
     found = Post.objects.in_bulk(wanted)
-    return [found[key] for key in wanted]
+    return as_of([found[key] for key in wanted], version.number)

@@ -1,25 +1,32 @@
 """Posts as tables to download, in the columns of `topicsite convert`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-import orjson
 import polars as pl
+from django.http import HttpRequest
 
-from annotation.datasets.models import Post, Version
+from annotation.datasets.columns import cells_of, columns_of
+from annotation.datasets.models import Version
 from annotation.formats.record import POST_COLUMNS
 
 BATCH = 20_000
 
 
 def post_batches(
-    version: Version, rows: pl.Series, added: pl.DataFrame, is_blind: bool = False, added_first: bool = False
+    version: Version,
+    rows: pl.Series,
+    added: pl.DataFrame,
+    is_blind: bool = False,
+    added_first: bool = False,
+    is_typed: bool = False,
 ) -> Iterator[pl.DataFrame]:
     """Those rows of the version with the `added` columns. Imported columns could unblind a coder."""
+    further = [] if is_blind else list(columns_of(version).values())
     for start in range(0, max(len(rows), 1), BATCH):
         posts = version.frame[rows.slice(start, BATCH)]
         own = posts.select(name for name in POST_COLUMNS if not (is_blind and name == "label")).get_columns()
-        if version.extra_columns and not is_blind:
-            own += _extra_columns(posts["key"].to_list(), version.extra_columns)
+        for each, cells in zip(further, cells_of(version, posts, further), strict=True):
+            own.append(each.typed(cells) if is_typed else cells.fill_null(""))
         more = added.slice(start, BATCH).get_columns()
         table: dict[str, pl.Series] = {}
         for column in more + own if added_first else own + more:
@@ -30,7 +37,6 @@ def post_batches(
         yield pl.DataFrame(table)
 
 
-def _extra_columns(keys: list[int], names: Sequence[str]) -> list[pl.Series]:
-    stored = dict(Post.objects.filter(pk__in=keys).values_list("pk", "extra"))
-    objects = [orjson.loads(stored[key] or "{}") for key in keys]
-    return [pl.Series(name, [each.get(name, "") for each in objects], pl.String) for name in names]
+def keeps_types(request: HttpRequest) -> bool:
+    """The other formats give each further column as it was written."""
+    return request.GET.get("format") == "parquet"

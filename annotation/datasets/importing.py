@@ -1,17 +1,21 @@
 """The import job. Its posts carry the next version's number, so nothing shows them until it has finished."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from itertools import chain, islice
 
 import polars as pl
 from django.db.models import Q, QuerySet
 
-from annotation.datasets import snapshot, storing, versioning
-from annotation.datasets.models import Dataset, Post, Upload, Version, labels_imported
+from annotation.datasets import history
+from annotation.datasets.adding import Addition, Counts
+from annotation.datasets.drafts import Draft
+from annotation.datasets.models import Dataset, Upload, labels_imported
 from annotation.datasets.screening import Screen
 from annotation.formats import ReadOptions, Report, read_posts, record
+from annotation.formats.reading import NoPostsError
 from topicsite import bulk, files
 from topicsite.ahead import read_ahead
 from topicsite.errors import InputError
@@ -23,52 +27,40 @@ BATCH = 5000
 REJECTED_SHOWN = 50
 
 
-@dataclass
-class Tally:
-    added: int = 0
-    skipped: int = 0
-    frames: list[pl.DataFrame] = field(default_factory=list)
-    extra_columns: dict[str, str] = field(default_factory=dict)
-
-
 def perform(work: Work) -> None:
     upload = work.job.upload
-    dataset = _reserve(work)
-    report = Report()
-    options = ReadOptions(**upload.options)
-    screen = Screen(dataset)
-
-    def read(progress: Progress) -> Iterable[record.Post]:
-        posts = read_posts(upload.paths(), options, report, progress, context=True)
-        return screen.passed(posts) if screen.is_needed else posts
-
-    tally = _store(work, dataset, read)
+    dataset = reserve(work)
+    report, screen, draft = Report(), Screen(dataset), Draft(dataset)
+    counts = (_add if dataset.version else _begin)(work, screen, draft, report)
     if screen.is_needed:
         screen.redact(report)
-    if screen.kept_out and not (tally.added or dataset.version):
+    if screen.kept_out and not (counts.new or dataset.version):
         raise InputError("Every post in it, or its author, has been erased from this project.")
-    has_labels = any((frame["label"] != "").any() for frame in tally.frames)
-    version, labels = _next_version(work, dataset, tally) if tally.added else (None, None)
+    work.progress("Building the search index", 0.75)
+    posts = draft.store() if counts.new or draft.changed or counts.removed else None
     if report.rejected:
         rejected = pl.DataFrame([asdict(row) for row in report.rejected])
         upload.rejected_file = files.save_frame(f"{dataset.folder}/rejected", rejected)
     upload.report = {
         "format": report.format,
-        "added": tally.added,
-        "skipped": tally.skipped,
+        "added": counts.new,
+        "skipped": counts.known,
+        "completed": counts.completed,
+        "in_conflict": counts.in_conflict,
+        "changed": draft.changed,
+        "removed": counts.removed,
         "duplicates": report.duplicates,
         "rejected": report.rejected_count,
         "first_rejected": [(row.file, row.line, row.cause) for row in report.rejected[:REJECTED_SHOWN]],
         "notes": [*report.columns.values(), *report.notes],
     }
     with work.finishing():
-        if version:
-            version.save()
-            Dataset.objects.filter(pk=dataset.pk).update(version=version.number)
-            if has_labels and labels is not None:
-                labels_imported.send(Upload, upload=upload, version=version, labels=labels)
+        if posts is None:
+            draft.abandon()
         else:
-            storing.delete_after(dataset.pk, dataset.version)
+            draft.publish()
+            if draft.has_labels:
+                labels_imported.send(Upload, upload=upload, version=draft.version, posts=posts)
         upload.save(update_fields=["report", "rejected_file"])
         # Before the commit, so that the import is not called done while the real names are still stored.
         for name in upload.files if screen.is_needed else ():
@@ -90,11 +82,11 @@ def _other_imports(job: Job, dataset: Dataset) -> QuerySet[Job]:
 
 
 def _remove_unfinished(dataset: Dataset) -> None:
-    storing.delete_after(dataset.pk, dataset.version)
+    history.roll_back(dataset.pk, dataset.version)
     files.delete_folder(f"{dataset.folder}/versions/{dataset.version + 1}")
 
 
-def _reserve(work: Work) -> Dataset:
+def reserve(work: Work) -> Dataset:
     """Wait for any import into the same dataset that started earlier, since both would make one version."""
     job = work.job
     earlier = Q(started_at__lt=job.started_at) | Q(started_at=job.started_at, pk__lt=job.pk)
@@ -108,39 +100,49 @@ def _reserve(work: Work) -> Dataset:
         time.sleep(0.5)
 
 
-def _store(work: Work, dataset: Dataset, read: Callable[[Progress], Iterable[record.Post]]) -> Tally:
-    known = set(dataset.current.frame["id"]) if dataset.version else set()
-    known_context = set(dataset.posts.filter(is_context=True).values_list("source_id", flat=True))
-    tally = Tally(extra_columns=dict.fromkeys(dataset.current.extra_columns if known else (), ""))
+def _read(upload: Upload, screen: Screen, report: Report, progress: Progress) -> Iterable[record.Post]:
+    posts = read_posts(upload.paths(), ReadOptions(**upload.options), report, progress, context=True)
+    return screen.passed(posts) if screen.is_needed else posts
 
-    def batches(progress: Progress) -> Iterator[list[bulk.Row]]:
-        stream = iter(read(progress))
+
+def _begin(work: Work, screen: Screen, draft: Draft, report: Report) -> Counts:
+    """A first import has nothing to compare its posts with, so it stores them while it reads on."""
+    upload = work.job.upload
+
+    def batches(progress: Progress) -> Iterator[Sequence[bulk.Row]]:
+        stream = iter(_read(upload, screen, report, progress))
         while batch := list(islice(stream, BATCH)):
-            rows = []
-            for post in batch:
-                if post.id in known or (post.is_context and post.id in known_context):
-                    tally.skipped += not post.is_context
-                    continue
-                rows.append(storing.as_row(dataset.pk, dataset.version + 1, post))
-                if not post.is_context:
-                    tally.added += 1
-                    tally.extra_columns.update(post.extra)
-            yield rows
+            yield draft.rows_of(batch)
 
     for rows in read_ahead(batches, part(work.progress, 0, 0.7)):
         # Short transactions let coders save in between.
         with work.writing():
-            keys = bulk.insert(Post, storing.COLUMNS, rows)
-        tally.frames.append(snapshot.framed(rows, keys))
-    return tally
+            draft.insert(rows)
+    draft.deleted_ids = screen.stored_ids(report.deleted_ids)
+    return Counts(new=draft.added)
 
 
-def _next_version(work: Work, dataset: Dataset, tally: Tally) -> tuple[Version, pl.DataFrame]:
-    """The version, not saved yet, and its imported labels."""
-    version = Version(dataset=dataset, number=dataset.version + 1, extra_columns=list(tally.extra_columns))
-    work.progress("Putting the posts in order", 0.7)
-    posts = versioning.posts_of(version, tally.frames)
-    tally.frames.clear()
-    work.progress("Building the search index", 0.8)
-    versioning.store(version, posts)
-    return version, posts.select("key", "label").filter(pl.col("label") != "")
+def _add(work: Work, screen: Screen, draft: Draft, report: Report) -> Counts:
+    upload = work.job.upload
+    with closing(Addition(draft.version.dataset.current, report)) as addition:
+        try:
+            addition.gather(_read(upload, screen, report, part(work.progress, 0, 0.4)))
+        except NoPostsError:
+            if not report.deleted_ids:
+                raise
+        work.progress("Comparing with the dataset's posts", 0.4)
+        addition.settle(screen.stored_ids(report.deleted_ids))
+        counts = addition.counts
+        for step in chain(addition.arrivals(), addition.consequences()):
+            work.progress(
+                "Storing the posts", 0.5 + 0.25 * (counts.new + counts.known) / max(report.posts, 1)
+            )
+            rows = draft.rows_of(step.new)
+            with work.writing():
+                draft.insert(rows)
+                draft.replace(step.changed)
+                draft.remove(step.removed)
+    for post_id, clash, text in addition.conflicts:
+        report.reject(upload.title, 0, f"The dataset has the id {post_id} with a different {clash}.", text)
+    draft.deleted_ids = addition.deleted_ids
+    return counts

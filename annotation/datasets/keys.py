@@ -1,13 +1,11 @@
 """Finds posts by their keys. A dataset's keys lie close together, so an array does what a join would."""
 
-from functools import lru_cache
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
-from topicsite import files
 
 ABSENT = -1
 
@@ -31,7 +29,7 @@ def is_among(keys: pl.Series, others: pl.Series) -> NDArray[np.bool_]:
 
 def rows_of(version: Version, keys: pl.Series) -> NDArray[np.int32]:
     """Each key's row in the version's frame, or `ABSENT` for a post that it lacks."""
-    return _rows(version.posts_file)(keys)
+    return _rows(version)(keys)
 
 
 def rows_with(version: Version, keys: pl.Series) -> NDArray[np.intp]:
@@ -41,6 +39,6 @@ def rows_with(version: Version, keys: pl.Series) -> NDArray[np.intp]:
     return np.flatnonzero(is_wanted[:ABSENT])
 
 
-@lru_cache(maxsize=8)
-def _rows(posts_file: str) -> Lookup:
-    return Lookup(files.load_frame(posts_file)["key"])
+@cached_by_files(8)
+def _rows(version: Version) -> Lookup:
+    return Lookup(version.frame["key"])

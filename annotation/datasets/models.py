@@ -1,19 +1,25 @@
 import secrets
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import orjson
 import polars as pl
 from django.db import models
+from django.db.models import Q
 from django.dispatch import Signal
 from django.urls import reverse
 from django.utils.functional import cached_property
 
+from annotation.datasets import layers
 from topicsite import files
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
 
-# With `upload`, `version` and `labels`, in the import's last transaction. Receivers may add to its report.
+# With `upload`, `version` and its `posts`, in the import's last transaction. Receivers may add to its report.
 labels_imported = Signal()
+# With `upload`, `version` and `user`, before the version is deleted. A receiver lets go of it, or gives the
+# models whose rows rest on it in a way that no foreign key to it or its posts shows.
+import_undone = Signal()
 
 
 class Datasets(models.QuerySet["Dataset"]):
@@ -33,6 +39,13 @@ class Dataset(models.Model):
     version = models.PositiveIntegerField(default=0)
     # The highest number of a gold set that was deleted for good. A paper may cite it, so it stays taken.
     spent_gold_number = models.PositiveIntegerField(db_default=0)
+    # The columns of its table about authors, and as for a version's own, the guesses at their types.
+    author_columns = models.JSONField(default=list)
+    guessed_author_types = models.JSONField(null=True)
+    # For each type, the columns for which the user has chosen it against the guess.
+    chosen_types = models.JSONField(default=dict)
+    # The further columns that stay when it is pseudonymised, on import or in a bundle.
+    kept_columns = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 
@@ -61,7 +74,11 @@ class Version(models.Model):
     number = models.PositiveIntegerField()
     post_count = models.PositiveIntegerField()
     extra_columns = models.JSONField(default=list)
+    # The `column_types.Guess` for each of them. None until it is needed, where no import has made them.
+    guessed_types = models.JSONField(null=True)
     profile = models.JSONField()
+    # Whether its files hold every post, or only what differs from the version before.
+    is_whole = models.BooleanField(db_default=True)
     posts_file = models.CharField(max_length=200)
     index_file = models.CharField(max_length=200)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -72,17 +89,32 @@ class Version(models.Model):
     @property
     def frame(self) -> pl.DataFrame:
         """Its posts, oldest first, in the columns of `snapshot.SCHEMA`. `key` is a Post's primary key."""
-        return files.load_frame(self.posts_file)
+        return layers.posts_in(self._layers)
 
     @property
-    def search_index(self) -> pl.DataFrame:
-        return files.load_frame(self.index_file)
+    def search_index(self) -> layers.Index:
+        return layers.index_of(self._layers)
+
+    @property
+    def _layers(self) -> layers.Layers:
+        own = layers.Layer(self.posts_file, self.index_file)
+        return (own,) if self.is_whole else (*_layers_below(self.dataset_id, self.number, own), own)
 
 
-class Post(models.Model):
-    """A post belongs to the version that brought it, and to every later one."""
+@lru_cache(maxsize=256)
+def _layers_below(dataset_id: int, number: int, _top: layers.Layer) -> layers.Layers:
+    found = []
+    earlier = Version.objects.filter(dataset=dataset_id, number__lt=number).order_by("-number")
+    for posts_file, index_file, is_whole in earlier.values_list("posts_file", "index_file", "is_whole"):
+        found.append(layers.Layer(posts_file, index_file))
+        if is_whole:
+            break
+    return tuple(reversed(found))
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="posts", db_index=False)
+
+class PostFields(models.Model):
+    """What is known of a post. `version` is the one that brought it."""
+
     version = models.PositiveIntegerField()
     source_id = models.TextField()
     created_at = models.DateTimeField(null=True)
@@ -103,16 +135,69 @@ class Post(models.Model):
     is_context = models.BooleanField(default=False)
 
     class Meta:
+        abstract = True
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The source's further columns."""
+        return orjson.loads(self.extra) if self.extra else {}
+
+
+class Post(PostFields):
+    """A post as the latest version has it. `history.as_of` gives it as an earlier one had it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="posts", db_index=False)
+    has_earlier_copies = models.BooleanField(db_default=False)
+    # The first version without it, because a later file deleted it or edited it under a new id.
+    removed_in = models.PositiveIntegerField(null=True)
+
+    class Meta:
         constraints = [
             models.UniqueConstraint(fields=["dataset", "source_id", "is_context"], name="one_post_an_id")
+        ]
+        indexes = [
+            models.Index(fields=["dataset", "version"], condition=Q(version__gt=1), name="posts_added_later"),
+            models.Index(
+                fields=["dataset", "removed_in"], condition=Q(removed_in__gt=0), name="removed_posts"
+            ),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("post", args=[self.dataset_id, self.pk])
 
+
+class EarlierCopy(PostFields):
+    """A post as it was before the version `replaced_in` completed it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="earlier_copies", db_index=False)
+    post = models.ForeignKey(Post, models.CASCADE, related_name="earlier_copies")
+    replaced_in = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "source_id"], name="copies_by_id")]
+
+
+class DeletionNotice(models.Model):
+    """A keyed hash of an id that a file said was deleted, since the post may come in a later file."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="deletion_notices")
+    version = models.PositiveIntegerField()
+    digest = models.CharField(max_length=32)
+
+
+class Author(models.Model):
+    """A row of a dataset's table about authors. `name` is as `pseudonyms.bare` gives it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="authors", db_index=False)
+    name = models.TextField()
+    # As a post's.
+    extra = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_row_an_author")]
+
     @property
     def columns(self) -> dict[str, str]:
-        """The source's further columns."""
         return orjson.loads(self.extra) if self.extra else {}
 
 
@@ -157,6 +242,14 @@ class Upload(models.Model):
     def title(self) -> str:
         first = PurePosixPath(self.files[0]).name
         return first if len(self.files) == 1 else f"{first} and {len(self.files) - 1} more"
+
+    @property
+    def made_a_version(self) -> bool:
+        return any(self.report.get(count) for count in ("added", "changed", "removed"))
+
+    @property
+    def is_undone(self) -> bool:
+        return self.job is not None and self.job.kind == "undo_import"
 
     def paths(self) -> list[Path]:
         return [files.local_path(name) for name in self.files]

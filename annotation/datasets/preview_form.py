@@ -28,7 +28,13 @@ class PreviewForm(forms.Form):
     pseudonymise = forms.BooleanField(
         label="Pseudonymise authors and mentions",
         required=False,
-        help_text="For good, and in later imports too. Further columns and the uploaded files are not kept.",
+        help_text="For good, and in later imports too. The uploaded files are not kept.",
+    )
+    kept_columns = forms.MultipleChoiceField(
+        label="Further columns to keep",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The others are left out. Keep none that tells who wrote a post, such as a name or place.",
     )
     sheet = forms.ChoiceField(required=False)
     day_first = forms.ChoiceField(
@@ -59,6 +65,12 @@ class PreviewForm(forms.Form):
         self.tables = found.tables
         if not is_new_dataset:
             del self.fields["name"], self.fields["pseudonymise"]
+        further = dict.fromkeys(name for post in found.all_read for name in post.extra)
+        if typed["pseudonymise"] and further:
+            choices = [(name, name) for name in further | dict.fromkeys(typed["kept_columns"])]
+            self.fields["kept_columns"].choices = choices  # type: ignore[attr-defined]
+        else:
+            del self.fields["kept_columns"]
         self.fields["sheet"].choices = [("", "Work it out"), *((s, s) for s in found.sheets)]  # type: ignore[attr-defined]
         if len(found.sheets) < 2:
             del self.fields["sheet"]

@@ -33,16 +33,24 @@ def profile_of(posts: pl.DataFrame) -> dict[str, Any]:
         "hashtags": commonest(posts["hashtags"].list.unique().explode(), TOP),
         "mentions": commonest(posts["mentions"].list.unique().explode(), TOP),
         "languages": commonest(posts["language"], MOST_LANGUAGES),
-        "links": {
-            kind: posts.select(count=is_of_kind(kind).sum(), found=resolves(column).sum()).row(0, named=True)
-            for kind, column in LINKS.items()
-        },
+        "links": _links(posts),
     }
 
 
 def commonest(values: pl.Series, most: int | None = None) -> list[tuple[Any, ...]]:
     counts = values.filter(values != "").rename("value").value_counts()
-    return counts.sort(["count", "value"], descending=[True, False]).slice(0, most).rows()
+    if most is not None:
+        counts = counts.top_k(most, by=["count", "value"], reverse=[False, True])
+    return counts.sort(["count", "value"], descending=[True, False]).rows()
+
+
+def _links(posts: pl.DataFrame) -> dict[str, dict[str, int]]:
+    links = posts.select(**LINKS).unpivot(variable_name="kind").filter(pl.col("value") != "")
+    found = links.filter(pl.col("value").is_in(posts["id"].implode()))["kind"]
+    return {
+        kind: {"count": posts.select(is_of_kind(kind).sum()).item(), "found": int((found == kind).sum())}
+        for kind in LINKS
+    }
 
 
 def _timeline(posts: pl.DataFrame) -> dict[str, Any] | None:

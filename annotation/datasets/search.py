@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from annotation.datasets.layers import Index
 from annotation.datasets.query import WORD, AllOf, AnyOf, Not, Part, Query, parse
 from annotation.text import entities
 
@@ -54,7 +55,7 @@ def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([words, *names]).drop_nulls("token").sort("token")
 
 
-def matching(search: str, texts: pl.Series, index: pl.DataFrame) -> Mask:
+def matching(search: str, texts: pl.Series, index: Index) -> Mask:
     """Which of a version's posts match, given their `texts` and its index."""
 
     def mask_of(query: Query) -> Mask:
@@ -78,34 +79,34 @@ def matching(search: str, texts: pl.Series, index: pl.DataFrame) -> Mask:
     return mask_of(parse(search))
 
 
-def rows_about(handles: list[str], index: pl.DataFrame) -> NDArray[np.uint32]:
+def rows_about(handles: list[str], index: Index) -> NDArray[np.uint32]:
     """The posts by these accounts or naming them, in order, whatever the case and accents."""
     names = pl.select(_handle(pl.lit(pl.Series(handles)))).to_series()
-    uses = [_uses(PREFIXES[column] + name, index) for column in ("author", "mentions") for name in names]
-    return np.unique(_numbers(pl.concat(uses), "row"))
+    uses = [index.uses(PREFIXES[column] + name) for column in ("author", "mentions") for name in names]
+    return np.unique(pl.concat(uses)["row"].to_numpy())
 
 
 def words_of(text: str) -> list[str]:
     return pl.select(pl.lit(text).str.extract_all(WORD).list.eval(_folded(pl.element()))).item().to_list()
 
 
-def _with_words(part: Part, post_count: int, index: pl.DataFrame) -> Rows:
+def _with_words(part: Part, post_count: int, index: Index) -> Rows:
     if not (words := words_of(part.text)):
         return np.empty(0, int)
     *leading, last = words
-    uses = [*(_uses(word, index) for word in leading), _uses(last, index, part.is_prefix)]
-    return _in_succession(uses, post_count) if leading else _numbers(uses[0], "row")
+    uses = [*(index.uses(word) for word in leading), index.uses(last, part.is_prefix)]
+    return _in_succession(uses, post_count) if leading else uses[0]["row"].to_numpy()
 
 
-def _listing(part: Part, index: pl.DataFrame) -> Rows:
+def _listing(part: Part, index: Index) -> Rows:
     """The posts that have this author or language, or list this hashtag or mention."""
     prefix = part.field.removeprefix("listed:")
     # Of the punctuation after it, a name keeps as much as any post's does: `from:[deleted],`.
     for length in range(min(len(part.ending), LONGEST_ENDING), -1, -1):
-        uses = _uses(prefix + _name(part.text + part.ending[:length]), index, part.is_prefix)
+        uses = index.uses(prefix + _name(part.text + part.ending[:length]), part.is_prefix)
         if len(uses):
             break
-    return _numbers(uses, "row")
+    return uses["row"].to_numpy()
 
 
 def _writing(part: Part, rows: Rows, texts: pl.Series) -> Rows:
@@ -133,16 +134,6 @@ def _name(written: str) -> str:
     return pl.select(_handle(pl.lit(written))).item()
 
 
-def _uses(token: str, index: pl.DataFrame, is_prefix: bool = False) -> pl.DataFrame:
-    start = index["token"].search_sorted(token)
-    end = index["token"].search_sorted(token + "\U0010ffff" if is_prefix else token, side="right")
-    return index[start:end]
-
-
-def _numbers(uses: pl.DataFrame, column: str) -> NDArray[np.uint32]:
-    return uses[column].explode().to_numpy()
-
-
 def _in_succession(uses: list[pl.DataFrame], post_count: int) -> NDArray[np.int64]:
     """The rows in which each of these words follows the one before."""
     ends = _positions(uses[0], np.ones(post_count, bool))
@@ -154,9 +145,9 @@ def _in_succession(uses: list[pl.DataFrame], post_count: int) -> NDArray[np.int6
 
 
 def _positions(uses: pl.DataFrame, is_wanted: Mask) -> NDArray[np.int64]:
-    rows = _numbers(uses, "row")
+    rows = uses["row"].to_numpy()
     kept = is_wanted[rows]
-    return rows[kept].astype(np.int64) << 32 | _numbers(uses, "place")[kept]
+    return rows[kept].astype(np.int64) << 32 | uses["place"].to_numpy()[kept]
 
 
 def _folded(text: pl.Expr) -> pl.Expr:

@@ -1,11 +1,11 @@
 """A version's posts as one table in columns, which is what searches, charts and runs read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 from django.db import connection
 
-from annotation.datasets.models import Post
+from annotation.datasets.models import EarlierCopy, Post
 from annotation.datasets.storing import COLUMNS
 from topicsite.bulk import Row
 
@@ -42,24 +42,30 @@ def framed(rows: Sequence[Row], keys: Sequence[int]) -> pl.DataFrame:
     return posts.filter(~pl.col("is_context")).select(SCHEMA.names())
 
 
-def snapshot_of(dataset_id: int, version: int, added: list[pl.DataFrame] | None = None) -> pl.DataFrame:
-    """Oldest first; posts with no time come last, and ties keep the order of import.
-
-    An import passes the `framed` rows that it has just `added`, which spares reading them back.
-    """
-    parts = [framed([], []), *_read(dataset_id, version - 1 if added else version), *(added or ())]
-    return pl.concat(parts).sort("created_at", "key", nulls_last=True)
+def removals(keys: Iterable[int]) -> pl.DataFrame:
+    """The rows by which a layer removes posts."""
+    only_keys = pl.DataFrame({"key": list(keys)}, {"key": pl.Int64})
+    return pl.concat([framed([], []), only_keys], how="diagonal")
 
 
-def _read(dataset_id: int, version: int) -> Iterator[pl.DataFrame]:
+def read(model: type[Post | EarlierCopy], dataset_id: int, key: str, *numbers: str) -> pl.DataFrame:
+    """A dataset's rows in a snapshot's columns, followed by these columns of numbers."""
     # Through the ORM, parsing the times row by row would take longer than all the rest.
     instead = {"created_at": "CAST(created_at AS TEXT)", "extra": "''"}
+    names = [*(instead.get(name, name) for name in COLUMNS), *numbers, key]
     statement = (
-        f"SELECT {', '.join(instead.get(name, name) for name in COLUMNS)}, id FROM {Post._meta.db_table} "
-        "WHERE dataset_id = %s AND version <= %s"
+        f"SELECT {', '.join(names)} FROM {model._meta.db_table} WHERE dataset_id = %s AND NOT is_context"
     )
-    if version:
-        with connection.chunked_cursor() as cursor:
-            cursor.execute(statement, [dataset_id, version])
-            while rows := cursor.fetchmany(BATCH):
-                yield framed(rows, [row[-1] for row in rows])
+
+    def part(rows: Sequence[Row]) -> pl.DataFrame:
+        return framed(rows, [row[-1] for row in rows]).with_columns(
+            pl.Series(name, [row[place] for row in rows], pl.Int64)
+            for place, name in enumerate(numbers, len(COLUMNS))
+        )
+
+    parts = [part([])]
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(statement, [dataset_id])
+        while rows := cursor.fetchmany(BATCH):
+            parts.append(part(rows))
+    return pl.concat(parts)

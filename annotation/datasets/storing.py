@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import orjson
-from django.db import connection
 from django.db.models import QuerySet
 
 from annotation.datasets.models import Post
@@ -60,13 +59,6 @@ def as_record(row: Mapping[str, Any]) -> record.Post:
 def as_fields(post: record.Post) -> dict[str, Any]:
     """The reverse of `as_record`."""
     return dict(zip(COLUMNS[2:], as_row(0, 0, post)[2:], strict=True)) | {"created_at": post.created_at}
-
-
-def delete_after(dataset_id: int, version: int) -> None:
-    """Remove what unfinished imports wrote. Nothing can refer to those posts yet."""
-    with connection.cursor() as cursor:
-        statement = f"DELETE FROM {Post._meta.db_table} WHERE dataset_id = %s AND version > %s"
-        cursor.execute(statement, [dataset_id, version])
 
 
 def _utc(time: datetime) -> str:

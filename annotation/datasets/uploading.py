@@ -14,6 +14,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotation.datasets.choices import remembered
 from annotation.datasets.models import Dataset, Upload
 from annotation.datasets.sample import sample_rows
 from annotation.formats import ReadOptions, keep_public
@@ -46,7 +47,11 @@ def receive(project: Project, user: User, uploaded: Sequence[File], dataset: Dat
         for name in stored:
             files.delete(name)
         raise
-    return Upload.objects.create(project=project, dataset=dataset, uploaded_by=user, files=stored)
+    upload = Upload(project=project, dataset=dataset, uploaded_by=user, files=stored)
+    if dataset:
+        upload.options = asdict(remembered(dataset, upload.paths()))
+    upload.save()
+    return upload
 
 
 @contextmanager
@@ -72,7 +77,12 @@ def remember(upload: Upload, options: ReadOptions) -> None:
 
 @transaction.atomic
 def start_import(
-    upload: Upload, name: str, options: ReadOptions, is_synthetic: bool = False, pseudonymise: bool = False
+    upload: Upload,
+    name: str,
+    options: ReadOptions,
+    is_synthetic: bool = False,
+    pseudonymise: bool = False,
+    kept_columns: list[str] | None = None,
 ) -> None:
     """Queue the import, or queue it again with other options after it has stopped."""
     upload = Upload.objects.select_for_update().get(pk=upload.pk)
@@ -84,6 +94,8 @@ def start_import(
     if not upload.dataset.version:
         upload.dataset.name, upload.dataset.is_pseudonymised = name, pseudonymise
         upload.dataset.save()
+    if upload.dataset.is_pseudonymised and kept_columns is not None:
+        Dataset.objects.filter(pk=upload.dataset.pk).update(kept_columns=kept_columns)
     upload.options = asdict(options)
     title = f"Import {upload.title}"
     upload.job = submit("import", upload.project, upload.uploaded_by, title)

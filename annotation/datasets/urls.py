@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.datasets.views import posts, uploads
+from annotation.datasets.views import columns, posts, uploads
 
 UPLOADS = "projects/<int:project_id>/uploads/"
 DATASET = "datasets/<int:dataset_id>/"
@@ -13,6 +13,9 @@ urlpatterns = [
     path(DATASET, posts.overview, name="dataset"),
     path(DATASET + "add/", uploads.more, name="upload_more"),
     path(DATASET + "rejected/<int:upload_id>/", uploads.rejected, name="upload_rejected"),
+    path(DATASET + "undo/<int:upload_id>/", uploads.undo, name="upload_undo"),
+    path(DATASET + "columns/", columns.column_list, name="columns"),
+    path(DATASET + "columns/authors/remove/", columns.remove_authors, name="authors_remove"),
     path(DATASET + "posts/", posts.post_list, name="posts"),
     path(DATASET + "posts/<int:key>/", posts.post_in_thread, name="post"),
 ]

@@ -1,37 +1,69 @@
-"""What is stored with a version: its snapshot, its search index and its profile."""
+"""What is stored with a version: its layer of posts, that layer's search index, and its profile."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
-from annotation.datasets.models import Version
+from annotation.datasets import layers, snapshot
+from annotation.datasets.models import EarlierCopy, Post, Version
 from annotation.datasets.profile import profile_of
 from annotation.datasets.search import build_index
-from annotation.datasets.snapshot import snapshot_of
 from annotation.formats.retweets import match_retweets
 from topicsite import files
 
-STORED_FIELDS = ("post_count", "profile", "posts_file", "index_file")
+STORED_FIELDS = ("post_count", "profile", "is_whole", "posts_file", "index_file")
 
 
-def posts_of(version: Version, added: list[pl.DataFrame] | None = None) -> pl.DataFrame:
-    """For a version that has no snapshot yet."""
-    posts = snapshot_of(version.dataset_id, version.number, added)
-    return _with_retweets_linked(posts) if version.number > 1 else posts
+def store(version: Version, layer: pl.DataFrame, earlier: pl.DataFrame | None) -> pl.DataFrame:
+    """Write new files, and set the version's `STORED_FIELDS` without saving it. Gives all its posts.
 
-
-def store(version: Version, posts: pl.DataFrame) -> None:
-    """Write new files, and set the version's `STORED_FIELDS` without saving it."""
+    `earlier` has the posts of the version before, if there is one.
+    """
     folder = f"{version.dataset.folder}/versions/{version.number}"
     with ThreadPoolExecutor(1) as pool:
-        index = pool.submit(build_index, posts)
+        index = pool.submit(build_index, layer)
+        posts = layer if version.is_whole or earlier is None else layers.stacked([earlier, layer])
         version.post_count, version.profile = len(posts), profile_of(posts)
-        version.posts_file = files.save_frame(folder, posts)
+        version.posts_file = files.save_frame(folder, layer)
         version.index_file = files.save_frame(folder, index.result())
+    return posts
+
+
+def store_all(versions: Sequence[Version], layer_of: Callable[[Version], pl.DataFrame]) -> None:
+    """As `store`, for every version of a dataset, in order."""
+    posts = None
+    for version in versions:
+        # A filtered frame still has the dropped strings in its buffers. Arrow's old layout shares none.
+        packed = layers.in_order(layer_of(version)).write_ipc(None, compat_level=pl.CompatLevel.oldest())
+        posts = store(version, pl.read_ipc(packed.getvalue()), posts)
+
+
+def store_from_rows(versions: Sequence[Version]) -> None:
+    """As `store_all`, for a dataset that has only its rows."""
+    dataset_id = versions[0].dataset_id
+    rows = snapshot.read(Post, dataset_id, "id", "version", "removed_in")
+    copies = snapshot.read(EarlierCopy, dataset_id, "post_id", "replaced_in").sort("replaced_in")
+
+    def layer_of(version: Version) -> pl.DataFrame:
+        number = version.number
+        is_whole = version.is_whole or version is versions[0]
+        posts = rows.filter(pl.col("version") <= number, pl.col("removed_in").fill_null(number + 1) > number)
+        if not is_whole:
+            changed = copies.filter(replaced_in=number)["key"].implode()
+            posts = posts.filter((pl.col("version") == number) | pl.col("key").is_in(changed))
+        then = copies.filter(pl.col("replaced_in") > number).unique("key", keep="first").drop("replaced_in")
+        posts = posts.select(snapshot.SCHEMA.names()).update(then, on="key", include_nulls=True)
+        if not is_whole:
+            return pl.concat([posts, snapshot.removals(rows.filter(removed_in=number)["key"])])
+        version.is_whole = True
+        return _with_retweets_linked(posts) if number > 1 else posts
+
+    store_all(versions, layer_of)
 
 
 def _with_retweets_linked(posts: pl.DataFrame) -> pl.DataFrame:
-    """A reader links `RT @name:` within its own files; the original may have come in another import."""
+    """The first release linked an `RT @name:` to an original from another import in the snapshot alone."""
     columns = ("id", "author", "text", "created_at")
     loose = posts.filter(pl.col("retweet_of") == "", pl.col("text").str.starts_with("RT @"))
     links: dict[str, str] = match_retweets(loose.select(columns).rows(), posts.select(columns).iter_rows())

@@ -4,7 +4,7 @@ import polars as pl
 from django.db import transaction
 from django.db.models import Max
 
-from annotation.datasets.models import Dataset, Upload, Version
+from annotation.datasets.models import Dataset, Version
 from annotation.datasets.profile import commonest
 from annotation.gold.models import GoldSet, Source
 from topicsite import files
@@ -34,14 +34,3 @@ def freeze(version: Version, labels: pl.DataFrame, name: str, source: Source, **
             file=file,
             **fields,
         )
-
-
-def freeze_imported(upload: Upload, version: Version, labels: pl.DataFrame, **_: Any) -> None:
-    description = f"The label column as it stood after importing {upload.title}."
-    fields = {"description": description, "created_by": upload.uploaded_by}
-    try:
-        gold = freeze(version, labels, "Imported labels", Source.IMPORT, **fields)
-        note = f"The label column became gold set {gold.number}, with {gold.post_count:,} posts."
-    except InputError as error:
-        note = f"The label column is kept, but made no gold set. {error}"
-    upload.report["notes"].append(note)

@@ -1,12 +1,13 @@
 import secrets
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.datasets.models import Dataset, Post
+from annotation.datasets.history import as_of
+from annotation.datasets.models import Dataset, Post, Version
 from annotation.judging.texts import readable
 from topicsite.projects.models import User
 
@@ -147,6 +148,12 @@ class Item(models.Model):
 
     @property
     def text(self) -> str:
+        """As it was when the study was made, so that every judge reads the same."""
+        if self.post.has_earlier_copies:
+            versions = Version.objects.filter(
+                dataset=self.post.dataset_id, created_at__lte=self.study.created_at
+            )
+            as_of([self.post], versions.aggregate(last=Max("number", default=1))["last"])
         return readable(self.post.text)
 
 

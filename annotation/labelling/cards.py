@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from annotation.datasets.history import as_of
 from annotation.datasets.models import Post
 from annotation.datasets.threads import ancestors
 from annotation.labelling.models import CodebookVersion, Round, Seat, Slot, Slots, Status
@@ -56,7 +57,7 @@ def cards(seat: Seat, slots: Sequence[Slot]) -> list[dict[str, Any]]:
 
 
 def as_shown(round_: Round, posts: Sequence[Post]) -> list[dict[str, Any]]:
-    shown = round_.shown_columns
+    shown, posts = round_.shown_columns, as_of(posts, round_.version.number)
     above = ancestors(posts, round_.version.number, THREAD_DEPTH) if "thread" in shown else {}
 
     def bare(post: Post) -> dict[str, str]:

@@ -114,7 +114,7 @@ def _earlier(round_: Round) -> list[Round]:
 
 def _left_out(answers: Answers, round_: Round, earlier: list[Round]) -> tuple[pl.DataFrame, list[int]]:
     """Those that main rounds asked, in the columns of `asked_texts`, and the keys that only a pilot did."""
-    design, texts = Design(**round_.design), texts_of(round_.dataset.current)
+    design, texts = Design(**round_.design), texts_of(round_.version)
 
     def asked_by(rounds: list[Round]) -> pl.Expr:
         posts = list(Item.objects.filter(round__in=rounds).values_list("post", flat=True))

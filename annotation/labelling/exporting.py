@@ -63,15 +63,15 @@ class Save(NamedTuple):
         return cls(slot.item, slot.round, slot.post, slot.coder, question, value, *record)
 
 
-def label_batches(scope: Scope, shape: str) -> Iterator[pl.DataFrame]:
+def label_batches(scope: Scope, shape: str, is_typed: bool = False) -> Iterator[pl.DataFrame]:
     """Each row starts with the post's source id, and ends with how it was drawn and the post's columns."""
     every = [Answers(scope.answers.pool, question) for question in scope.codebook.latest.scheme.questions]
     answers = {"long": _long, "wide": _wide, "history": _history}[shape](scope, every)
-    version = scope.dataset.current
+    version = scope.answers.pool.version if scope.rounds else scope.dataset.current
     posts = version.frame.select("key", post="id").with_row_index("row")
     table = answers.join(posts, on="key", maintain_order="left")
     leading = table.select("post", pl.exclude("post", "key", "row"))
-    for batch in post_batches(version, table["row"], leading, added_first=True):
+    for batch in post_batches(version, table["row"], leading, added_first=True, is_typed=is_typed):
         yield batch.drop("id")
 
 

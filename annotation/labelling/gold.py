@@ -67,7 +67,7 @@ def freeze_gold(scope: Scope, rule: str, coarse: bool, name: str, user: User) ->
 
 
 def _with_copies(round_: Round, labels: pl.DataFrame) -> pl.DataFrame:
-    texts = texts_of(round_.dataset.current)
+    texts = texts_of(round_.version)
     copies = population(round_).select("key").join(texts, on="key")
     posts = labels.join(texts.rename({"key": "asked"}), on="asked").join(copies, on="text")
     return posts.select("key", "label", "asked", "probability", "stratum")

@@ -89,12 +89,18 @@ class Pool:
         files = alike.filter(is_pilot=True, draw=Draw.IMPORTED)
         return [first, *files.exclude(seats__coder__in=first.seats.values("coder"))]
 
+    @cached_property
+    def version(self) -> Version:
+        """The latest that the work was done on. A later import may have completed or removed its posts."""
+        keys = {each.version_id for each in (*self.rounds, *self.sources)}
+        return Version.objects.filter(pk__in=keys).latest("number")
+
     def asking(self, posts: Iterable[int]) -> dict[int, list[Asked]]:
         """For each of these posts whose text the rounds ask, the items that do so, oldest first."""
         wanted = set(posts)
         if not wanted:
             return {}
-        texts = texts_of(self.rounds[0].dataset.current)
+        texts = texts_of(self.version)
         theirs = texts.filter(pl.col("key").is_in(wanted))["text"]
         text_of = {post: post for post in wanted} | dict(
             texts.filter(pl.col("text").is_in(theirs.implode())).rows()

@@ -22,6 +22,7 @@ class Content(Enum):
     NOTE       handles rewritten    left out             handles and quotes cut
     WORDS      handles rewritten    left out             less words that no post has now
     POST       pseudonymised        the id alone         removed, or cleaned
+    COLUMN     only if chosen       left out             kept
     PERSON     a pseudonym          a pseudonym          kept
     ENCODER    a folder's name      a folder's name      kept
     FULL_ONLY  left out             left out             kept
@@ -44,6 +45,8 @@ class Content(Enum):
     WORDS = auto()
     """Words that the program took from posts, in a sentence, a list, or the keys of an object."""
     POST = auto()
+    COLUMN = auto()
+    """The name of a further column, in a list."""
     PERSON = auto()
     """A coder, adjudicator or judge."""
     ENCODER = auto()
@@ -54,7 +57,9 @@ class Content(Enum):
     """A file, or a figure, that is no more than a copy or a count of rows."""
 
 
-PLAIN, CODE, KEY, LABEL, PROSE, NOTE, WORDS, POST, PERSON, ENCODER, FULL_ONLY, LEFT_OUT, REMADE = Content
+PLAIN, CODE, KEY, LABEL, PROSE, NOTE, WORDS, POST, COLUMN, PERSON, ENCODER, FULL_ONLY, LEFT_OUT, REMADE = (
+    Content
+)
 KEY_COLUMN = KEY, pl.Int64
 
 
@@ -91,7 +96,7 @@ Shape = Content | Row | Frame | Arrays | dict[Any, Any] | list[Any] | tuple[Any,
 
 GONE = object()
 """What a visitor gives for a value that should leave its list."""
-_TEXTS = (LABEL, PROSE, NOTE, ENCODER)
+_TEXTS = (LABEL, PROSE, NOTE, COLUMN, ENCODER)
 
 
 class ShapeError(ValueError):

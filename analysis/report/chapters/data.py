@@ -18,7 +18,7 @@ def posts(contents: Contents) -> dict[str, Any]:
         "version": version,
         "profile": version.profile,
         "span": timeline and [datetime.fromisoformat(timeline[end]) for end in ("first", "last")],
-        "imports": contents.dataset.uploads.filter(job__state=State.DONE).order_by("pk"),
+        "imports": contents.dataset.uploads.filter(job__kind="import", job__state=State.DONE).order_by("pk"),
         "erased": _erased(contents),
         "exhibits": without_links(posts_over_time(version)),
         "lists": without_links(*(each for each in top_lists(version) if each.slug in IMPERSONAL)),

@@ -18,7 +18,12 @@ def stories(contents: Contents) -> list[tuple[Story, list[str]]]:
     quoted = contents.stories[:MOST_SUMMARIES] if contents.quotes_posts else []
     version = contents.dataset.current
     return [
-        (story, quotes(posts_by_key(best_keys(version, story.keys, n=QUOTED))) if story in quoted else [])
+        (
+            story,
+            quotes(posts_by_key(version, best_keys(version, story.keys, n=QUOTED)))
+            if story in quoted
+            else [],
+        )
         for story in contents.stories
     ]
 

@@ -77,7 +77,7 @@ def _page(
         "origin": origin_in_words(origin, run_key),
         "count": len(keys),
         "posts_url": url,
-        "summary": posts_by_key(best_keys(dataset.current, keys, **form.settings)),
+        "summary": posts_by_key(dataset.current, best_keys(dataset.current, keys, **form.settings)),
         "summary_form": form,
         "describing": describing,
         "splitting": splitting,

@@ -102,5 +102,5 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
         sides=SIDES,
         describing=describing,
         summary_form=form,
-        summary=[] if side else posts_by_key(best_keys(version, story.keys, **form.settings)),
+        summary=[] if side else posts_by_key(version, best_keys(version, story.keys, **form.settings)),
     )

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import transaction
 
 from analysis.supervised.models import LinkedPages
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Dataset, Version
 from annotation.formats import read_table
 from topicsite import files
@@ -34,9 +35,11 @@ def links_of(posts: pl.DataFrame) -> pl.DataFrame:
     return urls.with_columns(link=LINK).unique(["row", "link"], maintain_order=True)
 
 
+@cached_by_files(4)
 def ranked_links(version: Version) -> pl.DataFrame:
     """`link`, `url` and `posts` of each different link, commonest first."""
-    return _ranked_links(version.posts_file)
+    links = links_of(version.frame).group_by("link").agg(pl.col("url").first(), posts=pl.len())
+    return links.sort("posts", "link", descending=[True, False])
 
 
 def stored_pages(dataset: Dataset) -> pl.DataFrame:
@@ -101,12 +104,6 @@ def start_fetch(dataset: Dataset, user: User) -> LinkedPages:
         return running
     job = submit("linked_pages", dataset.project, user, f"Fetch the pages that {dataset.name} links to")
     return dataset.linked_pages.create(job=job)
-
-
-@lru_cache(maxsize=4)
-def _ranked_links(posts_file: str) -> pl.DataFrame:
-    links = links_of(files.load_frame(posts_file)).group_by("link").agg(pl.col("url").first(), posts=pl.len())
-    return links.sort("posts", "link", descending=[True, False])
 
 
 @lru_cache(maxsize=2)

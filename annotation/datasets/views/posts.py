@@ -41,6 +41,7 @@ def post_list(request: Request, dataset: Dataset) -> HttpResponseBase:
 @dataset_view(blind_safe=True)
 def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse:
     post = get_object_or_404(dataset.posts, pk=key, version__lte=dataset.version)
+    threads.link_as_in(dataset.current, post)
     above = threads.ancestors([post], dataset.version, MOST_ANCESTORS)[post.pk]
     below = threads.replies(post, dataset.current)
     shows_labels = not blinding.blinding_round(request.user, dataset)

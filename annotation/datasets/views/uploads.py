@@ -1,14 +1,16 @@
 """From a file on the user's computer to a queued import."""
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from annotation.datasets import uploading
+from annotation.datasets import undoing, uploading
 from annotation.datasets.access import dataset_view
 from annotation.datasets.blinding import blinding
+from annotation.datasets.forecasting import forecast
 from annotation.datasets.forms import UploadForm
 from annotation.datasets.models import Dataset, Upload
 from annotation.datasets.preview_form import PreviewForm, review
@@ -57,16 +59,25 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
     # In one query, or an import that ends in between would show as done with no report.
     upload = get_object_or_404(uploading.uploads_of(project).select_related("job"), pk=upload_id)
     if upload.job and not (upload.job.has_stopped and "change" in request.GET):
-        return render(request, "datasets/import.html", {"upload": upload, "job": upload.job})
+        is_last = upload.dataset is not None and upload == undoing.last_import(upload.dataset)
+        can_undo = is_last and undoing.may_undo(upload, request.user)
+        return render(
+            request, "datasets/import.html", {"upload": upload, "job": upload.job, "can_undo": can_undo}
+        )
     options, found, problem = review(upload.paths(), ReadOptions(**upload.options), request.POST)
     if request.POST:
         uploading.remember(upload, options)
     is_new_dataset = upload.dataset is None or not upload.dataset.version
+    if found.deleted_ids and not (is_new_dataset or found.posts) and problem == found.problem:
+        problem = ""
     pseudonymise = bool(upload.dataset and upload.dataset.is_pseudonymised)
     if request.POST and is_new_dataset:
         pseudonymise = bool(request.POST.get("pseudonymise"))
     name = upload.dataset.name if upload.dataset else uploading.suggested_name(upload)
-    typed = {"name": name, **request.POST.dict(), "pseudonymise": pseudonymise}
+    kept = upload.dataset.kept_columns if upload.dataset else []
+    if {"kept_columns", "offers_columns"} & request.POST.keys():
+        kept = request.POST.getlist("kept_columns")
+    typed = {"name": name, **request.POST.dict(), "pseudonymise": pseudonymise, "kept_columns": kept}
     form = PreviewForm(options, found, typed, is_new_dataset)
     if pseudonymise:
         people = pseudonymiser_of(project.pk)
@@ -74,8 +85,12 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
     context = {"upload": upload, "form": form, "preview": found, "problem": problem}
     context["shows_labels"] = not blinding.labels_in_project(request.user, project)
     if "start" in request.POST and form.is_valid() and not (problem or found.questions):
-        uploading.start_import(upload, form.cleaned_data.get("name", ""), options, pseudonymise=pseudonymise)
+        uploading.start_import(
+            upload, form.cleaned_data.get("name", ""), options, pseudonymise=pseudonymise, kept_columns=kept
+        )
         return redirect(upload)
+    if upload.dataset and not (is_new_dataset or problem):
+        context["forecast"] = forecast(upload.dataset, found, kept)
     return render(request, "datasets/preview.html", context)
 
 
@@ -87,6 +102,19 @@ def discard(request: Request, project: Project, upload_id: int) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
     return redirect(project)
+
+
+@dataset_view(blind_safe=True)
+@require_POST
+def undo(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(dataset.uploads, pk=upload_id)
+    if not undoing.may_undo(upload, request.user):
+        raise PermissionDenied("Only an owner, or whoever made an import, can undo it.")
+    try:
+        undoing.undo(upload, request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(upload)
 
 
 @dataset_view()

@@ -6,7 +6,6 @@ from django.shortcuts import redirect, render
 
 from annotation.judging.leasing import lease, release, save, task_cap, tasks_done
 from annotation.judging.models import Answer, Entry, Judge, Study, Task
-from annotation.judging.texts import readable
 from topicsite.projects.access import Request
 from topicsite.projects.throttle import Limit
 
@@ -78,12 +77,12 @@ def _submit(request: Request, study: Study, judge: Judge) -> HttpResponse:
 
 
 def _show(request: Request, study: Study, task: Task, answers: list[str]) -> HttpResponse:
-    rows = list(task.judgments.order_by("pk").values_list("item__post__text", "item__story__description"))
-    chosen = [answer if answer in Answer.values else "" for answer in answers] or [""] * len(rows)
+    items = [each.item for each in task.judgments.order_by("pk").select_related("item__post", "item__story")]
+    chosen = [answer if answer in Answer.values else "" for answer in answers] or [""] * len(items)
     context = {
         "task_id": task.pk,
-        "story": rows[0][1],
-        "posts": [(readable(text), answer) for (text, _), answer in zip(rows, chosen, strict=True)],
+        "story": items[0].story.description,
+        "posts": [(item.text, answer) for item, answer in zip(items, chosen, strict=True)],
         "is_incomplete": bool(answers),
         "instructions": study.instructions,
         "meanings": MEANINGS,

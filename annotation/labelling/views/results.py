@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
+from annotation.datasets.exporting import keeps_types
 from annotation.datasets.models import Dataset
 from annotation.labelling.agreement import Report
 from annotation.labelling.answers import Answers
@@ -84,7 +85,7 @@ def export(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespo
     shape = request.GET.get("shape", "long")
     if shape not in SHAPES:
         raise Http404
-    return download(request, f"{scope} labels {shape}", label_batches(scope, shape))
+    return download(request, f"{scope} labels {shape}", label_batches(scope, shape, keeps_types(request)))
 
 
 @dataset_view(shows_answers=True)

@@ -121,7 +121,7 @@ def test_one_post_goes_with_its_retweets_and_its_authors_others_stay(marked, set
 def test_results_are_counted_again_and_marked(marked):
     erase(marked, author=AUTHOR)
     dataset = marked.data
-    left = dataset.versions.get().post_count
+    left = dataset.versions.latest("number").post_count
     gold, run = dataset.gold_sets.get(number=1), dataset.runs.earliest("pk")
     assert left == dataset.posts.count() == gold.post_count == sum(count for _, count in gold.classes)
     assert left == run.post_count == sum(topic.size for topic in run.topics.all())

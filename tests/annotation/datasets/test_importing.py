@@ -75,11 +75,11 @@ def test_bad_rows_are_listed_by_line_and_the_rest_are_kept(owner, project):
     assert json.loads(rejected.getvalue())["raw"].strip() == '{"text": "tw'
 
 
-def test_more_rows_skip_the_known_posts_and_leave_the_old_version_and_gold_alone(project):
+def test_more_rows_skip_the_known_posts_and_leave_the_old_version_alone(project):
     rows = [{"id": str(i), "text": f"post {i}", "label": "A"} for i in range(5)]
     dataset = import_rows(project, rows[2:], import_rows(project, rows[:3]))
     assert [len(version.frame) for version in dataset.versions.order_by("number")] == [3, 5]
-    assert [gold.post_count for gold in dataset.gold_sets.all()] == [5, 3]
+    assert [(gold.number, gold.post_count) for gold in dataset.gold_sets.all()] == [(2, 5)]
     assert import_rows(project, rows, dataset).version == 2
 
 
@@ -87,16 +87,6 @@ def test_posts_with_no_id_are_known_by_their_content(project):
     dataset = import_rows(project, [{"text": "same"}, {"text": "same"}])
     dataset = import_rows(project, [{"text": "new"}, {"text": "same"}], dataset)
     assert dataset.current.frame["text"].to_list() == ["same", "same", "new"]
-
-
-def test_a_retweet_finds_its_original_in_another_import(project):
-    dataset = import_rows(
-        project, [{"id": "2", "author": "b", "text": "RT @a: the river is rising fast tonight"}]
-    )
-    dataset = import_rows(
-        project, [{"id": "1", "author": "a", "text": "the river is rising fast tonight"}], dataset
-    )
-    assert dict(dataset.current.frame.select("id", "retweet_of").rows()) == {"1": "", "2": "1"}
 
 
 def test_a_failed_import_leaves_no_half_dataset_and_can_be_retried(project, monkeypatch):

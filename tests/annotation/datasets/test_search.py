@@ -10,6 +10,7 @@ from django.urls import reverse
 from analysis.runs.models import Run
 from annotation.datasets import search
 from annotation.datasets.first_syntax import rewritten
+from annotation.datasets.layers import Index
 from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.text import entities
@@ -41,7 +42,7 @@ def searcher(texts, authors):
             ),
         }
     )
-    index = search.build_index(posts)
+    index = Index([(search.build_index(posts), None)])
     return lambda query: search.matching(query, posts["text"], index).nonzero()[0].tolist()
 
 
