@@ -21,7 +21,6 @@ HOSTS = (
     "agnews",
     "stackoverflow",
     "googlenews_t",
-    "airline_reason",
 )
 SOURCES = ("reddit_2015", "politicians", "googlenews_t", "stackoverflow", "congress_purpose")
 
