@@ -17,16 +17,15 @@ def erasure_mark(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:
     """A notice on every page of a result that an erasure changed."""
     match = request.resolver_match
     assert match
+    below = request.path.removeprefix(dataset.get_absolute_url())
     for stored, kind in reversed(bins()):
-        for name in RoutePattern(kind.address).converters.keys() & match.kwargs.keys():
+        address = RoutePattern(kind.address)
+        # A page below a result's address may have another name for its key, as a round's agreement has.
+        keys = found[2] if (found := address.match(below)) else match.kwargs
+        for name in address.converters.keys() & keys.keys():
             # Topics have a `number` too.
             if kind.by == "pk" or kind.address in match.route:
-                key = (
-                    stored.rows_with(dataset)
-                    .filter(**{kind.by: match.kwargs[name]})
-                    .values_list("pk")
-                    .first()
-                )
+                key = stored.rows_with(dataset).filter(**{kind.by: keys[name]}).values_list("pk").first()
                 marks = dataset.marks.filter(about=about(stored.model, key[0] if key else 0))
                 return marks.aggregate(posts=Sum("posts"), when=Max("made_at"))
     return {}

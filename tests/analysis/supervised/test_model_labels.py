@@ -170,7 +170,10 @@ def test_the_sample_that_trained_it_is_not_used_nor_a_larger_one_with_the_same_s
     assert "trained on it" in found[training].objection
     assert "trained on it" in found[same_draw].objection
     assert not found[fresh].objection
-    assert f"{found[fresh].trained} were also among" in analyst.get(applied.get_absolute_url()).text
+    assert (
+        f"{found[fresh].trained} of the sample's texts were also among"
+        in analyst.get(applied.get_absolute_url()).text
+    )
 
 
 def test_a_sample_with_other_labels_is_not_used_for_one_shared_name(analyst, applied, dataset):

@@ -362,6 +362,7 @@ def test_an_erasure_makes_a_frozen_sample_smaller(owner, posts):
         gold.refresh_from_db()
         assert (gold.sample_size, gold.sample["skipped"]) == (size, skipped)
         assert "Gold 1: Gold</a></td><td>Gold set<" in owner.get(receipt).text
+    assert "2 of its posts were erased" in owner.get(results_url("agreement", round_)).text
     assert "about 28 distinct texts" in Downloaded(owner, posts).words
 
 
