@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from django.db import transaction
 
-from analysis.engine.result import STABLE, UNASSIGNED, Trust
+from analysis.engine.result import UNASSIGNED, Trust
 from analysis.runs.models import LONGEST_NAME, Run, Topic
 from analysis.runs.results import fitted
 from annotation.datasets.categories import CONFIDENCE, Categories, Category
@@ -109,13 +109,6 @@ class Topics(Categories[MergedTopic]):
     @property
     def hidden(self) -> list[MergedTopic]:
         return [topic for topic in self if topic.is_hidden]
-
-    @property
-    def stable_share(self) -> float | None:
-        """The share of all the posts that are in a stable topic, as fitted, if the method resamples."""
-        tried = [row for row in self._rows if row.stability is not None]
-        stable = sum(row.size for row in tried if (row.stability or 0) >= STABLE)
-        return stable / self.run.post_count if tried else None
 
     @property
     def frame(self) -> pl.DataFrame:

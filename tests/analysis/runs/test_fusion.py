@@ -76,7 +76,7 @@ def test_a_default_run_shows_its_topics_by_name_under_their_themes(owner, datase
     for theme in themes:
         assert posts_behind(owner, themes.url(theme)) == theme.size
         assert all(escape(topic.name) in response.text and topic.head.phrases for topic in theme.topics)
-    assert "In stable topics" in response.text
+    assert f"{themes.get(0).topics[0].trust.stability:.2f}" in response.text
     table = pl.read_csv(owner.get(run.posts_url(format="csv")).getvalue())
     sizes = dict(table.filter(pl.col("theme") >= 0)["theme_name"].value_counts().rows())
     assert sizes == {theme.name: theme.size for theme in themes}
