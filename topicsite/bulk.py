@@ -1,14 +1,22 @@
 """Many rows at once. Through model instances, a large insert takes several times as long."""
 
-from collections.abc import Sequence
-from itertools import chain
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
 
 Row = tuple[Any, ...]
+Item = TypeVar("Item")
+BATCH = 5000
 SQLITE_PARAMETERS = 32766
+
+
+def batches(items: Iterable[Item], size: int = BATCH) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
 
 
 def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> list[int]:
@@ -28,8 +36,7 @@ def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Row]) -> l
         # Many rows a statement, which SQLite then runs without the GIL, and numbers in succession.
         most, row = SQLITE_PARAMETERS // len(columns), f"({', '.join('?' * len(columns))})"
         keys: list[int] = []
-        for start in range(0, len(rows), most):
-            some = rows[start : start + most]
+        for some in batches(rows, most):
             done = connection.connection.execute(statement + ", ".join([row] * len(some)), list(chain(*some)))
             keys += range(done.lastrowid - len(some) + 1, done.lastrowid + 1)
         return keys

@@ -11,7 +11,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -106,6 +106,16 @@ def folder_of(name: str) -> str:
 
 def delete(name: str) -> None:
     delete_folder(folder_of(name))
+
+
+@contextmanager
+def deleted_on_failure(name: str) -> Iterator[None]:
+    """Around the transaction that makes a row name a new file."""
+    try:
+        yield
+    except BaseException:
+        delete(name)
+        raise
 
 
 def delete_folder(folder: str) -> None:

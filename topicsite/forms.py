@@ -1,8 +1,14 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC
 from typing import Any
 
-from django.forms import BoundField, DateTimeField, DateTimeInput, TextInput, ValidationError
+from django.contrib import messages
+from django.forms import BaseForm, BoundField, DateTimeField, DateTimeInput, TextInput, ValidationError
 from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest
+
+from topicsite.errors import InputError
 
 
 class PlainLabel(BoundField):
@@ -42,3 +48,21 @@ class MomentInput(DateTimeInput):
             context["widget"]["type"] = "text"
             context["widget"]["attrs"]["style"] = "min-width: 17em"
         return context
+
+
+@contextmanager
+def errors_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """An InputError ends the block, and becomes an error of the form."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(field, str(error))
+
+
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """An InputError ends the block, and shows on the next page."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))

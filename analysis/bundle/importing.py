@@ -21,14 +21,9 @@ from topicsite.projects.models import Project, Role, User
 def receive(user: User, file: File) -> BundleImport:
     """Refuses at once what is no bundle, or is past a limit."""
     stored = files.save("bundles", "bundle.zip", file)
-    try:
-        with opened(files.local_path(stored)), transaction.atomic():
-            return user.bundle_imports.create(
-                file=stored, job=submit("bundle_import", None, user, "Import a bundle")
-            )
-    except BaseException:
-        files.delete(stored)
-        raise
+    with files.deleted_on_failure(stored), opened(files.local_path(stored)), transaction.atomic():
+        job = submit("bundle_import", None, user, "Import a bundle")
+        return user.bundle_imports.create(file=stored, job=job)
 
 
 def perform(work: Work) -> None:

@@ -6,7 +6,6 @@ job. So whatever it says, it reaches nothing else on the site.
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from itertools import islice
 from typing import Any
 
 import orjson
@@ -16,7 +15,7 @@ from django.db.models import Field
 from analysis.bundle.archive import Reader
 from analysis.bundle.format import MOST_VERSIONS
 from analysis.bundle.models import Form
-from analysis.bundle.values import FAULTS, Column, Values, cleaned, refusal, refusing_faults_in
+from analysis.bundle.values import FAULTS, Column, ValueReader, cleaned, refusal, refusing_faults_in
 from annotation.datasets import history, storing, versioning
 from annotation.datasets.models import Author, Dataset, Post, PostFields, Version
 from annotation.formats import limits, record
@@ -29,7 +28,6 @@ from topicsite.projects.models import Project
 from topicsite.stored.registry import Stored, Table, require, tables
 from topicsite.stored.shapes import KEY, Arrays, Frame
 
-BATCH = 5000
 _CONTENT = set(storing.COLUMNS) - {"dataset_id", "version", "source_id", "created_at", "extra"}
 
 
@@ -38,7 +36,7 @@ class Import:
         self, archive: Reader, project: Project, writing: Callable[[], AbstractContextManager[Any]]
     ) -> None:
         self.archive, self.project, self.writing = archive, project, writing
-        self.values = Values()
+        self.values = ValueReader()
         self.keys = self.values.keys
         self._post_keys = pl.DataFrame()
 
@@ -49,7 +47,7 @@ class Import:
             stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(tables())
             is_plain = not any(isinstance(each, Frame | Arrays) for each in stored.columns.values())
             rows = enumerate(self.archive.rows(table.path), 1)
-            while batch := list(islice(rows, BATCH if is_plain else 1)):
+            for batch in bulk.batches(rows, bulk.BATCH if is_plain else 1):
                 progress(stage, done)
                 with refusing_faults_in(table.path), self.writing():
                     self._insert(stored, table, batch)
@@ -130,8 +128,8 @@ class Import:
                         made.update(**{name: self._arrays(folder, member)})
 
     def _frame(self, folder: str, member: str, shape: Frame) -> str:
-        rows, parts = self.archive.rows(member), []
-        while batch := list(islice(rows, 50_000)):
+        parts = []
+        for batch in bulk.batches(self.archive.rows(member), 50_000):
             schema = {
                 name: dtype for name, dtype in shape.schema.items() if name in {*batch[0], *shape.required}
             }

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from annotation.datasets.models import Post
 from topicsite.errors import InputError
-from topicsite.stored.shapes import GONE, KEY, PERSON, Arrays, Frame, Row, Shape, walk
+from topicsite.stored.shapes import GONE, KEY, PERSON, Arrays, Frame, RowKey, Shape, walk
 
 FAULTS = (
     ValueError,
@@ -31,7 +31,7 @@ FAULTS = (
 Column = Callable[[dict[str, Any]], Any]
 
 
-class Values:
+class ValueReader:
     """`keys` has, for each model, the site's key for each of the bundle's ids."""
 
     def __init__(self) -> None:
@@ -70,12 +70,12 @@ class Values:
         if field.get_internal_type() == "JSONField":
             return _without_downloads(walk(value, shape, self._visit))
         value = cleaned(field, value)
-        return self.keys[shape.model].get(value) if isinstance(shape, Row) else value
+        return self.keys[shape.model].get(value) if isinstance(shape, RowKey) else value
 
     def _visit(self, content: Any, value: Any) -> Any:
-        if isinstance(content, Row) and not content.is_needed:
+        if isinstance(content, RowKey) and not content.is_needed:
             return self.keys[content.model].get(value, GONE)
-        is_key = content is KEY or isinstance(content, Row)
+        is_key = content is KEY or isinstance(content, RowKey)
         return self._key(getattr(content, "model", Post), value) if is_key else value
 
     def _key(self, model: Any, value: Any) -> int:

@@ -17,7 +17,7 @@ from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import start_bundle
 from annotation.datasets.access import refuse_if_blind
 from topicsite import deleting, files
-from topicsite.errors import InputError
+from topicsite.forms import errors_on
 from topicsite.jobs.models import State
 from topicsite.projects.access import Request, project_view, signed_in
 from topicsite.projects.models import Project
@@ -98,11 +98,8 @@ def upload(request: Request) -> HttpResponse:
         return _progress(request, key)
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
-        try:
+        with errors_on(form):
             url = importing.receive(request.user, form.cleaned_data["file"]).get_absolute_url()
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
     return render(request, "bundle/import.html", {"form": form})
 

@@ -23,15 +23,26 @@ from analysis.bundle.redacting import Redactor
 from analysis.bundle.team_names import WRITTEN, TeamNames
 from annotation.datasets import authors, storing
 from annotation.datasets.models import Author, Post, PostFields
-from topicsite import files
+from topicsite import bulk, files
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, silent
 from topicsite.projects.models import Project, User
 from topicsite.stored.registry import Stored, Table, tables
-from topicsite.stored.shapes import FULL_ONLY, GONE, KEY, LABEL, PERSON, PLAIN, POST, Arrays, Frame, Row, walk
+from topicsite.stored.shapes import (
+    FULL_ONLY,
+    GONE,
+    KEY,
+    LABEL,
+    PERSON,
+    PLAIN,
+    POST,
+    Arrays,
+    Frame,
+    RowKey,
+    walk,
+)
 
-BATCH = 5000
 JOB_COLUMNS = ("state", "started_at", "finished_at")
 IDS_ONLY_POST = ("source_id", "label")
 
@@ -50,12 +61,8 @@ def perform(work: Work) -> None:
         draft.seek(0)
         bundle.sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         bundle.file = files.save(f"{bundle.project.folder}/bundles", "bundle.zip", draft)
-    try:
-        with work.finishing():
-            bundle.save(update_fields=["file", "size", "sha256"])
-    except BaseException:
-        files.delete(bundle.file)
-        raise
+    with files.deleted_on_failure(bundle.file), work.finishing():
+        bundle.save(update_fields=["file", "size", "sha256"])
 
 
 def write(
@@ -117,11 +124,9 @@ class Export:
             and name != "job"
             and columns[name] is not PERSON
         }
-        for start in range(0, len(keys), BATCH):
+        for batch in bulk.batches(keys):
             lines = []
-            for row in (
-                model._base_manager.filter(pk__in=keys[start : start + BATCH]).order_by("pk").values(*names)
-            ):
+            for row in model._base_manager.filter(pk__in=batch).order_by("pk").values(*names):
                 if self._resolve(row, references):
                     with suppress(MissingRowError):
                         shared = self._shared(stored, table, row)
@@ -182,7 +187,7 @@ class Export:
         return shared
 
     def _visit(self, table: Table, column: str, content: Any, value: Any) -> Any:
-        if content is KEY or isinstance(content, Row):
+        if content is KEY or isinstance(content, RowKey):
             is_written = value in self.written[getattr(content, "model", Post)]
             if not is_written and getattr(content, "is_needed", False):
                 raise MissingRowError

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from analysis.commands.derive import check_output
 from analysis.engine.classifiers import catalogue
 from analysis.engine.encoders.catalogue import SENTENCE, consent_at_prompt
-from annotation.commands.reading import add_reading_arguments, load_posts, print_report
+from annotation.commands.reading import add_reading_arguments, load_posts, print_report, printable
 from topicsite.errors import InputError
 from topicsite.progress import on_terminal, part
 
@@ -104,7 +104,7 @@ def _for_test(args: argparse.Namespace) -> argparse.Namespace:
 def _print_counts(predicted: list[str]) -> None:
     print(f"{'Posts':>9}  Predicted label")
     for label, count in sorted(Counter(predicted).items(), key=lambda pair: (-pair[1], pair[0])):
-        print(f"{count:>9,}  {_printable(label)}")
+        print(f"{count:>9,}  {printable(label)}")
 
 
 def _print_scores(train: list["Post"], test: list["Post"], predicted: list[str]) -> None:
@@ -121,11 +121,7 @@ def _print_scores(train: list["Post"], test: list["Post"], predicted: list[str])
     print(f"\nScores on the {len(pairs):,} labelled posts of TEST\nPrecision  Recall      F1  Label")
     rows = [*zip(names, scores.per_class, strict=True), ("(micro)", scores.micro), ("(macro)", scores.macro)]
     for name, (precision, recall, f1) in rows:
-        print(f"{precision:>9.4f}  {recall:.4f}  {f1:.4f}  {_printable(name)}")
+        print(f"{precision:>9.4f}  {recall:.4f}  {f1:.4f}  {printable(name)}")
     seen = set(copy_keys([post.text for post in train])) - {""}
     if copies := sum(key in seen for key in copy_keys([post.text for post in test if post.label])):
         print(f"{copies:,} of them copy a training post, which flatters these scores.")
-
-
-def _printable(label: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in label)

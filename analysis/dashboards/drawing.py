@@ -7,15 +7,11 @@ import plotly.graph_objects as go
 
 from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.bootstrap import Estimate
-from topicsite.exhibits.chart import figure, named_axis, plain
-
-
-def titled(text: str, **more: Any) -> dict[str, Any]:
-    return {"title": {"text": plain(text)}, **more}
+from topicsite.exhibits.chart import axis, figure, named_axis, plain
 
 
 def k_axis(ks: Sequence[int]) -> dict[str, Any]:
-    return titled("Number of topics (k)", tickvals=list(ks), showgrid=False)
+    return axis("Number of topics (k)", tickvals=list(ks), showgrid=False)
 
 
 def method_line(entries: list[Entry], x: Sequence[Any], y: Sequence[float | None], **more: Any) -> go.Scatter:
@@ -33,7 +29,7 @@ def method_line(entries: list[Entry], x: Sequence[Any], y: Sequence[float | None
     )
 
 
-def interval_plot(rows: list[tuple[str, Entry, Estimate]], title: str, **axis: Any) -> go.Figure:
+def interval_plot(rows: list[tuple[str, Entry, Estimate]], title: str, **x_axis: Any) -> go.Figure:
     """A named row for each estimate: a dot on its interval."""
     dots = [
         go.Scatter(
@@ -57,5 +53,5 @@ def interval_plot(rows: list[tuple[str, Entry, Estimate]], title: str, **axis: A
         "", names, range=[len(rows) - 0.4, -0.6], showgrid=True, ticktext=list(map(plain, names))
     )
     return figure(
-        *dots, xaxis=titled(title, **axis), yaxis=yaxis, showlegend=False, height=90 + 36 * len(rows)
+        *dots, xaxis=axis(title, **x_axis), yaxis=yaxis, showlegend=False, height=90 + 36 * len(rows)
     )

@@ -6,7 +6,6 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from analysis.dashboards.drawing import titled
 from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
 from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
 from annotation.datasets.caching import cached_by_files
@@ -17,7 +16,7 @@ from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import OPENS_BAR, Chart, figure, named_axis
+from topicsite.exhibits.chart import OPENS_BAR, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import ACCENT, GREY, colour
 from topicsite.filters import duration
 
@@ -79,7 +78,7 @@ def burst_chart(bursts: Bursts) -> Chart:
             hovertemplate="%{y:,} mentions at %{x} min<extra></extra>",
         )
     ]
-    xaxis = titled("Minutes since the burst began")
+    xaxis = axis("Minutes since the burst began")
     if half_life := bursts.half_life:
         peak, life = bursts.peak_seconds / 60, half_life / 60
         after = np.linspace(0, min(minutes[-1] - peak, 8 * life), 60)
@@ -99,7 +98,7 @@ def burst_chart(bursts: Bursts) -> Chart:
         "All bursts of mentions, summed",
         f"{bursts.count:,} bursts in 5-minute bins, each laid from the low point before its peak. "
         "The half-life is the time from the sum's peak to half of it.",
-        figure(*traces, xaxis=xaxis, yaxis=titled("Mentions", rangemode="tozero"), showlegend=True),
+        figure(*traces, xaxis=xaxis, yaxis=axis("Mentions", rangemode="tozero"), showlegend=True),
         pl.DataFrame({"minute": minutes, "mentions": bursts.total}),
     )
 
@@ -136,7 +135,7 @@ def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
         "share": shares(alike, linked),
         "share among any two posts": shares(every_alike, every),
     }
-    yaxis = titled("Pairs with the same label", tickformat=".0%", range=[0, 1.03])
+    yaxis = axis("Pairs with the same label", tickformat=".0%", range=[0, 1.03])
     return Chart(
         "same-label",
         f"Does a mention tell the topic? Gold {gold.number}",

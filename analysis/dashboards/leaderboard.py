@@ -13,8 +13,8 @@ from analysis.runs.exhibits import MEANINGS
 from annotation.stats.inference import holm
 from topicsite.exhibits.chart import URL, Chart
 from topicsite.exhibits.palette import GREY
-from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import duration, percent
+from topicsite.exhibits.table import Cell, Table, p_cell, share_cell
+from topicsite.filters import duration
 
 LEVEL = 0.05
 RESAMPLING = "Intervals and tests resample the gold posts, with threads and copies kept together"
@@ -38,10 +38,10 @@ def leaderboard(comparison: Comparison) -> tuple[Table, Chart]:
                 score.low,
                 score.high,
                 words,
-                _p_cell(p),
+                p_cell(p),
                 len(seeds),
                 stdev(seeds) if len(seeds) > 1 else None,
-                *(Cell(share, text=percent(share)) for share in shares),
+                *map(share_cell, shares),
                 Cell(seconds, text=duration(seconds)),
             ]
         )
@@ -118,7 +118,7 @@ def ablation(comparison: Comparison) -> tuple[Table, Chart] | None:
             gap.low,
             gap.high,
             words,
-            _p_cell(p),
+            p_cell(p),
         ]
         for name, pair, (gap, p, words) in zip(names, pairs, gaps, strict=True)
     ]
@@ -168,7 +168,3 @@ def _in_words(gap: float, p: float | None, seeds: list[float], other_seeds: list
         if within_seed_noise(seeds, other_seeds)
         else f"{side}, beyond noise"
     )
-
-
-def _p_cell(p: float | None) -> Cell:
-    return Cell(p, text="< 0.001" if p is not None and p < 0.001 else "")

@@ -4,12 +4,11 @@ import plotly.graph_objects as go
 import polars as pl
 from django.urls import reverse
 
-from analysis.dashboards.drawing import titled
 from analysis.dashboards.interactions import counts_over_time
 from analysis.engine.evaluation.pairs import EDGES, GAPS
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
-from topicsite.exhibits.chart import URL, Chart, figure, named_axis
+from topicsite.exhibits.chart import URL, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table
 
@@ -60,7 +59,7 @@ def delays(version: Version) -> Chart | None:
         return None
     axes = {
         "xaxis": named_axis("Time since the original", list(GAPS)),
-        "yaxis": titled("Share", tickformat=".0%"),
+        "yaxis": axis("Share", tickformat=".0%"),
     }
     return Chart(
         "delays",

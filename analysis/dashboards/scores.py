@@ -6,10 +6,10 @@ import plotly.graph_objects as go
 import polars as pl
 
 from analysis.dashboards.comparison import Comparison
-from analysis.dashboards.drawing import k_axis, method_line, titled
+from analysis.dashboards.drawing import k_axis, method_line
 from analysis.dashboards.entries import Entry, by_method
 from analysis.engine.metrics import MEASURES
-from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.chart import URL, Chart, axis, figure
 from topicsite.exhibits.table import Cell, Table
 
 PAIRWISE = ("precision", "recall", "f")
@@ -38,7 +38,7 @@ def purity_by_method(comparison: Comparison) -> Chart:
         "purity",
         "Purity by method",
         "Higher is better, within one k only: more topics are always purer. Whiskers: SD of seeds.",
-        figure(*bars, xaxis=xaxis, yaxis=titled("Purity", range=[0, 1.02]), showlegend=True),
+        figure(*bars, xaxis=xaxis, yaxis=axis("Purity", range=[0, 1.02]), showlegend=True),
         _data(comparison, methods, "purity"),
     )
 
@@ -64,7 +64,7 @@ def nmi_against_k(comparison: Comparison) -> Chart:
         f"Higher is better; a flat line depends little on k. The gold set has {len(comparison.gold.classes)} "
         "labels. Whiskers: SD of seeds.",
         figure(
-            *lines, xaxis=k_axis(comparison.plan.ks), yaxis=titled("NMI", rangemode="tozero"), showlegend=True
+            *lines, xaxis=k_axis(comparison.plan.ks), yaxis=axis("NMI", rangemode="tozero"), showlegend=True
         ),
         _data(comparison, methods, "nmi"),
     )

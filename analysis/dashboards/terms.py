@@ -8,8 +8,7 @@ from analysis.runs.models import Run
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import Topics, topics_of
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import percent
+from topicsite.exhibits.table import Cell, Table, share_cell
 
 WORDS = 5
 DENSITIES = {
@@ -70,9 +69,7 @@ def densities(entries: list[Entry]) -> Table:
         if run := next((run for run in runs if name in run.details), None):
             share = run.details[name]
             is_estimate = name == "density_a" and run.details["estimated"]
-            rows.append(
-                [title, Cell(share, text=percent(share, 3)), "estimated" if is_estimate else "counted"]
-            )
+            rows.append([title, share_cell(share, 3), "estimated" if is_estimate else "counted"])
     how_to_read = "The share of entries that are not 0. A denser matrix gives a method more to go on."
     if not any("density_a" in run.details for run in runs):
         how_to_read += " Only tNMijF and NMijF build A."

@@ -5,14 +5,13 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from analysis.dashboards.drawing import titled
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Categories, Category
 from annotation.datasets.charts import bin_bars, bin_link, volume_figure
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.timeline import WIDTHS, binned, width_for, widths_for
-from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
+from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure, named_axis, plain
 from topicsite.exhibits.palette import BASE, GREY
 
 USUAL_BINS = 60
@@ -95,10 +94,10 @@ class Timeline:
             )
             for category, own in zip(shown, cells, strict=True)
         ]
-        yaxis = titled("Share of the bin's posts", tickformat=".0%", range=[0, 1] if is_all else None)
+        yaxis = axis("Share of the bin's posts", tickformat=".0%", range=[0, 1] if is_all else None)
         return figure(
             *bars, barmode="stack", xaxis={"type": "date"}, yaxis=yaxis, showlegend=True, height=400,
-            legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+            legend=LEGEND_ABOVE | {"traceorder": "normal"},
         )  # fmt: skip
 
     def _dots(self, shown: list[Category], cells: list[pl.DataFrame]) -> go.Figure:

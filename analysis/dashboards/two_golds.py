@@ -5,14 +5,14 @@ from statistics import fmean
 
 import polars as pl
 
-from analysis.dashboards.drawing import k_axis, method_line, titled
+from analysis.dashboards.drawing import k_axis, method_line
 from analysis.dashboards.entries import Entry, by_method, merge_note
 from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import Topics, topics_of
 from annotation.datasets.caching import cached_by_files
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.chart import URL, Chart, axis, figure
 from topicsite.exhibits.table import Cell, Table, distinct_names
 
 
@@ -92,7 +92,7 @@ class TwoGolds:
             f"{title} against k, under both gold sets",
             f"Filled marks are {names[0]} and hollow ones {names[1]}. Where they meet, the result does not "
             "depend on who labelled.",
-            figure(*lines, xaxis=k_axis(ks), yaxis=titled(title, rangemode="tozero"), height=420),
+            figure(*lines, xaxis=k_axis(ks), yaxis=axis(title, rangemode="tozero"), height=420),
             pl.DataFrame(data, schema=distinct_names(["method", "k", *names, URL]), orient="row"),
         )
 

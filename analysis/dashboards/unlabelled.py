@@ -5,16 +5,16 @@ from statistics import fmean, median
 
 import polars as pl
 
-from analysis.dashboards.drawing import k_axis, method_line, titled
+from analysis.dashboards.drawing import k_axis, method_line
 from analysis.dashboards.entries import Entry, by_method
 from analysis.engine.evaluation.matching import likeness, suggested_k
 from analysis.runs.models import Run
 from analysis.runs.results import fitted
 from analysis.runs.topics import Topics
 from annotation.datasets.caching import cached_by_files
-from topicsite.exhibits.chart import URL, Chart, figure
-from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import duration, percent
+from topicsite.exhibits.chart import URL, Chart, axis, figure
+from topicsite.exhibits.table import Cell, Table, share_cell
+from topicsite.filters import duration
 
 MEASURES = {
     "coherence": "NPMI of each topic's ten top terms: above 0 they meet in posts more often than by chance.",
@@ -61,7 +61,7 @@ def evidence_table(entries: list[Entry]) -> Table:
                 entry.k,
                 len(entry.runs),
                 *map(evidence(entry).get, MEASURES),
-                *(Cell(share, text=percent(share)) for share in (coverage, largest)),
+                *map(share_cell, (coverage, largest)),
                 Cell(seconds, text=duration(seconds)),
             ]
         )
@@ -106,7 +106,7 @@ def against_k(entries: list[Entry], ks: list[int]) -> list[Chart]:
         ]
         if lines:
             rows = [(entry.name, entry.k, evidence(entry)[name], entry.url) for entry in having]
-            plot = figure(*lines, xaxis=k_axis(ks), yaxis=titled(name.title()), showlegend=True, height=360)
+            plot = figure(*lines, xaxis=k_axis(ks), yaxis=axis(name.title()), showlegend=True, height=360)
             data = pl.DataFrame(rows, schema=["method", "k", name, URL], orient="row")
             charts.append(Chart(name, f"{name.title()} against k", how_to_read, plot, data))
     return charts

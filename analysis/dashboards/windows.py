@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 import polars as pl
 from numpy.typing import NDArray
 
-from analysis.dashboards.drawing import method_line, titled
+from analysis.dashboards.drawing import method_line
 from analysis.dashboards.entries import Entry, by_method, entries_of
 from analysis.dashboards.terms import top_words
 from analysis.engine.evaluation.matching import matches
@@ -21,7 +21,7 @@ from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import topics_of
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, figure, plain
+from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, axis, figure, plain
 from topicsite.exhibits.palette import BASE, GREY, colour
 from topicsite.exhibits.table import Cell, Table
 
@@ -92,7 +92,7 @@ class Windows:
             "label-counts",
             "Labels in each window",
             "Each part of a bar counts the gold posts with one label.",
-            figure(*bars, barmode="stack", xaxis=self._axis(), yaxis=titled("Gold posts"), height=360),
+            figure(*bars, barmode="stack", xaxis=self._axis(), yaxis=axis("Gold posts"), height=360),
             pl.DataFrame(rows, schema=["window", "label", "posts", URL], orient="row"),
             on_click=OPENS_BAR,
         )
@@ -106,7 +106,7 @@ class Windows:
             "window-purity",
             f"Purity in each window, k = {self.k}",
             "Means over seeds. A window that one label fills is easy for every method.",
-            titled("Purity", range=[0, 1.03]),
+            axis("Purity", range=[0, 1.03]),
             points,
         )
 
@@ -127,7 +127,7 @@ class Windows:
             f"True and found size of “{gold.labels[label]}”",
             "Bars count the label's posts. Lines count the gold posts in the topic that was matched with it: "
             "the nearer the bar's top, the better.",
-            titled("Gold posts", rangemode="tozero"),
+            axis("Gold posts", rangemode="tozero"),
             points,
         )
         true, places = self._counts(gold)[:, label].tolist(), list(range(len(self.windows)))
@@ -192,7 +192,7 @@ class Windows:
             f"{_name(place)}<br>{start.day} {start:%b}<br>{start:{'%H:%M' if is_brief else '%Y'}}"
             for place, start in zip(places, starts, strict=True)
         ]
-        return titled(
+        return axis(
             "Window, and its start (UTC)", tickvals=places, ticktext=names, showgrid=False, zeroline=False
         )
 

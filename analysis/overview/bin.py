@@ -71,7 +71,7 @@ def take_out(thing: Any) -> None:
             kind.after_restoring(stored.rows_with(thing))
 
 
-def give_up(thing: Any) -> None:
+def expire_now(thing: Any) -> None:
     """End its time in the bin now."""
     delete_copies_of(thing)
     restorable(_row(thing)).update(deleted_at=timezone.now() - KEPT)

@@ -16,12 +16,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from analysis.privacy.counting import delete_look_ups
-from analysis.privacy.finding import ASKED, BATCH, CHANGED, COPIES, Found, find
+from analysis.privacy.finding import ASKED, CHANGED, COPIES, Found, find
 from analysis.privacy.models import LOOK_UP, Erasure, about
 from analysis.privacy.scrubbing import Scrubber
 from annotation.datasets import authors, history, storing, versioning
 from annotation.datasets.models import Author, Dataset, EarlierCopy, Post, Tombstone, Version
-from topicsite import files
+from topicsite import bulk, files
 from topicsite.deleting import delete
 from topicsite.errors import InputError
 from topicsite.forgetting import Forgetting
@@ -138,9 +138,8 @@ def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Ve
     stones = (Tombstone(project=project, digest=digest) for digest in found.tombstones.digests)
     Tombstone.objects.bulk_create(stones, ignore_conflicts=True)
     results = _forget(erasure, found, scrubber)
-    keys = list(found.erased)
-    for start in range(0, len(keys), BATCH):
-        Post.objects.filter(pk__in=keys[start : start + BATCH]).delete()
+    for batch in bulk.batches(found.erased):
+        Post.objects.filter(pk__in=batch).delete()
     for dataset in project.datasets.all():
         history.roll_back(dataset.pk, dataset.version)
         for key, post in found.cleaned_in(dataset.pk, dataset.version).items():

@@ -21,9 +21,9 @@ from annotation.text.entities import split_retweet
 from annotation.text.everyday import everyday_words
 from annotation.text.pseudonyms import ADDRESS, LONG_HANDLE, bare, is_spelt_as_a_word
 from annotation.text.quoting import attributions
+from topicsite import bulk
 from topicsite.progress import Progress, part
 
-BATCH = 5000
 ASKED, COPIES, CHANGED = "asked", "copies", "changed"
 # A long handle is an ordinary word if so many people write it with no @.
 WORD_USERS = 3
@@ -139,8 +139,8 @@ def _follow_earlier_copies(found: Found, datasets: list[Dataset], followed: set[
 
 def _earlier_copies(datasets: list[Dataset]) -> Iterator[tuple[Earlier, record.Post]]:
     keys = list(EarlierCopy.objects.filter(dataset__in=datasets).order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(keys), BATCH):
-        for row in EarlierCopy.objects.filter(pk__in=keys[start : start + BATCH]).values():
+    for batch in bulk.batches(keys):
+        for row in EarlierCopy.objects.filter(pk__in=batch).values():
             yield Earlier(row["dataset_id"], row["post_id"], row["replaced_in"]), storing.as_record(row)
 
 
@@ -228,8 +228,6 @@ def _linked_retweets(found: Found, dataset: Dataset) -> set[int]:
 
 def _posts(dataset: Dataset) -> Iterator[tuple[int, record.Post]]:
     """In batches, so that no read stays open while progress is written."""
-    keys = list(
-        dataset.posts.filter(version__lte=dataset.version).order_by("pk").values_list("pk", flat=True)
-    )
-    for start in range(0, len(keys), BATCH):
-        yield from storing.as_records(Post.objects.filter(pk__in=keys[start : start + BATCH]))
+    keys = dataset.posts.filter(version__lte=dataset.version).order_by("pk").values_list("pk", flat=True)
+    for batch in bulk.batches(list(keys)):
+        yield from storing.as_records(Post.objects.filter(pk__in=batch))

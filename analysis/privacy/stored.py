@@ -1,12 +1,12 @@
 from analysis.privacy.models import Erasure, Mark
 from topicsite.stored.registry import Stored, Table, declared, fields
 from topicsite.stored.released import mark_with_one_column
-from topicsite.stored.shapes import Row
+from topicsite.stored.shapes import RowKey
 
 
-def _any_result() -> dict[str, Row]:
+def _any_result() -> dict[str, RowKey]:
     results = [(each.table.name, each.model) for each in declared().values() if each.table and each.bin]
-    return {table: Row(model._meta.label, is_needed=True) for table, model in results}
+    return {table: RowKey(model._meta.label, is_needed=True) for table, model in results}
 
 
 STORED = [

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from annotation.datasets.models import Dataset
 from topicsite import files
-from topicsite.bin import OutsideTheBin
+from topicsite.bin import Binnable
 from topicsite.jobs.models import Job
 
 LONGEST_DESCRIPTION = 400
@@ -29,7 +29,7 @@ def origin_in_words(origin: str, run_key: int | None) -> str:
     return f"Run {run_key}, {origin}" if run_key else origin[:1].upper() + origin[1:]
 
 
-class Story(Sourced):
+class Story(Sourced, Binnable):
     """Some posts about one happening, with the sentence that judges will read."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="stories")
@@ -37,10 +37,6 @@ class Story(Sourced):
     post_count = models.PositiveIntegerField()
     # The `key` of every post that it has ever held, and whether that post `is_in` it now.
     file = models.CharField(max_length=200)
-    deleted_at = models.DateTimeField(null=True)
-
-    shown = OutsideTheBin["Story"]()
-    objects = models.Manager["Story"]()
 
     class Meta:
         ordering = ["pk"]

@@ -47,12 +47,8 @@ def perform(work: Work) -> None:
         for story in stories
     ]
     file = files.save_frame(folder(split.dataset), posts.select("key", part=places))
-    try:
-        with work.finishing():
-            Split.objects.filter(pk=split.pk).update(file=file, parts=parts)
-    except BaseException:
-        files.delete(file)
-        raise
+    with files.deleted_on_failure(file), work.finishing():
+        Split.objects.filter(pk=split.pk).update(file=file, parts=parts)
     files.delete(split.file)
 
 

@@ -5,7 +5,7 @@ from topicsite import files
 from topicsite.forgetting import Forgetting
 from topicsite.stored.registry import Bin, Stored, Table, counted, fields, total
 from topicsite.stored.released import origin_with_run_key
-from topicsite.stored.shapes import KEY, KEY_COLUMN, NOTE, PLAIN, WORDS, Frame, Row
+from topicsite.stored.shapes import KEY, KEY_COLUMN, NOTE, PLAIN, WORDS, Frame, RowKey
 
 
 def _forget_story(story: Story, erasure: Forgetting) -> None:
@@ -28,7 +28,7 @@ STORED = [
     Stored(
         Story,
         fields(
-            description=NOTE, origin=WORDS, run_key=Row("runs.Run"),
+            description=NOTE, origin=WORDS, run_key=RowKey("runs.Run"),
             file=Frame(key=KEY_COLUMN, is_in=(PLAIN, pl.Boolean)),
         ),
         Table("stories", "Stories; `file` has their posts.", from_format_1=origin_with_run_key),
@@ -42,8 +42,9 @@ STORED = [
     Stored(
         Split,
         fields(
-            origin=WORDS, run_key=Row("runs.Run"), file=Frame("part", key=KEY_COLUMN, part=(PLAIN, pl.Int64)),
-            parts=[{"size": PLAIN, "terms": WORDS, "lead": KEY, "story": Row("stories.Story")}],
+            origin=WORDS, run_key=RowKey("runs.Run"),
+            file=Frame("part", key=KEY_COLUMN, part=(PLAIN, pl.Int64)),
+            parts=[{"size": PLAIN, "terms": WORDS, "lead": KEY, "story": RowKey("stories.Story")}],
         ),
         Table("splits", "Proposed stories.", job="split", from_format_1=origin_with_run_key),
         forget=_forget_split,

@@ -9,7 +9,7 @@ from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from annotation.gold.models import GoldSet
 from topicsite import files
-from topicsite.bin import OutsideTheBin, is_outside_the_bin
+from topicsite.bin import Binnable, OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job
 from topicsite.projects.models import User
 
@@ -33,7 +33,7 @@ class HashtagLabels(models.Model):
         ordering = ["-pk"]
 
 
-class LinkedPages(models.Model):
+class LinkedPages(Binnable):
     """The text of some linked pages, from one uploaded table or one fetch."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="linked_pages")
@@ -46,10 +46,6 @@ class LinkedPages(models.Model):
     # A frame of `link` and `text`, which is null where the fetch failed.
     file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    deleted_at = models.DateTimeField(null=True)
-
-    shown = OutsideTheBin["LinkedPages"]()
-    objects = models.Manager["LinkedPages"]()
 
     class Meta:
         ordering = ["pk"]
@@ -65,7 +61,7 @@ class LinkedPages(models.Model):
         return f"{self.dataset.folder}/links/{self.pk}"
 
 
-class Classifier(models.Model):
+class Classifier(Binnable):
     """One method, trained and tested on one split, for fine labels and perhaps for coarse ones."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="classifiers")
@@ -82,11 +78,8 @@ class Classifier(models.Model):
     libraries = models.JSONField(default=dict)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    deleted_at = models.DateTimeField(null=True)
 
     hidden_by = ["deleted_at", "levels__gold__deleted_at"]
-    shown = OutsideTheBin["Classifier"]()
-    objects = models.Manager["Classifier"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -135,7 +128,7 @@ class Level(models.Model):
         return files.load_frame(self.posts_file)
 
 
-class ModelLabels(models.Model):
+class ModelLabels(Binnable):
     """A classifier's label for every post of a version. They are kept apart from people's labels."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="model_labels")
@@ -149,10 +142,6 @@ class ModelLabels(models.Model):
     classes = models.JSONField(default=list)
     posts_file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    deleted_at = models.DateTimeField(null=True)
-
-    shown = OutsideTheBin["ModelLabels"]()
-    objects = models.Manager["ModelLabels"]()
 
     class Meta:
         ordering = ["-pk"]

@@ -99,6 +99,9 @@ def print_report(report: Report) -> None:
     if report.rejected_count > _REJECTED_SHOWN:
         more = report.rejected_count - _REJECTED_SHOWN
         lines.append(f"And {more:,} more. `topicsite convert --rejected FILE` lists them.")
-    for line in lines:
-        # A file's own words appear in these lines, and must not steer the terminal.
-        print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """A file's own words must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

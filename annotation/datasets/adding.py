@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain
 
 import polars as pl
 
@@ -20,8 +20,7 @@ from annotation.formats.report import Report
 from annotation.formats.retweets import match_retweets
 from annotation.formats.spool import Spool, size_of
 from annotation.text.entities import hashtags, mentions, split_retweet, urls
-
-BATCH = 5000
+from topicsite import bulk
 
 
 @dataclass
@@ -66,8 +65,7 @@ class Addition:
         self._spool.close()
 
     def gather(self, posts: Iterable[Post]) -> None:
-        stream = iter(posts)
-        while batch := list(islice(stream, BATCH)):
+        for batch in bulk.batches(posts):
             self._spool.add(0, [(0, post) for post in batch], size_of(batch))
 
     def settle(self, deleted_ids: Iterable[str]) -> None:
@@ -111,9 +109,9 @@ class Addition:
         ids = {*self._better_ids, *self._links, *changes.deleted, *changes.latest, *changes.aliases}
         arrived = {post.key for post in self._found.values()}
         keys = [key for key in relatives.touching(posts, ids)["key"] if key not in arrived]
-        for start in range(0, len(keys), BATCH):
+        for batch in bulk.batches(keys):
             step = Step()
-            for key, stored in self._stored(keys[start : start + BATCH]).items():
+            for key, stored in self._stored(batch).items():
                 post = replace(stored)
                 rename(post, self._better_ids)
                 self._record(key, stored, post, step)

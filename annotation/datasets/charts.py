@@ -13,7 +13,7 @@ from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS
 from annotation.text.language import language_name
-from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, figure
+from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, axis, figure
 from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Cell, Table
 
@@ -54,7 +54,7 @@ def bin_bars(bins: pl.DataFrame, height: str, shade: str, **more: Any) -> go.Bar
 def volume_figure(bins: pl.DataFrame, shade: str, height: int) -> go.Figure:
     """A bar for the `posts` of each bin."""
     bars = bin_bars(bins, "posts", shade, hovertemplate="%{y:,} posts from %{x}<extra></extra>")
-    return figure(bars, xaxis={"type": "date"}, yaxis={"title": {"text": "Posts"}}, height=height)
+    return figure(bars, xaxis={"type": "date"}, yaxis=axis("Posts"), height=height)
 
 
 def posts_over_time(version: Version) -> Chart | None:

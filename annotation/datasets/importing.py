@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
-from itertools import chain, islice
+from itertools import chain
 
 import polars as pl
 from django.db.models import Q, QuerySet
@@ -23,7 +23,6 @@ from topicsite.jobs.models import Job, State
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
 
-BATCH = 5000
 REJECTED_SHOWN = 50
 
 
@@ -110,8 +109,7 @@ def _begin(work: Work, screen: Screen, draft: Draft, report: Report) -> Counts:
     upload = work.job.upload
 
     def batches(progress: Progress) -> Iterator[Sequence[bulk.Row]]:
-        stream = iter(_read(upload, screen, report, progress))
-        while batch := list(islice(stream, BATCH)):
+        for batch in bulk.batches(_read(upload, screen, report, progress)):
             yield draft.rows_of(batch)
 
     for rows in read_ahead(batches, part(work.progress, 0, 0.7)):

@@ -1,6 +1,7 @@
 """The few stored posts that some new ones may bear on, found without going through the rest one by one."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
 import polars as pl
 
@@ -11,8 +12,7 @@ from annotation.formats import record
 from annotation.formats.copies import SPELLINGS, squeezed
 from annotation.formats.identity import REUSED_MARK, Identity, is_a_day, unmarked
 from annotation.formats.ids import ID_FIELDS
-
-BATCH = 5000
+from topicsite import bulk
 
 _ID, _TIME = pl.col("id"), pl.col("created_at")
 _AUTHOR = pl.col("author").str.to_lowercase()
@@ -88,7 +88,5 @@ def touching(posts: pl.DataFrame, ids: Collection[str]) -> pl.DataFrame:
 
 
 def records(keys: Sequence[int]) -> dict[int, record.Post]:
-    batches = (keys[start : start + BATCH] for start in range(0, len(keys), BATCH))
-    return {
-        key: post for some in batches for key, post in storing.as_records(Post.objects.filter(pk__in=some))
-    }
+    found = (storing.as_records(Post.objects.filter(pk__in=some)) for some in bulk.batches(keys))
+    return dict(chain.from_iterable(found))

@@ -5,10 +5,10 @@ import polars as pl
 
 from annotation.judging.scoring import METHODS, Results
 from annotation.stats.study import MEASURES
-from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
+from topicsite.exhibits.chart import URL, Chart, axis, figure, named_axis, plain
 from topicsite.exhibits.palette import colour
-from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import percent, score
+from topicsite.exhibits.table import Cell, Table, p_cell, share_cell
+from topicsite.filters import score
 
 DEFAULT_MEASURE = "NDCG@10"
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "cross", "star", "triangle-down")
@@ -118,7 +118,7 @@ def story_chart(results: Results, measure: str) -> Chart:
         "Further right is better.",
         figure(
             *traces,
-            xaxis={"range": [-0.03, 1.03], "title": {"text": measure}},
+            xaxis=axis(measure, range=[-0.03, 1.03]),
             yaxis=named_axis("", names, range=[len(names) - 0.5, -0.5]),
             shapes=[BAND | {"y0": i - 0.5, "y1": i + 0.5} for i in range(0, len(names), 2)],
             legend=LEGEND,
@@ -138,7 +138,7 @@ def comparison_table(results: Results, measure: str) -> Table:
         ["First", "Second", "Difference", "95 % from", "to", "p", "Holm's p"],
         [
             [each.first, each.second, each.difference, *(each.interval or (None, None))]
-            + [_p_value(p) for p in (each.p, each.p_holm)]
+            + [p_cell(p, strong=p is not None and p < 0.05) for p in (each.p, each.p_holm)]
             for each in results.scores.comparisons
             if each.measure == measure
         ],
@@ -186,7 +186,7 @@ def coverage_table(results: Results) -> Table:
                         ("unjudged", each.unjudged),
                     )
                 ),
-                Cell(each.share_judged, text=percent(each.share_judged)),
+                share_cell(each.share_judged),
             ]
             for place, (system, each) in enumerate(results.scores.coverage_by_system.items())
         ],
@@ -205,7 +205,3 @@ def _offset(place: int, count: int) -> float:
 
 def _span(ends: tuple[float, float]) -> str:
     return f"{score(ends[0])} to {score(ends[1])}"
-
-
-def _p_value(p: float | None) -> Cell:
-    return Cell(p, text="< 0.001" if p is not None and p < 0.001 else "", strong=p is not None and p < 0.05)

@@ -24,7 +24,7 @@ LONGEST_OUTSIDE_ID = 100
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     """What an import would do."""
 
     new: list[tuple[crowd.Answer, Item, str]] = field(default_factory=list)
@@ -64,13 +64,13 @@ def read(batch: Batch) -> crowd.Batch:
     return crowd.read_batch(files.local_path(batch.file), batch.name)
 
 
-def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapping[str, str]) -> Plan:
+def plan(study: Study, file: crowd.Batch, mapping: crowd.Mapping, meanings: Mapping[str, str]) -> ImportPlan:
     """`meanings` turns the file's values into answers; a value without one is left out."""
     find = _Finder(study)
     theirs = Judgment.objects.filter(item__study=study).exclude(judge__outside_id="")
     seen = {(name.casefold(), item) for name, item in theirs.values_list("judge__outside_id", "item")}
     earlier = Task.objects.filter(judge__study=study).exclude(assignment="").values_list("pk", "assignment")
-    made = Plan(
+    made = ImportPlan(
         rejected=file.rejected,
         withdrawn=[pk for pk, name in earlier.filter(withdrawn_by=None) if name in file.rejected_ids],
         restored={pk: name for pk, name in earlier.exclude(withdrawn_by=None) if name in file.approved_ids},

@@ -36,7 +36,7 @@ class Cost:
         return self.so_far + self.to_come
 
 
-class Progress:
+class StudyProgress:
     def __init__(self, results: Results) -> None:
         self.study = study = results.study
         posts = Counter(item.story_id for item in results.pool)

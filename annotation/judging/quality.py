@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from annotation.judging.models import RIGHT_ANSWERS, Gold, Judge
-from annotation.judging.scoring import REJECTED, Given, Results
+from annotation.judging.scoring import REJECTED, GivenAnswer, Results
 from annotation.stats.verdicts import GAINS
 
 HASTY_SECONDS_A_POST = 1.5
@@ -15,9 +15,9 @@ FEWEST_GOLD, FEWEST_COMPARED = 3, 10
 
 
 @dataclass
-class Record:
+class JudgeRecord:
     judge: Judge
-    answers: list[Given] = field(default_factory=list)
+    answers: list[GivenAnswer] = field(default_factory=list)
     # For each post that accepted others have answered too, the share of them who gave the same grade.
     matches: list[float] = field(default_factory=list)
 
@@ -53,26 +53,26 @@ class Record:
         return [warning for warning, applies in found.items() if applies]
 
 
-def is_right(given: Given) -> bool | None:
+def is_right(given: GivenAnswer) -> bool | None:
     """None unless it answers a gold question that is in use."""
     return given.answer in RIGHT_ANSWERS[Gold(given.item.gold)] if given.item.gold in RIGHT_ANSWERS else None
 
 
-def seconds_a_post(answers: list[Given]) -> list[float]:
+def seconds_a_post(answers: list[GivenAnswer]) -> list[float]:
     """The pace of each timed task."""
     sizes = Counter((given.task, given.seconds) for given in answers)
     return [seconds / size for (_, seconds), size in sizes.items() if seconds is not None]
 
 
-def records(results: Results) -> list[Record]:
+def records(results: Results) -> list[JudgeRecord]:
     """Of all who have answered. A rejected judge keeps an agreement, but has no part in anyone else's."""
     grades: dict[int, Counter[int]] = defaultdict(Counter)
     for given in results.answers:
         if given.standing != REJECTED and not given.item.gold:
             grades[given.item.pk][GAINS[given.answer]] += 1
-    found: dict[int, Record] = {}
+    found: dict[int, JudgeRecord] = {}
     for given in results.answers:
-        record = found.setdefault(given.judge.pk, Record(given.judge))
+        record = found.setdefault(given.judge.pk, JudgeRecord(given.judge))
         record.answers.append(given)
         panel, own = grades[given.item.pk], given.standing != REJECTED
         if not given.item.gold and (others := panel.total() - own):

@@ -17,7 +17,7 @@ COUNTED, GOLD, REJECTED, SPARE, LATE = "counted", "gold question", "rejected", "
 
 
 @dataclass
-class Given:
+class GivenAnswer:
     """One answer. Its `standing` says whether it counts towards the scores, or why not."""
 
     item: Item
@@ -48,7 +48,7 @@ class Results:
         return [item for item in self.items if not item.gold]
 
     @cached_property
-    def answers(self) -> list[Given]:
+    def answers(self) -> list[GivenAnswer]:
         """Oldest first. A post's first accepted answers count; any beyond its judges are kept as spares."""
         rows = list(
             Judgment.objects.filter(item__study=self.study)
@@ -74,11 +74,11 @@ class Results:
             else:
                 counts[item] += 1
                 standing = COUNTED if counts[item] <= self.study.judges_per_post else SPARE
-            given.append(Given(items[item], judges[judge], task, answer, at, seconds, standing))
+            given.append(GivenAnswer(items[item], judges[judge], task, answer, at, seconds, standing))
         return given
 
     @cached_property
-    def counted(self) -> list[Given]:
+    def counted(self) -> list[GivenAnswer]:
         return [given for given in self.answers if given.standing == COUNTED]
 
     @cached_property

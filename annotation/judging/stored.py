@@ -7,7 +7,7 @@ from topicsite.forgetting import Forgetting
 from topicsite.projects.models import Project
 from topicsite.stored.registry import Bin, Stored, Table, fields, rows_of
 from topicsite.stored.released import systems_with_run_keys
-from topicsite.stored.shapes import FULL_ONLY, LABEL, NOTE, PERSON, PROSE, REMADE, Row
+from topicsite.stored.shapes import FULL_ONLY, LABEL, NOTE, PERSON, PROSE, REMADE, RowKey
 
 
 def _forget(study: Study, erasure: Forgetting) -> None:
@@ -38,7 +38,7 @@ STORED = [
         Study,
         fields(
             code="id_parameter", left_out="token link_expires_at", name=PROSE, systems=[(LABEL, PROSE)],
-            run_keys={...: Row("runs.Run")}, instructions=PROSE, consent=PROSE, completion_url=FULL_ONLY,
+            run_keys={...: RowKey("runs.Run")}, instructions=PROSE, consent=PROSE, completion_url=FULL_ONLY,
         ),
         Table("studies", "Relevance studies.", from_format_1=systems_with_run_keys),
         Bin(

@@ -15,10 +15,9 @@ from annotation.labelling.scope import Scope
 from annotation.stats import agreement as stats
 from annotation.stats.coefficients import Figure
 from annotation.stats.votes import Votes
-from topicsite.exhibits.chart import URL, Chart, count_heatmap, figure
+from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, count_heatmap, figure
 from topicsite.exhibits.palette import colour
-from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import percent
+from topicsite.exhibits.table import Cell, Table, share_cell
 
 KAPPA_COLUMNS = ["Kappa", "95 % from", "95 % to", "Reading"]
 
@@ -100,7 +99,7 @@ class Report:
                     f"{pair.first} and {pair.second}", self.scope.url("agreement", pair=place) + "#confusion"
                 ),
                 Cell(pair.kappa.n, self.scope.url("labelled_posts", first=pair.first, second=pair.second)),
-                Cell(pair.agreement, text=percent(pair.agreement, 1)),
+                share_cell(pair.agreement, 1),
                 *([pair.weighted_kappa.value] if pair.weighted_kappa else []),
                 *_kappa_cells(pair.kappa),
             ]
@@ -167,9 +166,9 @@ class Report:
             "Posts in the order in which they were finished. A falling line means that coders drift apart.",
             figure(
                 *traces,
-                xaxis={"title": {"text": "Posts labelled by two or more"}, "rangemode": "tozero"},
+                xaxis=axis("Posts labelled by two or more", rangemode="tozero"),
                 yaxis={"range": [lowest - 0.03, 1.03]},
-                legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+                legend=LEGEND_ABOVE,
             ),
             pl.DataFrame({"posts": ends, **lines, URL: urls}),
         )

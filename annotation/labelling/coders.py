@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from annotation.labelling.models import Coder, Round, Seat, Slot, Status, about_items_of
 from annotation.labelling.sharing import Workloads
+from topicsite import bulk
 from topicsite.projects.models import Project, User
 
-BATCH = 5000
 UNTOUCHED = {"was_shown": False, "answers": None, "is_flagged": False, "note": "", "answered_at": None}
 
 
@@ -107,6 +107,6 @@ def _move(keys: list[int], giver: int | None, taker: int | None, even_if_shown: 
     still_open = Slot.objects.filter(seat=giver, status=Status.OPEN)
     if not even_if_shown:
         still_open = still_open.filter(was_shown=False)
-    for start in range(0, len(keys), BATCH):
-        still_open.filter(pk__in=keys[start : start + BATCH]).update(seat=taker, **UNTOUCHED)
+    for batch in bulk.batches(keys):
+        still_open.filter(pk__in=batch).update(seat=taker, **UNTOUCHED)
     Seat.objects.filter(pk=taker or 0).update(has_blind_work=True)

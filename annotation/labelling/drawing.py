@@ -14,7 +14,6 @@ from topicsite.jobs.models import Job
 from topicsite.jobs.work import Work
 from topicsite.projects.models import User
 
-BATCH = 5000
 ITEM_COLUMNS = ("round_id", "post_id", "copies", "stratum", "probability")
 
 
@@ -34,9 +33,9 @@ def perform(work: Work) -> None:
         clean_up(work.job)
     items = draw_items(round_)
     workloads = Workloads(active_seats(round_), Design(**round_.design).seed)
-    for start in range(0, len(items), BATCH):
+    for start in range(0, len(items), bulk.BATCH):
         work.progress("Sharing the posts out", start / len(items))
-        batch = items.slice(start, BATCH)
+        batch = items.slice(start, bulk.BATCH)
         with work.writing():
             item_ids = add_items(round_, batch.drop("coders").rows())
             slots = []

@@ -13,11 +13,12 @@ from annotation.formats.votes import VoteRow, VotesFile, says_nothing
 from annotation.labelling.answers import Answer, Answers, Value
 from annotation.labelling.codebooks import create_codebook
 from annotation.labelling.coders import new_coder, recount
-from annotation.labelling.drawing import BATCH, add_items
+from annotation.labelling.drawing import add_items
 from annotation.labelling.import_scheme import Names, extend, scheme_of
 from annotation.labelling.models import Codebook, Draw, Label, Round, Slot, Status
 from annotation.labelling.pool import Pool, texts_of
 from annotation.labelling.scheme import Question
+from topicsite import bulk
 from topicsite.errors import InputError
 from topicsite.projects.models import User
 
@@ -37,7 +38,7 @@ OUTCOMES = {
 }
 
 
-class Given(NamedTuple):
+class ImportedAnswer(NamedTuple):
     """A file's row in the site's terms. `text` is as in `pool.texts_of`."""
 
     text: int
@@ -109,7 +110,7 @@ class _Importer:
         for each in self.rounds.main():
             self.pilots.pop(each.name, None)
 
-    def sift(self, rows: Sequence[VoteRow]) -> list[Given]:
+    def sift(self, rows: Sequence[VoteRow]) -> list[ImportedAnswer]:
         """The rows that the new round should hold."""
         coders = self._coders(row.coder for row in rows)
         held: dict[tuple[Round | None, str], dict[tuple[int, str], Answer]] = {}
@@ -137,7 +138,7 @@ class _Importer:
                 time = self.now
             self.counts[outcome] += 1
             if outcome != "outdated":
-                kept.append(Given(text, coder, question, value, time, row))
+                kept.append(ImportedAnswer(text, coder, question, value, time, row))
         return kept
 
     def decide(self, rows: Sequence[VoteRow], user: User) -> None:
@@ -178,17 +179,15 @@ class _Importer:
         return {name: name if name in known else folded.pop(name.casefold(), name) for name in sorted(names)}
 
 
-def _store(round_: Round, kept: Sequence[Given], post_of: dict[int, int]) -> None:
+def _store(round_: Round, kept: Sequence[ImportedAnswer], post_of: dict[int, int]) -> None:
     texts = list(dict.fromkeys(each.text for each in kept))
     copies = dict(texts_of(round_.version).filter(pl.col("text").is_in(texts))["text"].value_counts().rows())
     round_.draw, round_.is_drawn, round_.item_count = Draw.IMPORTED, True, len(texts)
     round_.closed_at = timezone.now()
     round_.save()
     item_of: dict[int, int] = {}
-    for start in range(0, len(texts), BATCH):
-        item_of |= add_items(
-            round_, [(post_of[text], copies[text], "", None) for text in texts[start : start + BATCH]]
-        )
+    for batch in bulk.batches(texts):
+        item_of |= add_items(round_, [(post_of[text], copies[text], "", None) for text in batch])
 
     project = round_.dataset.project
     seats = {
@@ -217,8 +216,8 @@ def _store(round_: Round, kept: Sequence[Given], post_of: dict[int, int]) -> Non
         history.append(
             Label(coder_id=seat.coder_id, token=token, question=each.question.id, value=value, **record)
         )
-    Slot.objects.bulk_create(slots.values(), BATCH)
-    Label.objects.bulk_create(history, BATCH)
+    Slot.objects.bulk_create(slots.values(), bulk.BATCH)
+    Label.objects.bulk_create(history, bulk.BATCH)
     recount(round_)
 
 

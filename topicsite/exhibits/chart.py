@@ -12,6 +12,7 @@ from topicsite.exhibits.table import Cell, Table, distinct_names
 URL = "url"
 LETTER_WIDTH = 6.5
 MOST_ROOMY_TICKS = 16
+LEGEND_ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 OPENS_CELL, OPENS_BAR = (f"Click a {part} to read its posts." for part in ("cell", "bar"))
 
 
@@ -46,7 +47,7 @@ class Chart:
     def least_width(self) -> int:
         """In pixels. With less room its names would crowd the plot out, so it scrolls sideways instead."""
         layout = self.figure.layout
-        names, ticks = (_tick_lengths(axis) for axis in (layout.yaxis, layout.xaxis))
+        names, ticks = (_tick_lengths(each) for each in (layout.yaxis, layout.xaxis))
         per_tick = 40 if len(ticks) <= MOST_ROOMY_TICKS else 14
         if ticks and not layout.xaxis.tickangle:
             per_tick = min(max(per_tick, round(LETTER_WIDTH * max(ticks))), 800 // len(ticks))
@@ -74,6 +75,10 @@ def plain(text: object, most: int = 80) -> str:
     words = " ".join(str(text).split())
     short = words if len(words) <= most else words[: most - 1] + "…"
     return html.escape(short, quote=False).replace("%{", "%&#123;")
+
+
+def axis(title: str, **more: Any) -> dict[str, Any]:
+    return {"title": {"text": plain(title)}, **more}
 
 
 def named_axis(title: str, names: Sequence[str], **more: Any) -> dict[str, Any]:

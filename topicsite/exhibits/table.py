@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from topicsite.exhibits import latex
-from topicsite.filters import MISSING, moment, score
+from topicsite.filters import MISSING, moment, percent, score
 
 
 @dataclass
@@ -34,6 +34,14 @@ class Cell:
         if type(self.value) is int:
             return f"{self.value:,}"
         return MISSING if self.value is None else str(self.value)
+
+
+def share_cell(share: float, digits: int = 0, strong: bool = False) -> Cell:
+    return Cell(float(share), text=percent(float(share), digits), strong=strong)
+
+
+def p_cell(p: float | None, strong: bool = False) -> Cell:
+    return Cell(p, text="< 0.001" if p is not None and p < 0.001 else "", strong=strong)
 
 
 @dataclass

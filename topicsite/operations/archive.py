@@ -17,7 +17,6 @@ from topicsite.errors import InputError
 from topicsite.operations import integrity
 
 FORMAT = 1
-BATCH = 5000
 MANIFEST = "manifest.json"
 FOLDERS = ("projects", "bundles")
 

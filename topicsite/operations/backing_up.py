@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import orjson
@@ -15,10 +15,10 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 
-from topicsite import files
+from topicsite import bulk, files
 from topicsite.errors import InputError
 from topicsite.operations import integrity, pairing, schema
-from topicsite.operations.archive import BATCH, FOLDERS, FORMAT, MANIFEST, opened, table_path
+from topicsite.operations.archive import FOLDERS, FORMAT, MANIFEST, opened, table_path
 from topicsite.progress import Progress
 from topicsite.stored.registry import registry
 
@@ -72,8 +72,8 @@ def _add_site(archive: zipfile.ZipFile, progress: Progress) -> None:
             progress("Copying tables", 0.4)
             tables[label] = [field.attname for field in model._meta.concrete_fields]
             with archive.open(table_path(label), "w", force_zip64=True) as table:
-                rows = model._base_manager.order_by("pk").values_list(*tables[label]).iterator(BATCH)
-                while batch := list(islice(rows, BATCH)):
+                rows = model._base_manager.order_by("pk").values_list(*tables[label])
+                for batch in bulk.batches(rows.iterator(bulk.BATCH)):
                     table.write(b"".join(orjson.dumps(row) + b"\n" for row in batch))
     manifest = {
         "format": FORMAT,

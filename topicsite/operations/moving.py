@@ -12,10 +12,10 @@ from django.db import DatabaseError, connection, connections
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.recorder import MigrationRecorder
 
-from topicsite import files
+from topicsite import bulk, files
 from topicsite.errors import InputError
 from topicsite.operations import integrity, pairing, schema
-from topicsite.operations.archive import BATCH, FOLDERS, Archive
+from topicsite.operations.archive import FOLDERS, Archive
 
 OLD = "old"
 # These change as a site is backed up, signed in to and stopped, with no work done.
@@ -73,4 +73,4 @@ def _has_rows_of(archive: Archive, then: Apps, label: str) -> bool:
         return (orjson.dumps([row[place] for place in places]) for row in rows)
 
     rows = then.get_model(label)._base_manager.using(OLD).order_by("pk").values_list(*columns)
-    return all(a == b for a, b in zip_longest(lines(rows.iterator(BATCH)), lines(archive.rows(label))))
+    return all(a == b for a, b in zip_longest(lines(rows.iterator(bulk.BATCH)), lines(archive.rows(label))))

@@ -3,7 +3,6 @@
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from topicsite import bulk, files, home
 from topicsite.errors import InputError
 from topicsite.operations import copies, integrity, moving, pairing, schema
-from topicsite.operations.archive import BATCH, FORMAT, Archive, opened, table_path
+from topicsite.operations.archive import FORMAT, Archive, opened, table_path
 from topicsite.operations.models import Backup
 from topicsite.progress import Progress
 from topicsite.projects.models import User
@@ -131,7 +130,7 @@ def _load(model: type[models.Model], columns: list[str], rows: Iterator[list[Any
     fields = [by_name[name] for name in columns]
     converted = [(place, field) for place, field in enumerate(fields) if not isinstance(field, PLAIN_FIELDS)]
     database = connections["default"]
-    while batch := list(islice(rows, BATCH)):
+    for batch in bulk.batches(rows):
         for row in batch:
             for place, field in converted:
                 row[place] = field.get_db_prep_save(field.to_python(row[place]), database)

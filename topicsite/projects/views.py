@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from topicsite.errors import InputError
+from topicsite.forms import errors_as_messages
 from topicsite.links import shareable
 from topicsite.projects import membership
 from topicsite.projects.access import Request, project_view, require, signed_in
@@ -82,16 +83,13 @@ def change_member(request: Request, project: Project, member_id: int) -> HttpRes
     form = RoleForm(request.POST)
     invitations = Invitation.objects.open().filter(project=project)
     were_open = invitations.count()
-    try:
+    with errors_as_messages(request):
         if "remove" in request.POST:
             membership.change_role(member, None)
         elif form.is_valid():
             membership.change_role(member, form.cleaned_data["role"])
         else:
             raise InputError("Choose one of the three roles.")
-    except InputError as error:
-        messages.error(request, str(error))
-    else:
         messages.success(request, f"Saved the change to {member.user}.")
         if withdrawn := max(were_open - invitations.count(), 0):
             links = f"{withdrawn} open invitation{pluralize(withdrawn)}"

@@ -21,7 +21,7 @@ from topicsite.repeats.submissions import SentForm
 logger = logging.getLogger(__name__)
 
 
-class Attempt(ExitStack):
+class FormTurn(ExitStack):
     """A request's turn at its form, from before the view until the answer is kept."""
 
     sent: SentForm | None = None
@@ -55,10 +55,10 @@ class OncePerForm:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        with Attempt() as attempt:
-            request.META[__name__] = attempt
+        with FormTurn() as turn:
+            request.META[__name__] = turn
             response = self.get_response(request)
-            attempt.end(response)
+            turn.end(response)
         return response
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:

@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models import Model, QuerySet
 from django.utils.module_loading import module_has_submodule
 
-from topicsite.stored.shapes import CODE, LEFT_OUT, PLAIN, REMADE, Row, Shape, leaves
+from topicsite.stored.shapes import CODE, LEFT_OUT, PLAIN, REMADE, RowKey, Shape, leaves
 
 PROJECT = "projects.Project"
 _PLAIN_FIELDS = (
@@ -203,7 +203,7 @@ def registry() -> list[Stored]:
     def add(stored: Stored, *waiting: Stored) -> None:
         if stored not in (*ordered, *waiting):
             rows = [
-                leaf for shape in stored.shapes.values() for leaf in leaves(shape) if isinstance(leaf, Row)
+                leaf for shape in stored.shapes.values() for leaf in leaves(shape) if isinstance(leaf, RowKey)
             ]
             related = [each.related_model for each in stored.model._meta.fields if each.is_relation]
             for model in (*related, *sorted((row.model for row in rows), key=list(declared()).index)):

@@ -64,7 +64,7 @@ KEY_COLUMN = KEY, pl.Int64
 
 
 @dataclass(frozen=True)
-class Row:
+class RowKey:
     """A primary key that is no foreign key. A bundle without its row has None, or, if `is_needed`, no row."""
 
     label: str
@@ -91,7 +91,7 @@ class Arrays:
     shared: tuple[str, ...] = ()
 
 
-Shape = Content | Row | Frame | Arrays | dict[Any, Any] | list[Any] | tuple[Any, ...]
+Shape = Content | RowKey | Frame | Arrays | dict[Any, Any] | list[Any] | tuple[Any, ...]
 """JSON is described in kind: `[shape]`, `(first, second)`, or `{key: shape}` with `...` for other keys."""
 
 GONE = object()
@@ -121,7 +121,7 @@ def walk(value: Any, shape: Shape, visit: Callable[[Any, Any], Any]) -> Any:
         return [walk(each, inner, visit) for each, inner in zip(value, shape, strict=True)]
     if shape is PLAIN:
         _require(not _has_text(value), "free of text")
-    elif shape is KEY or isinstance(shape, Row):
+    elif shape is KEY or isinstance(shape, RowKey):
         _require(isinstance(value, int), "a whole number")
     elif shape in _TEXTS:
         _require(isinstance(value, str), "text")

@@ -11,7 +11,7 @@ from analysis.overview.purging import last_failure, queue_if_due
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.labelling.blinding import labels_in_project
-from topicsite.errors import InputError
+from topicsite.forms import errors_as_messages
 from topicsite.projects.access import Request, View, project_view, signed_in
 from topicsite.projects.models import Project, Role
 from topicsite.stored.registry import Bin, Stored, bin_of, bins, project_of
@@ -86,15 +86,13 @@ def restore_or_purge(request: Request, kind: str, key: int) -> HttpResponse:
     if not (stored := next((stored for stored, each in bins() if each.name == kind), None)):
         raise Http404
     thing = get_object_or_404(binning.restorable(binning.owned_by(request.user, stored)), pk=key)
-    try:
+    with errors_as_messages(request):
         if "purge" in request.POST:
-            binning.give_up(thing)
+            binning.expire_now(thing)
             queue_if_due()
         else:
             binning.take_out(thing)
             messages.success(request, f"“{_title(request, thing)}” is restored.")
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("bin")
 
 

@@ -42,7 +42,6 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
 
 
 def _level(level: Level) -> dict[str, Any]:
-    (training, test), (untested, untrained) = scores.side_sizes(level), scores.one_sided(level)
     shown = (
         scores.per_label,
         scores.confusion_matrix,
@@ -51,11 +50,4 @@ def _level(level: Level) -> dict[str, Any]:
         experiments.training_sizes,
         experiments.links,
     )
-    return {
-        "level": level,
-        "training": training,
-        "test": test,
-        "untested": untested,
-        "untrained": untrained,
-        "exhibits": without_links(*(make(level) for make in shown)),
-    }
+    return scores.split_facts(level) | {"exhibits": without_links(*(make(level) for make in shown))}

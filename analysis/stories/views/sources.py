@@ -18,7 +18,7 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
-from topicsite.errors import InputError
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request
 
 
@@ -61,7 +61,7 @@ def _page(
     action = request.POST.get("action")
     describing = DescriptionForm(request.POST if action == "story" else None, initial={"description": draft})
     splitting = SplitForm(request.POST if action == "split" else None)
-    try:
+    with errors_on(describing if action == "story" else splitting):
         if describing.is_valid():
             return redirect(
                 create_story(dataset, keys, origin, describing.cleaned_data["description"], run_key)
@@ -70,8 +70,6 @@ def _page(
             return redirect(
                 start_split(dataset, request.user, keys, origin, splitting.cleaned_data["k"], run_key)
             )
-    except InputError as error:
-        (describing if action == "story" else splitting).add_error(None, str(error))
     form = SummaryForm(request.GET.dict())
     context = {
         "origin": origin_in_words(origin, run_key),

@@ -17,7 +17,7 @@ from annotation.datasets.browsing import browse, posts_by_key
 from annotation.datasets.keys import is_among
 from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
-from topicsite.errors import InputError
+from topicsite.forms import errors_as_messages
 from topicsite.projects.access import Request
 
 SIDES = {"": "Its posts", "others": "Add posts", "removed": "Taken out"}
@@ -84,11 +84,9 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
         else:
             ticked = pl.Series(request.POST.getlist("post"), dtype=pl.String)
             asked = ticked.cast(pl.Int64, strict=False)
-        try:
+        with errors_as_messages(request):
             moved = set_posts(story, chosen.filter(pl.col("key").is_in(asked.implode()))["key"], bool(side))
             messages.success(request, f"{moved:,} post{pluralize(moved)} {'added' if side else 'taken out'}.")
-        except InputError as error:
-            messages.error(request, str(error))
         return redirect(request.get_full_path())
     form = SummaryForm(request.GET.dict())
     return browse(

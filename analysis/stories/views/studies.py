@@ -8,7 +8,7 @@ from annotation.datasets.models import Dataset
 from annotation.judging.forms import StudyForm
 from annotation.judging.models import Study
 from annotation.judging.studies import create_study
-from topicsite.errors import InputError
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request
 
 
@@ -19,9 +19,7 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
     study = Study(dataset=dataset, created_by=request.user, name=f"Study {dataset.studies.count() + 1}")
     form = StudyForm(data, instance=study)
     if all([choice.is_valid(), form.is_valid()]):
-        try:
+        with errors_on(choice):
             return redirect(create_study(study, *rank(dataset.current, **choice.cleaned_data)))
-        except InputError as error:
-            choice.add_error(None, str(error))
     context = {"choice": choice, "form": form, "undescribed": dataset.stories.filter(description="").count()}
     return render(request, "stories/study_new.html", context)

@@ -10,7 +10,7 @@ from analysis.engine.classifiers.catalogue import BY_TIME, ROCCHIO, SLICES, VOCA
 from analysis.engine.classifiers.scores import MEASURES
 from analysis.supervised.exhibits.scores import slug, titled
 from analysis.supervised.models import Level
-from topicsite.exhibits.chart import URL, Chart, figure
+from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import moment
@@ -83,7 +83,7 @@ def drift(level: Level) -> Chart | None:
         titled(level, "The test set in ten time slices"),
         f"{meaning} Each slice has about {data['posts'][0]:,} posts, weighted to the training set's mix of "
         f"labels; labels with under {SLICES} test posts are left out.",
-        figure(*lines, **_layout("Slice, oldest first", "Score", dtick=1)),
+        _figure(lines, axis("Slice, oldest first", dtick=1), "Score"),
         data.with_columns(pl.Series(URL, urls)),
     )
 
@@ -111,7 +111,7 @@ def training_sizes(level: Level) -> Chart | None:
         titled(level, "Size of the training set"),
         "Trained on the newest posts, then on more and more older ones. A line that still rises on the right "
         "says that more labels would help.",
-        figure(*lines, **_layout("Training posts, newest first", "F1")),
+        _figure(lines, axis("Training posts, newest first"), "F1"),
         data,
     )
 
@@ -148,10 +148,5 @@ def _line(
     )
 
 
-def _layout(across: str, up: str, **x_axis: Any) -> dict[str, Any]:
-    return {
-        "xaxis": {"title": {"text": across}, **x_axis},
-        "yaxis": {"title": {"text": up}, "range": [0, 1.03]},
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-        "height": 330,
-    }
+def _figure(lines: list[go.Scatter], xaxis: dict[str, Any], score: str) -> go.Figure:
+    return figure(*lines, xaxis=xaxis, yaxis=axis(score, range=[0, 1.03]), legend=LEGEND_ABOVE, height=330)

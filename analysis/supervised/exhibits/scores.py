@@ -1,5 +1,7 @@
 """How well a classifier did on its test posts, label by label."""
 
+from typing import Any
+
 import numpy as np
 from django.utils.http import urlencode
 
@@ -22,15 +24,17 @@ def side_sizes(level: Level) -> tuple[int, int]:
     return sum(level.results["training_posts"]), sum(map(sum, level.results["confusion"]))
 
 
-def one_sided(level: Level) -> tuple[list[str], list[str]]:
-    """The labels that the split left only in training, and only in the test."""
-    sizes = list(
-        zip(level.gold.labels, level.results["training_posts"], level.results["confusion"], strict=True)
-    )
-    return (
-        [label for label, _, tested in sizes if not any(tested)],
-        [label for label, trained, _ in sizes if not trained],
-    )
+def split_facts(level: Level) -> dict[str, Any]:
+    """The size of each side, and the labels that the split left only in training or only in the test."""
+    training, test = side_sizes(level)
+    labels, results = level.gold.labels, level.results
+    return {
+        "level": level,
+        "training": training,
+        "test": test,
+        "untested": [label for label, row in zip(labels, results["confusion"], strict=True) if not any(row)],
+        "untrained": [label for label, n in zip(labels, results["training_posts"], strict=True) if not n],
+    }
 
 
 def per_label(level: Level) -> Table:

@@ -6,9 +6,9 @@ import plotly.graph_objects as go
 import polars as pl
 
 from analysis.supervised.shares import POSTS, UNITS, Domain, ShareReport
-from topicsite.exhibits.chart import URL, Chart, figure, named_axis, plain
+from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure, named_axis, plain
 from topicsite.exhibits.palette import colour
-from topicsite.exhibits.table import Cell, Table
+from topicsite.exhibits.table import Cell, Table, share_cell
 from topicsite.filters import percent
 
 SHOWN_AT_FIRST = 4
@@ -53,15 +53,15 @@ def share_table(report: ShareReport) -> Table:
         row = [
             Cell(label, colour=colour(place)),
             Cell(count, url if count else ""),
-            _share(count / whole.size),
+            share_cell(count / whole.size, 1),
         ]
         if report.gold and whole.corrected and whole.alone:
             name = report.coded_as.get(label)
             coded_url = report.gold.posts_url(label=report.gold.labels.index(name)) if name else ""
             row.append(Cell(int(whole.coded_counts[place]), coded_url))
             for found in (whole.corrected, whole.alone):
-                row.append(_share(found.share[place], strong=found is whole.corrected))
-                row += [_share(found.low[place]), _share(found.high[place])]
+                row.append(share_cell(found.share[place], 1, strong=found is whole.corrected))
+                row += [share_cell(found.low[place], 1), share_cell(found.high[place], 1)]
         rows.append(row)
     return Table("shares", f"Shares of {unit}", how_to_read, columns, rows)
 
@@ -89,22 +89,13 @@ def share_chart(report: ShareReport) -> Chart | None:
         error_x=_error_bars(data),
         **common,
     )
-    layout = {
-        "xaxis": {
-            "title": {"text": f"Share of {UNITS[report.unit]}"},
-            "tickformat": ".0%",
-            "rangemode": "tozero",
-        },
-        "yaxis": named_axis("", report.labels, range=[len(places) - 0.5, -0.5]),
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-        "height": 110 + 26 * len(places),
-    }
+    yaxis = named_axis("", report.labels, range=[len(places) - 0.5, -0.5])
+    layout = {"xaxis": _share_axis(report), "yaxis": yaxis, "height": 110 + 26 * len(places)}
+    plot = figure(own, corrected, legend=LEGEND_ABOVE, **layout)
     how_to_read = (
         "Where the tick lies outside the interval, the model gives that label too often or too seldom."
     )
-    return Chart(
-        "share-intervals", "Shares with their intervals", how_to_read, figure(own, corrected, **layout), data
-    )
+    return Chart("share-intervals", "Shares with their intervals", how_to_read, plot, data)
 
 
 def shares_over_time(report: ShareReport) -> Chart | None:
@@ -120,25 +111,11 @@ def shares_over_time(report: ShareReport) -> Chart | None:
         if any(each.corrected for each in report.bins)
         else "These are the model's own shares, with no interval."
     )
-    layout = {
-        "xaxis": {"type": "date"},
-        "yaxis": {
-            "title": {"text": f"Share of {UNITS[report.unit]}"},
-            "tickformat": ".0%",
-            "rangemode": "tozero",
-        },
-        "height": 400,
-    }
+    plot = figure(*lines, xaxis={"type": "date"}, yaxis=_share_axis(report), height=400)
     how_to_read = (
         f"One point a bin ({report.widths[report.width]}, UTC). {marks} Click the legend to show more labels."
     )
-    return Chart(
-        "shares-over-time",
-        "Shares over time",
-        how_to_read,
-        figure(*lines, **layout),
-        pl.concat(frames.values()),
-    )
+    return Chart("shares-over-time", "Shares over time", how_to_read, plot, pl.concat(frames.values()))
 
 
 def thin_bins(report: ShareReport) -> Table | None:
@@ -179,8 +156,8 @@ def _narrowed(report: ShareReport, domain: Domain) -> dict[str, str]:
     return filter | {"since": max(since, span["since"]), "before": min(before, span["before"])}
 
 
-def _share(value: float, strong: bool = False) -> Cell:
-    return Cell(float(value), text=percent(float(value), 1), strong=strong)
+def _share_axis(report: ShareReport) -> dict[str, Any]:
+    return axis(f"Share of {UNITS[report.unit]}", tickformat=".0%", rangemode="tozero")
 
 
 def _over_time(report: ShareReport, domain: Domain, place: int) -> tuple[Any, ...]:

@@ -54,8 +54,7 @@ class TrainingForm(forms.Form):
         super().__init__(data)
         self.user = user
         self.gold_sets = {gold.number: gold for gold in dataset.gold_sets.all()}
-        pairs = dataset.hashtag_labels.filter(fine__deleted_at=None, coarse__deleted_at=None)
-        self.partners = dict(pairs.values_list("fine__number", "coarse__number"))
+        self.partners = dict(dataset.hashtag_labels.values_list("fine__number", "coarse__number"))
         self.has_pages = not stored_pages(dataset).drop_nulls().is_empty()
         listed = [(number, f"{gold} ({gold.post_count:,} posts)") for number, gold in self.gold_sets.items()]
         self.fields["gold"].choices = listed  # type: ignore[attr-defined]

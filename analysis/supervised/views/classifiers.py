@@ -73,16 +73,8 @@ def detail(request: Request, dataset: Dataset, classifier_id: int) -> HttpRespon
 
 
 def _summary(level: Level) -> dict[str, Any]:
-    (training, test), (untested, untrained) = scores.side_sizes(level), scores.one_sided(level)
-    return {
-        "level": level,
-        "training": training,
-        "test": test,
-        "is_rough": test < FEW_TEST_POSTS,
-        "untested": untested,
-        "untrained": untrained,
-        "table": scores.per_label(level),
-    }
+    facts = scores.split_facts(level)
+    return facts | {"is_rough": facts["test"] < FEW_TEST_POSTS, "table": scores.per_label(level)}
 
 
 @dataset_view()

@@ -11,8 +11,8 @@ from analysis.supervised.links import pages
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.datasets.uploading import local_copy
-from topicsite.errors import InputError
 from topicsite.exhibits.downloads import download
+from topicsite.forms import errors_as_messages, errors_on
 from topicsite.projects.access import Request
 
 
@@ -22,12 +22,9 @@ def linked_pages(request: Request, dataset: Dataset) -> HttpResponseBase:
         return download(request, f"{dataset.name} links", pages.ranked_links(dataset.current)["url", "posts"])
     form = PagesForm(request.POST, request.FILES) if request.method == "POST" else PagesForm()
     if form.is_valid():
-        try:
+        with errors_on(form, "file"):
             with local_copy(form.cleaned_data["file"]) as path:
                 added = pages.import_pages(dataset, path)
-        except InputError as error:
-            form.add_error("file", str(error))
-        else:
             messages.success(request, f"Stored the text of {added.page_count:,} pages.")
             return redirect("linked_pages", dataset.pk)
     context = {
@@ -43,8 +40,6 @@ def linked_pages(request: Request, dataset: Dataset) -> HttpResponseBase:
 @dataset_view()
 @require_POST
 def fetch(request: Request, dataset: Dataset) -> HttpResponse:
-    try:
+    with errors_as_messages(request):
         pages.start_fetch(dataset, request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("linked_pages", dataset.pk)

@@ -1,6 +1,5 @@
 """From a file on the user's computer to a queued import."""
 
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -19,6 +18,7 @@ from annotation.formats import ReadOptions
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.exhibits.downloads import download
+from topicsite.forms import errors_as_messages
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project
 
@@ -97,10 +97,8 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
 @project_view()
 @require_POST
 def discard(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    try:
+    with errors_as_messages(request):
         uploading.discard(get_object_or_404(uploading.uploads_of(project), pk=upload_id))
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(project)
 
 
@@ -110,10 +108,8 @@ def undo(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(dataset.uploads, pk=upload_id)
     if not undoing.may_undo(upload, request.user):
         raise PermissionDenied("Only an owner, or whoever made an import, can undo it.")
-    try:
+    with errors_as_messages(request):
         undoing.undo(upload, request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(upload)
 
 

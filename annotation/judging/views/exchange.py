@@ -13,6 +13,7 @@ from annotation.judging.scoring import METHODS
 from annotation.judging.views.loading import get_results, get_study
 from topicsite.errors import InputError
 from topicsite.exhibits.downloads import attachment, download
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request
 
 
@@ -79,7 +80,7 @@ def batch_page(request: Request, dataset: Dataset, study_id: int, batch_id: int)
     file = importing.read(batch)
     form = MappingForm(file, request.POST.dict())
     context = {"study": study, "batch": batch, "form": form, "file": file}
-    try:
+    with errors_on(form):
         if form.is_valid():
             # Values that the page had no field for yet must be seen before they are imported.
             if action == "import" and all(name in request.POST for name in form.values.values()):
@@ -87,6 +88,4 @@ def batch_page(request: Request, dataset: Dataset, study_id: int, batch_id: int)
                 messages.success(request, f"{batch.name} is imported.")
                 return redirect(study.url("study_exchange"))
             context["plan"] = importing.plan(study, file, form.mapping, form.meanings)
-    except InputError as error:
-        form.add_error(None, str(error))
     return render(request, "judging/batch.html", context)

@@ -7,12 +7,12 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
 from annotation.judging.models import Answer, Gold
-from annotation.judging.quality import Record, is_right, records
+from annotation.judging.quality import JudgeRecord, is_right, records
 from annotation.judging.scoring import Results
 from annotation.judging.studies import set_gold, set_rejected
 from annotation.judging.views.loading import get_study
-from topicsite.errors import InputError
 from topicsite.exhibits.downloads import download
+from topicsite.forms import errors_as_messages
 from topicsite.projects.access import Request
 
 
@@ -54,10 +54,8 @@ def gold(request: Request, dataset: Dataset, study_id: int, number: int) -> Http
         key, expected = request.POST.get("post", ""), request.POST.get("gold", "")
         if not key.isdecimal() or expected not in Gold.values:
             raise Http404
-        try:
+        with errors_as_messages(request):
             set_gold(story, get_object_or_404(dataset.posts, pk=key, is_context=False), Gold(expected))
-        except InputError as error:
-            messages.error(request, str(error))
         return redirect(request.get_full_path())
     taken = list(story.items.values_list("post", flat=True))
     return browse(
@@ -72,7 +70,7 @@ def gold(request: Request, dataset: Dataset, study_id: int, number: int) -> Http
     )
 
 
-def _row(record: Record) -> dict[str, object]:
+def _row(record: JudgeRecord) -> dict[str, object]:
     judge = record.judge
     return {
         "judge": str(judge),

@@ -10,7 +10,7 @@ from annotation.datasets.browsing import PAGE_SIZE
 from annotation.datasets.models import Dataset
 from annotation.judging import exhibits
 from annotation.judging.models import Answer, Item
-from annotation.judging.scoring import METHODS, Given, Results
+from annotation.judging.scoring import METHODS, GivenAnswer, Results
 from annotation.judging.views.loading import get_results
 from annotation.stats.study import MEASURES
 from annotation.stats.verdicts import Verdict
@@ -26,7 +26,7 @@ STORY_MEASURES = ("P@10 strict", "P@10 lenient", "NDCG@10")
 class Voted:
     item: Item
     verdict: Verdict
-    votes: list[tuple[Given, str]]
+    votes: list[tuple[GivenAnswer, str]]
 
 
 @dataset_view()

@@ -12,7 +12,7 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.judging import studies
 from annotation.judging.forms import PayForm, StudyForm
-from annotation.judging.progress import Progress
+from annotation.judging.progress import StudyProgress
 from annotation.judging.scoring import Results, counted_answers
 from annotation.judging.views.loading import get_study
 from topicsite.links import Link, shareable
@@ -37,7 +37,7 @@ def study_list(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view()
 def detail(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
     study = get_study(dataset, study_id)
-    progress, pay = Progress(Results(study)), PayForm(request.GET)
+    progress, pay = StudyProgress(Results(study)), PayForm(request.GET)
     context = {"study": study, "progress": progress, "pay": pay, "link_days": studies.LINK_DAYS}
     if pay.is_valid():
         context["cost"] = progress.cost(pay.cleaned_data["pay"], pay.cleaned_data["fee"])

@@ -10,6 +10,7 @@ from annotation.labelling.codebooks import create_codebook, revise, simple_schem
 from annotation.labelling.forms import CodebookForm
 from annotation.labelling.scheme import KINDS
 from topicsite.errors import InputError
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request
 
 
@@ -18,13 +19,10 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
     form = CodebookForm(request.POST or None)
     if form.is_valid():
         given = form.cleaned_data
-        try:
+        with errors_on(form, "labels"):
             codebook = create_codebook(
                 dataset.project, request.user, given["name"], simple_scheme(given["labels"])
             )
-        except InputError as error:
-            form.add_error("labels", str(error))
-        else:
             return redirect("codebook", dataset.pk, codebook.pk)
     return render(request, "labelling/codebook_new.html", {"form": form})
 

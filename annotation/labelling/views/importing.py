@@ -15,7 +15,7 @@ from annotation.formats.votes import read_votes
 from annotation.labelling import cards
 from annotation.labelling.importing import import_labels
 from annotation.labelling.models import Codebook, Round
-from topicsite.errors import InputError
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request
 
 
@@ -69,13 +69,10 @@ def import_file(request: Request, dataset: Dataset) -> HttpResponse:
             shown_columns=list(cards.BUILT_IN),
             created_by=request.user,
         )
-        try:
+        with errors_on(form, "file"):
             with local_copy(given["file"]) as path:
                 file = read_votes(path, form.columns(), given["file"].name, given["coder_name"])
                 notes = import_labels(round_, file, given["codebook"], request.user)
-        except InputError as error:
-            form.add_error("file", str(error))
-        else:
             messages.success(request, " ".join(notes))
             return redirect(round_) if round_.pk else redirect("rounds", dataset.pk)
     return render(request, "labelling/import.html", {"form": form})

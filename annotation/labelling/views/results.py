@@ -18,9 +18,9 @@ from annotation.labelling.gold import freeze_gold
 from annotation.labelling.models import Label, Slot, Status
 from annotation.labelling.rules import RULES, settled
 from annotation.labelling.scope import Scope
-from topicsite.errors import InputError
 from topicsite.exhibits.downloads import download
 from topicsite.exhibits.page import render_exhibits
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request
 
 
@@ -99,12 +99,10 @@ def freeze(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespo
         del form.fields["coarse"]
     if form.is_valid():
         given = form.cleaned_data
-        try:
+        with errors_on(form):
             return redirect(
                 freeze_gold(scope, given["rule"], given.get("coarse", False), given["name"], request.user)
             )
-        except InputError as error:
-            form.add_error(None, str(error))
     context = {"scope": scope, "form": form, "adjudicate_url": scope.url("adjudicate")}
     if scope.rounds and not scope.is_pilot:
         try:

@@ -15,7 +15,7 @@ from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import STRATA, Chosen, Design
-from topicsite.errors import InputError
+from topicsite.forms import errors_on
 from topicsite.projects.access import Request, require
 from topicsite.projects.models import Role, User
 
@@ -44,10 +44,8 @@ def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = N
     if "codebook" in request.GET:
         form.initial["codebook"] = request.GET["codebook"]
     if form.is_valid():
-        try:
+        with errors_on(form, "labels"):
             return redirect(form.start(request.user))
-        except InputError as error:
-            form.add_error("labels", str(error))
     return render(
         request, "labelling/round_form.html", {"form": form, "selection": selection, "chosen": chosen}
     )

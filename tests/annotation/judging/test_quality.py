@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.judging.models import Task
-from annotation.judging.progress import Progress
+from annotation.judging.progress import StudyProgress
 from annotation.judging.quality import records
 from annotation.judging.scoring import Results
 from tests.judging import Guest, make_study
@@ -65,11 +65,11 @@ def test_agreement_leaves_out_rejected_judges_but_still_rates_them(study, analys
 
 def test_the_cost_rests_on_an_assumed_pace_and_then_on_the_measured_one(posts):
     study = make_study(posts, [(range(10), [])], posts_per_task=2)
-    assert Progress(Results(study)).cost(36, 50).total == pytest.approx(30 * 10 / 3600 * 36 * 1.5)
+    assert StudyProgress(Results(study)).cost(36, 50).total == pytest.approx(30 * 10 / 3600 * 36 * 1.5)
     Guest(study).finish()
-    assert not Progress(Results(study)).is_pace_measured
+    assert not StudyProgress(Results(study)).is_pace_measured
     Task.objects.update(seconds=40)
-    progress = Progress(Results(study))
+    progress = StudyProgress(Results(study))
     cost = progress.cost(18, 0)
     assert (progress.given, progress.tasks_left, progress.judges_left) == (10, 10, 2)
     assert (cost.so_far, cost.to_come, cost.a_judge) == pytest.approx((1, 2, 1))
