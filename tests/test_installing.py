@@ -22,6 +22,8 @@ ROOT = Path(__file__).parents[1]
 OWN = {"topicsite", "annotation", "analysis"}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
+# The embedded broker, a middleware that the settings name, and the time zones that Windows lacks.
+USED_WITHOUT_IMPORT = {"sqlalchemy", "whitenoise", "tzdata"}
 
 
 def names(requirements):
@@ -37,11 +39,11 @@ def imported_modules():
                 yield node.module.split(".")[0]
 
 
-def test_whatever_the_product_imports_is_declared():
+def test_the_product_declares_what_it_imports_and_nothing_that_it_does_not_use():
     providers = packages_distributions()
     modules = set(imported_modules()) - OWN - sys.stdlib_module_names
     used = names(providers[module][0] for module in modules)
-    assert used - names([*PROJECT["dependencies"], *EXTRAS["links"]]) == set()
+    assert used | USED_WITHOUT_IMPORT == names([*PROJECT["dependencies"], *EXTRAS["links"]])
 
 
 def test_the_constraints_pin_every_dependency_and_name_no_host():
