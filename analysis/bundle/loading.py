@@ -44,6 +44,8 @@ class Import:
         progress("Checking the hashes", 0)
         self.archive.verify()
         for place, (stored, table) in enumerate(tables()):
+            if self.archive.manifest["format"] < table.first_format:
+                continue
             stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(tables())
             is_plain = not any(isinstance(each, Frame | Arrays) for each in stored.columns.values())
             rows = enumerate(self.archive.rows(table.path), 1)

@@ -72,9 +72,14 @@ STORED = [
     ),
     Stored(
         EarlierCopy, _POST,
-        Table("earlier_copies", "Each completed `post` as it was before the version `replaced_in`."),
+        Table(
+            "earlier_copies", "Each completed `post` as it was before the version `replaced_in`.",
+            first_format=2,
+        ),
     ),
-    Stored(Author, fields(name=POST, extra=POST), Table("authors", "The table about authors.")),
+    Stored(
+        Author, fields(name=POST, extra=POST), Table("authors", "The table about authors.", first_format=2)
+    ),
     Stored(DeletionNotice, fields(left_out="digest")),
     Stored(
         Upload,

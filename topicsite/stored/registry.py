@@ -50,6 +50,8 @@ class Table:
     """Takes the project, and finds the few rows of a long table that someone wrote in."""
     before_export: Callable[[Any, Any], None] | None = None
     """Takes the project and a progress callback."""
+    first_format: int = 1
+    """Bundles of an earlier format do not have it."""
     from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = dict
     after_import: Callable[[Any], Any] | None = None
     """Takes each row once the whole bundle is read, to complete it or to refuse it with a ValueError."""
