@@ -155,10 +155,10 @@ class Answers:
         }
         changes = self.pool.changes(worked_on_since, self.question.id)
         found = {}
-        for item, (value, votes, by, at) in last.items():
+        for item, (value, votes, decider, at) in last.items():
             states = [set(self.by_item.get(item, {}).values()), *self._votes_after(at, changes.get(item, []))]
             stands = all(self._differ_so(state, votes) for state in states)
-            found[item] = Decision(self.question.merged(value), stands, by, at)
+            found[item] = Decision(self.question.merged(value), stands, decider, at)
         return found
 
     def _votes_after(self, moment: datetime, changes: list[Change]) -> Iterator[set[Value]]:
