@@ -121,6 +121,8 @@ def find(erasure: Erasure, progress: Progress) -> Found:
     _clean_others(found, datasets, part(progress, 0.55, 1))
     for passage in found.sources.passages():
         found.tombstones.add_passage(passage)
+    for (author, words), slices in found.sources.cuts.items():
+        found.tombstones.add_cuts(author, words, slices)
     return found
 
 

@@ -83,6 +83,8 @@ class Sources:
         self._noted = 0
         self._sharing: set[str] = set()
         self._cut: set[Words] = set()
+        self.cuts: dict[tuple[str, Words], list[tuple[int, int]]] = {}
+        """The slices that went from each quoting text, by its author and its words."""
 
     def add(self, text: str, handle: str, post: Post) -> None:
         """What the text gives as another account's words is left out."""
@@ -133,7 +135,9 @@ class Sources:
         words = wording(text) if text in self._sharing or text != post.text else ()
         quoted = [each for each in self._stretches(words) if self._is_quotation(each, words, text, post)]
         self._cut.update(words[each.start : each.end] for each in quoted)
-        text = without(text, [each.widened(words) for each in quoted], CUT)
+        if slices := [each.widened(words) for each in quoted]:
+            self.cuts[post.author, words] = slices
+        text = without(text, slices, CUT)
         # A quotation may be cut short before it has a run of words.
         for each in attributions(text) if is_cut(text) else ():
             start = wording(each.words)

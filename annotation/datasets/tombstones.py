@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import groupby
 
 from annotation.datasets.models import Tombstone
 from annotation.formats.record import Post
@@ -47,6 +48,12 @@ class Tombstones(WordRewriter):
         signs = [("passages",), ("opens", *words[:RUN]), ("passage", *words)]
         self.digests.update(self.people.digest(*sign) for sign in signs)
 
+    def add_cuts(self, author: str, words: tuple[str, ...], slices: list[tuple[int, int]]) -> None:
+        """Words that are too plain to cut from anyone's post still go from the one that quoted them."""
+        quoting = self._quoting(author, words)
+        signs = [("cut", quoting, str(at)) for start, end in slices for at in range(start, end)]
+        self.digests.update(self.people.digest(*sign) for sign in [("cuts",), ("cuts", quoting), *signs])
+
     def add_post(self, dataset_id: int, post: Post) -> None:
         author, source_id = self._pseudonym(post.author), self.people.post_id(post.id)
         signs: list[tuple[str, ...]] = [("id", str(dataset_id), source_id)]
@@ -77,7 +84,7 @@ class Tombstones(WordRewriter):
 
     def clean(self, dataset_id: int, post: Post) -> None:
         """Take out of another person's post what it says of erased ones."""
-        shorten(post, self.unquoted(post.text))
+        shorten(post, self.unquoted(without(post.text, self._cuts(post), CUT)))
         post.text = self.text(post.text, post.mentions)
         post.hashtags = tuple(tag for tag in post.hashtags if not self.word(tag))
         post.mentions = tuple(name for name in post.mentions if not self.name(name))
@@ -124,6 +131,19 @@ class Tombstones(WordRewriter):
     def _name_or_id(self, word: str) -> str | None:
         is_a_count = word.isdigit() and len(word) < TELLING_ID_LENGTH
         return CUT if not is_a_count and (self.name(word) or self._is_id("", word)) else None
+
+    def _quoting(self, author: str, words: tuple[str, ...]) -> str:
+        return self.people.digest("quoting", self._pseudonym(author), *words)
+
+    def _cuts(self, post: Post) -> list[tuple[int, int]]:
+        if not self._has("cuts"):
+            return []
+        words = wording(post.text)
+        if not self._has("cuts", quoting := self._quoting(post.author, words)):
+            return []
+        stretches = groupby(range(len(words)), lambda at: self._has("cut", quoting, str(at)))
+        cut = [list(places) for is_cut_out, places in stretches if is_cut_out]
+        return [(places[0], places[-1] + 1) for places in cut]
 
     def _passages(self, words: tuple[str, ...], is_cut_short: bool) -> list[tuple[int, int]]:
         found = []

@@ -145,7 +145,3 @@ class Pool:
                 held[item, coder] = value
                 found[text_of[item]].append(Change(item, coder, value, at))
         return found
-
-    def item_of(self, post: int) -> int | None:
-        """For the post of a finished slot."""
-        return self._asked[post][0].item if post in self._asked else None

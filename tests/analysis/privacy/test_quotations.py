@@ -68,6 +68,14 @@ def test_importing_the_file_again_brings_no_quotation_back(project, owner):
     assert again[len(QUOTING) :] == INNOCENT
 
 
+def test_plain_words_that_a_post_quoted_go_from_it_again_but_not_from_a_strangers(project, owner):
+    quoting, stranger = "“@AnnLee: me or does anyone else think” ha", "Is it me or does anyone else think so"
+    rows = posts(quoting, stranger)
+    first = import_rows(project, rows)
+    erase(owner, first, source_id="1")
+    assert left(import_rows(project, rows)) == left(first) == ["“@AnnLee: [erased]” ha", stranger]
+
+
 def test_one_posts_quotations_go_and_those_of_its_authors_others_stay(project, owner):
     other = "Ha “@AnnLee: Happy new year to you all”"
     dataset = import_rows(project, posts(f"“@AnnLee: {SAID}” so true", "Hm “@AnnLee: Is it just m…", other))
