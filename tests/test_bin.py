@@ -39,12 +39,12 @@ ADDRESSED = {
     "round": ("round_id", "bin_round"),
     "gold": ("number", "bin_gold"),
     "study": ("study_id", "bin_study"),
-    "experiment": ("experiment_id", "experiment_delete"),
-    "run": ("run_id", "run_delete"),
-    "story": ("story_id", "story_delete"),
-    "classifier": ("classifier_id", "classifier_delete"),
-    "model-labels": ("labels_id", "model_labels_delete"),
-    "linked-pages": ("pages_id", "linked_pages_delete"),
+    "experiment": ("experiment_id", "bin_experiment"),
+    "run": ("run_id", "bin_run"),
+    "story": ("story_id", "bin_story"),
+    "classifier": ("classifier_id", "bin_classifier"),
+    "model-labels": ("labels_id", "bin_model-labels"),
+    "linked-pages": ("pages_id", "bin_linked-pages"),
 }
 # No two of a group depend on each other, so one crawl of the pages that stay serves them all.
 GROUPS = [
@@ -201,7 +201,7 @@ def test_a_job_that_was_queued_as_its_dataset_went_to_the_bin_does_nothing(owner
 def test_an_erasure_reaches_into_the_bin_and_starts_no_job_there(owner, dataset, project, run):
     owner.post(reverse("classifier_new", args=[dataset.pk]), {"method": "rocchio", "gold": 1})
     work_off()
-    owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
+    owner.post(reverse("bin_run", args=[dataset.pk, run.pk]))
     owner.post(reverse("bin_gold", args=[dataset.pk, 1]))
     start_erasure(project, owner.user, dataset.posts.exclude(label="").earliest("pk"))
     assert [(job.kind, job.state) for job in work_off()] == [("erase", State.DONE)]
@@ -212,7 +212,7 @@ def test_an_erasure_reaches_into_the_bin_and_starts_no_job_there(owner, dataset,
 
 def test_a_run_is_not_cut_from_one_in_the_bin(owner, dataset, run):
     cut = launch_recut(run, 2, None)
-    owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
+    owner.post(reverse("bin_run", args=[dataset.pk, run.pk]))
     assert [job.error for job in work_off()] == ["The run that this one starts from has been deleted."]
     assert run.get_absolute_url() not in owner.get(cut.get_absolute_url()).text
 
@@ -227,7 +227,7 @@ def test_a_stored_bundle_is_withheld_while_part_of_it_is_in_the_bin(owner, datas
         return owner.get(reverse("bundle_download", args=[project.pk, made.pk])).status_code
 
     earlier = bundle()
-    owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
+    owner.post(reverse("bin_run", args=[dataset.pk, run.pk]))
     later = bundle()
     assert (status(earlier), status(later)) == (403, 200)
     owner.post(f"/bin/run/{run.pk}/", {"purge": ""})
@@ -238,7 +238,7 @@ def test_a_stored_bundle_is_withheld_while_part_of_it_is_in_the_bin(owner, datas
 def test_a_file_that_cannot_be_deleted_keeps_its_row_and_the_bin_says_so(owner, dataset, run, tmp_path):
     folder = files.local_path(run.folder)
     folder.symlink_to(folder.rename(tmp_path / "elsewhere"))  # which even root cannot remove as a tree
-    owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
+    owner.post(reverse("bin_run", args=[dataset.pk, run.pk]))
     owner.post(f"/bin/run/{run.pk}/", {"purge": ""})
     assert [job.state for job in work_off()] == [State.FAILED]
     assert Run.objects.filter(pk=run.pk).exists()

@@ -11,11 +11,7 @@ urlpatterns = [
     path(PROJECT + "delete/", bin.delete_project, name="bin_project"),
     path(DATASET + "delete/", bin.delete_dataset, name="bin_dataset"),
     *(
-        path(
-            f"{DATASET}{kind.address}delete/",
-            bin.delete_one(stored, kind),
-            name=kind.url_name or f"bin_{kind.name}",
-        )
+        path(f"{DATASET}{kind.address}delete/", bin.delete_one(stored, kind), name=f"bin_{kind.name}")
         for stored, kind in bins()
         if kind.address
     ),

@@ -11,7 +11,7 @@ from analysis.runs.models import Run
 from analysis.runs.scoring import count_table, fitted_scores
 from analysis.runs.topics import NO_TOPIC, Topics
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, count_heatmap, figure, named_axis
+from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, axis, count_heatmap, figure, named_axis
 from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Table
 from topicsite.filters import percent
@@ -99,9 +99,9 @@ def loss_curve(run: Run) -> Chart | None:
         line={"color": ACCENT},
         hovertemplate="%{y:.6g} at %{x}<extra></extra>",
     )
-    layout = {"xaxis": {"title": {"text": "Iteration"}}, "yaxis": {"title": {"text": "Loss"}}, "height": 240}
+    plot = figure(line, xaxis=axis("Iteration"), yaxis=axis("Loss"), height=240)
     data = pl.DataFrame({"iteration": steps, "loss": run.loss})
-    return Chart("loss", "Loss", how_to_read, figure(line, **layout), data)
+    return Chart("loss", "Loss", how_to_read, plot, data)
 
 
 def evidence_chart(run: Run) -> Chart | None:
@@ -123,7 +123,7 @@ def evidence_chart(run: Run) -> Chart | None:
         hoverinfo="skip",
     )
     yaxis = named_axis("", [name.title() for name in EVIDENCE], autorange="reversed")
-    xaxis = {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the links' weight"}}
+    xaxis = axis("Share of the links' weight", tickformat=".0%", range=[0, 1])
     return Chart(
         "evidence",
         "What each kind of evidence contributed",
@@ -145,16 +145,11 @@ def confidence_chart(run: Run) -> Chart:
         marker={"color": ACCENT, "line": {"width": 0}},
         hovertemplate="%{y:,} posts<extra></extra>",
     )
-    layout = {
-        "xaxis": {"title": {"text": "Confidence"}},
-        "yaxis": {"title": {"text": "Posts"}},
-        "height": 240,
-    }
     return Chart(
         "confidence",
         "Confidence",
         "How firmly the method holds each post in its topic. It is no probability.",
-        figure(bars, **layout),
+        figure(bars, xaxis=axis("Confidence"), yaxis=axis("Posts"), height=240),
         pl.DataFrame({"from": starts, "posts": counts, URL: urls}),
         on_click=OPENS_BAR,
     )

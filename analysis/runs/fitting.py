@@ -63,13 +63,9 @@ def perform(work: Work) -> None:
         ordered.memo("groups stored", lambda: groups_of(run.version))  # so that no page waits for them
     overlap = topic_overlap(features.tfidf, places, result.topics, run.topic_count)
     run.file = save_result(run, keys, result, overlap)
-    try:
-        with work.finishing():
-            run.save(update_fields=RESULT_FIELDS)
-            Topic.objects.bulk_create(_topics(run, result))
-    except BaseException:
-        files.delete(run.file)
-        raise
+    with files.deleted_on_failure(run.file), work.finishing():
+        run.save(update_fields=RESULT_FIELDS)
+        Topic.objects.bulk_create(_topics(run, result))
 
 
 @cache

@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from django.db import models
 from django.urls import reverse
@@ -12,7 +12,7 @@ from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.text.entities import hashtag_keys
-from topicsite.bin import OutsideTheBin, is_outside_the_bin
+from topicsite.bin import Binnable, OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job, State
 from topicsite.projects.models import User
 
@@ -30,7 +30,7 @@ def mask_for(hashtags: Iterable[str], gold: GoldSet | None) -> list[str]:
     return hashtag_keys([*hashtags, *(gold.masked_hashtags if gold else ())])
 
 
-class Launch(models.Model):
+class Launch(Binnable):
     """The posts that runs read: a selection, with some hashtags cut from the text."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="%(class)ss")
@@ -41,7 +41,6 @@ class Launch(models.Model):
     gold = models.ForeignKey(GoldSet, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    deleted_at = models.DateTimeField(null=True)
 
     class Meta:
         abstract = True
@@ -61,9 +60,6 @@ class Experiment(Launch):
     name = models.CharField(max_length=120, blank=True)
     # The fields of `experiments.Plan`.
     plan = models.JSONField()
-
-    shown = OutsideTheBin["Experiment"]()
-    objects = models.Manager["Experiment"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -123,8 +119,8 @@ class Run(Launch):
     file = models.CharField(max_length=200, blank=True)
 
     hidden_by = ["deleted_at", "experiment__deleted_at"]
-    shown = ShownRuns()
-    objects = Runs.as_manager()
+    shown: ClassVar = ShownRuns()
+    objects: ClassVar = Runs.as_manager()
 
     class Meta:
         ordering = ["-pk"]

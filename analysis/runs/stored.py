@@ -97,7 +97,7 @@ STORED = [
             plan={"methods": {...: SETTINGS}, "windows": [{"posts": PLAIN, **FILTER}], ...: PLAIN},
         ),
         Table("experiments", "Runs that were launched together.", from_format_1=with_new_search),
-        Bin("experiment", "experiment", "experiments/<int:experiment_id>/", "experiment_delete"),
+        Bin("experiment", "experiment", "experiments/<int:experiment_id>/"),
     ),
     Stored(
         Run,
@@ -116,7 +116,7 @@ STORED = [
             from_format_1=with_new_search, after_import=_check,
         ),
         Bin(
-            "run", "run", "runs/<int:run_id>/", "run_delete", contents=_topics_in,
+            "run", "run", "runs/<int:run_id>/", contents=_topics_in,
             stays="Runs, stories and studies that were made from it stay.",
             only={"experiment": None},  # Deleting an experiment's bad seeds would flatter its means.
         ),

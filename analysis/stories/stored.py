@@ -33,7 +33,7 @@ STORED = [
         ),
         Table("stories", "Stories; `file` has their posts.", from_format_1=origin_with_run_key),
         Bin(
-            "story", "story", "stories/<int:story_id>/", "story_delete", plural="stories",
+            "story", "story", "stories/<int:story_id>/", plural="stories",
             contents=lambda rows: counted(description=len(rows), chosen_post=total(rows, "post_count")),
             stays="Its posts stay in the dataset, and studies keep their own copy.", title_shows_labels=True,
         ),

@@ -78,7 +78,7 @@ STORED = [
         Table("linked_pages", "The text of linked pages.", job="linked_pages"),
         Bin(
             "linked-pages", "batch of linked pages", "classifiers/links/<int:pages_id>/",
-            "linked_pages_delete", plural="batches of linked pages",
+            plural="batches of linked pages",
             contents=lambda rows: counted(page=total(rows, "page_count")),
         ),
         forget=_forget_pages, folder="links",
@@ -87,7 +87,7 @@ STORED = [
         Classifier, fields(code="method split input_hash libraries", settings=SETTINGS, mask=[LABEL]),
         Table("classifiers", "Classifiers and their settings.", job="classifier"),
         Bin(
-            "classifier", "classifier", "classifiers/<int:classifier_id>/", "classifier_delete",
+            "classifier", "classifier", "classifiers/<int:classifier_id>/",
             contents=lambda rows: ["the model and its scores"], stays="The labels that it gave stay.",
         ),
         folder="classifiers",
@@ -121,7 +121,7 @@ STORED = [
         ),
         Bin(
             "model-labels", "set of model labels", "classifiers/labels/<int:labels_id>/",
-            "model_labels_delete", plural="sets of model labels", stays="People's labels stay.",
+            plural="sets of model labels", stays="People's labels stay.",
             contents=lambda rows: counted(model_label=sum(n for each in rows for _, n in each.classes)),
         ),
         forget=_forget_labels, folder="model-labels",

@@ -63,14 +63,12 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Bin:
-    """How a model with a `deleted_at` goes to the bin."""
+    """How a model with a `deleted_at` goes to the bin. Its delete page is named `bin_` and the `name`."""
 
     name: str
     noun: str
     address: str = ""
     """The route of one, below its dataset's. It has one parameter, the value of the field `by`."""
-    url_name: str = ""
-    """Of its delete page, if that is not `bin_` and its name."""
     by: str = "pk"
     plural: str = ""
     contents: Callable[[Any], list[str]] = lambda rows: []

@@ -11,7 +11,7 @@ from analysis.runs.topics import Topics, merge, rename, unmerge
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
-from topicsite.errors import InputError
+from topicsite.forms import errors_as_messages
 from topicsite.projects.access import Request
 
 
@@ -21,11 +21,9 @@ def organise(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
     if request.method != "POST":
         return render(request, "runs/organise.html", {"run": run, "topics": Topics(run)})
     _save_names(request, run)
-    try:
+    with errors_as_messages(request):
         return redirect(_act(request, run))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(run.organise_url)
+    return redirect(run.organise_url)
 
 
 def _save_names(request: Request, run: Run) -> None:
@@ -33,10 +31,8 @@ def _save_names(request: Request, run: Run) -> None:
     for number in range(run.topic_count):
         name = request.POST.get(f"name_{number}")
         if name is not None and name != request.POST.get(f"was_{number}"):
-            try:
+            with errors_as_messages(request):
                 rename(run, number, name)
-            except InputError as error:
-                messages.error(request, str(error))
 
 
 def _act(request: Request, run: Run) -> str:

@@ -90,7 +90,7 @@ def test_a_page_that_polls_is_sent_again_only_after_a_run_has_ended(owner, datas
 def test_an_experiment_is_deleted_only_whole(owner, dataset):
     experiment = finished_experiment(owner, dataset, seeds=1)
     run = experiment.runs.first()
-    assert owner.post(reverse("run_delete", args=[dataset.pk, run.pk])).status_code == 404
+    assert owner.post(reverse("bin_run", args=[dataset.pk, run.pk])).status_code == 404
     act(owner, experiment, "delete")
     assert not dataset.runs.exists()
 

@@ -53,9 +53,9 @@ def test_a_study_keeps_its_figures_when_its_stories_and_runs_are_gone(stories, d
     study = dataset.studies.get()
     Guest(study, analyst).finish(lambda text: ("high", "somewhat", "not")[len(text) % 3])
     before = Results(study).scores
-    owner.post(reverse("run_delete", args=[dataset.pk, run.pk]))
+    owner.post(reverse("bin_run", args=[dataset.pk, run.pk]))
     for story in stories:
-        owner.post(reverse("story_delete", args=[dataset.pk, story.pk]))
+        owner.post(reverse("bin_story", args=[dataset.pk, story.pk]))
     assert (dataset.runs.count(), dataset.stories.count(), before.scored_stories) == (0, 0, [1, 2])
     assert Results(dataset.studies.get()).scores.table == before.table
 

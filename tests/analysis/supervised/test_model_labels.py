@@ -62,7 +62,7 @@ def test_a_classifier_that_came_without_its_model_says_so(analyst, classifier, d
 
 
 def test_labels_outlast_their_classifier(owner, analyst, classifier, applied):
-    owner.post(reverse("classifier_delete", args=[classifier.dataset_id, classifier.pk]))
+    owner.post(reverse("bin_classifier", args=[classifier.dataset_id, classifier.pk]))
     assert "since deleted" in analyst.get(applied.get_absolute_url()).text
 
 
