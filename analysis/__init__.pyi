@@ -1,7 +1,10 @@
+from .engine.assignment import assign as assign
 from .engine.classifiers.linear import Linear as Linear
 from .engine.classifiers.rocchio import Rocchio as Rocchio
 from .engine.corpus import Corpus as Corpus
 from .engine.encoders.embedding import embed as embed
+from .engine.graph.levels import k_range as k_range
+from .engine.graph.levels import recut as recut
 from .engine.methods.fusion import Fusion as Fusion
 from .engine.methods.kmeans import KMeans as KMeans
 from .engine.methods.lda import LDA as LDA

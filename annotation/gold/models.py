@@ -9,7 +9,7 @@ from django.urls import reverse
 from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from topicsite import files
-from topicsite.bin import OutsideTheBin
+from topicsite.bin import Binnable
 from topicsite.projects.models import User
 
 
@@ -19,7 +19,7 @@ class Source(models.TextChoices):
     HASHTAGS = "hashtags", "Hashtags"
 
 
-class GoldSet(models.Model):
+class GoldSet(Binnable):
     """Labels frozen under a number, so that a later label never moves a published score."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="gold_sets")
@@ -41,11 +41,6 @@ class GoldSet(models.Model):
     file = models.CharField(max_length=200)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    deleted_at = models.DateTimeField(null=True)
-
-    # The first manager is the one behind `dataset.gold_sets`, so no page can offer a set that is in the bin.
-    shown = OutsideTheBin["GoldSet"]()
-    objects = models.Manager["GoldSet"]()
 
     class Meta:
         ordering = ["-number"]
