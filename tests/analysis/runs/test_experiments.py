@@ -91,7 +91,7 @@ def test_an_experiment_is_deleted_only_whole(owner, dataset):
     experiment = finished_experiment(owner, dataset, seeds=1)
     run = experiment.runs.first()
     assert owner.post(reverse("bin_run", args=[dataset.pk, run.pk])).status_code == 404
-    act(owner, experiment, "delete")
+    owner.post(experiment.get_absolute_url() + "delete/")
     assert not dataset.runs.exists()
 
 

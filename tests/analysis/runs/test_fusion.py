@@ -123,7 +123,7 @@ def test_coarser_topics_are_unions_of_the_stored_ones_and_are_made_once(owner, d
 def test_a_run_whose_source_was_deleted_fails_with_that_cause(owner, dataset):
     run = finished_run(owner, dataset, **FUSION)
     act(owner, run, "recut", k=3)
-    act(owner, run, "delete")
+    owner.post(run.get_absolute_url() + "delete/")
     assert "has been deleted" in work_off()[0].error
 
 
