@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from annotation.frames import like, text_column
+from annotation.frames import ids_and_texts, like, text_column
 from annotation.stats.sampling import TEXT, distinct_texts, draw
 from annotation.stats.shares import Sample, estimate_shares
 from topicsite.errors import InputError
@@ -28,7 +28,7 @@ def draw_sample(posts: Any, n: int, seed: int = 0) -> Any:
     """
     if n < 1:
         raise InputError(f"A sample needs at least one post, not {n}.")
-    known = _ids_and_texts(posts)
+    known = _checked_posts(posts)
     texts = distinct_texts(known.with_row_index("row").with_columns(stratum=pl.lit("")))
     drawn = draw(texts, n, np.random.default_rng(seed))
     rows, added = drawn["row"].to_numpy(), {"probability": drawn["probability"].to_numpy()}
@@ -61,7 +61,7 @@ def shares(posts: Any, labels: Any, coded: Any = None, by: str | None = None, un
     """
     if unit not in UNITS:
         raise InputError(f"There is no unit {unit!r}. Choose {' or '.join(UNITS)}.")
-    known = _ids_and_texts(posts)
+    known = _checked_posts(posts)
     given = text_column("label", labels)
     if len(given) != len(known):
         raise InputError(f"There are {len(known):,} posts but {len(given):,} labels.")
@@ -94,16 +94,10 @@ def shares(posts: Any, labels: Any, coded: Any = None, by: str | None = None, un
     return like(posts, table if by else table.drop("group"))
 
 
-def _ids_and_texts(posts: Any) -> pl.DataFrame:
-    columns = getattr(posts, "columns", None)
-    if columns is not None and "text" not in columns:
-        raise InputError(f"The table needs a column named text. It has {', '.join(map(str, columns))}.")
-    texts = text_column("text", posts if columns is None else posts["text"])
-    if texts.is_empty():
+def _checked_posts(posts: Any) -> pl.DataFrame:
+    known = ids_and_texts(posts if hasattr(posts, "columns") else text_column("text", posts).to_frame())
+    if known.is_empty():
         raise InputError("There are no posts.")
-    if columns is None or "id" not in columns:
-        return texts.to_frame().select(pl.format("row {}", pl.int_range(1, pl.len() + 1)).alias("id"), "text")
-    known = pl.DataFrame([text_column("id", posts["id"]), texts])
     shared = known.filter(pl.col("id").is_duplicated()).filter(TEXT.n_unique().over("id") > 1)["id"]
     if len(shared):
         raise InputError(f"Posts with different texts have the id {shared[0]!r}. Give each post its own.")

@@ -18,6 +18,15 @@ def like(given: Any, frame: pl.DataFrame) -> Any:
     return type(given)({column.name: column.to_numpy() for column in frame})
 
 
+def ids_and_texts(frame: Any) -> pl.DataFrame:
+    """`id` and `text` as strings. With no `id` column, a post is known by its row."""
+    if "text" not in frame.columns:
+        raise InputError(f"The table needs a column named text. It has {', '.join(map(str, frame.columns))}.")
+    texts = text_column("text", frame["text"]).to_frame()
+    by_row = pl.format("row {}", pl.int_range(1, pl.len() + 1)).alias("id")
+    return texts.select(text_column("id", frame["id"]) if "id" in frame.columns else by_row, "text")
+
+
 def text_column(name: str, values: Any) -> pl.Series:
     """A column as strings, with "" where a value is missing."""
     if isinstance(values, pl.Series) and not values.dtype.is_float() and not values.dtype.is_nested():

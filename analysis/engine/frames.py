@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from annotation.frames import listed, text_column
+from annotation.frames import ids_and_texts, listed, text_column
 from annotation.text import entities
 from annotation.text.language import detect_languages, language_code
 from topicsite.errors import InputError
@@ -16,20 +16,18 @@ from topicsite.errors import InputError
 
 def columns(frame: Any) -> dict[str, Any]:
     """The arguments of `Corpus`. Mentions and languages that the frame lacks are taken from the text."""
-    if "text" not in frame.columns:
-        raise InputError(f"The table needs a column named text. It has {', '.join(map(str, frame.columns))}.")
+    ids, texts = (column.to_list() for column in ids_and_texts(frame))
 
     def strings(name: str) -> list[str]:
         return text_column(name, frame[name]).to_list() if name in frame.columns else [""] * len(frame)
 
-    texts = strings("text")
     if "mentions" in frame.columns:
         mentions = [_names(cell) for cell in frame["mentions"].to_list()]
     else:
         mentions = [entities.mentions(text) for text in texts]
     has_language = "language" in frame.columns
     return {
-        "ids": strings("id") if "id" in frame.columns else [f"row {row + 1}" for row in range(len(texts))],
+        "ids": ids,
         "texts": texts,
         "times": _seconds(frame["created_at"])
         if "created_at" in frame.columns
