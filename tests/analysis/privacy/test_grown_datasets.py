@@ -25,6 +25,8 @@ SECOND = b"""id,author,text,side,edited_at
 4,di_4,Hello @zqana_1,Right,
 """
 PEOPLE = b"account,party,town\nzqana_1,Zqparty,Zqtown\nben_2,Green,Leeds\n"
+# Spelt out, since a random token or a packed file often holds "zq".
+MARKED = rb"(?i)zq(?:ana|old|new|town|party)"
 
 
 @pytest.fixture
@@ -43,7 +45,7 @@ def texts(dataset):
 def test_an_erasure_reaches_every_version_and_the_table_about_authors(owner, project, grown, settings):
     start_erasure(project, owner.user, author="zqana_1")
     assert [job.error for job in work_off()] == [""]
-    assert holding(re.compile(rb"(?i)zq[a-z]{3}"), stored_rows() | stored_files(settings.MEDIA_ROOT)) == {}
+    assert holding(re.compile(MARKED), stored_rows() | stored_files(settings.MEDIA_ROOT)) == {}
     assert texts(grown) == [
         ["Thanks @erased for the tip", "The bridge is clo…"],
         ["Thanks for the tip", "The bridge is closed", "Hello @erased"],
@@ -85,4 +87,4 @@ def test_a_pseudonymised_bundle_has_only_the_chosen_columns(owner, project, grow
         "town": ["Zqtown", "Leeds", None, None],
     }
     members = members_of(bundle_of(project, "ids-only"))
-    assert holding(re.compile(rb"(?i)zq|Leeds|Left\"|town|bridge"), members) == {}
+    assert holding(re.compile(MARKED + rb"|Leeds|Left\"|town|bridge"), members) == {}

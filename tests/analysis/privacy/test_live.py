@@ -13,7 +13,7 @@ def test_no_byte_of_a_running_sites_folder_holds_an_erased_author(tmp_path):
         project = owner.new_project()
         dataset = owner.import_posts(project, marked_file(), "posts.jsonl")
         run = owner.post(dataset + "runs/new/", {"method": "nmf", "k": 4}).url
-        assert "zq" in owner.finished(run)
+        assert re.search(r"\bzq[a-z]{3,5}\b", owner.finished(run))
         assert any(name.startswith("topicsite.sqlite3") for name in holding(THEIRS, stored_files(tmp_path)))
 
         assert "Erased on" in owner.finished(owner.post(dataset + "erase/", {"author": AUTHOR}).url)
@@ -21,6 +21,6 @@ def test_no_byte_of_a_running_sites_folder_holds_an_erased_author(tmp_path):
         # The worker that fitted the first run still has its posts in memory.
         again = owner.finished(owner.post(dataset + "runs/new/", {"method": "nmf", "k": 4}).url)
         assert not re.search(
-            "zq[a-z]{3,5}\\b", again + owner.get(run).text + owner.get(dataset + "posts/").text
+            r"\bzq[a-z]{3,5}\b", again + owner.get(run).text + owner.get(dataset + "posts/").text
         )
     assert "Traceback" not in site.log
