@@ -19,6 +19,7 @@ from analysis.bundle.models import Form
 from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import write
 from analysis.runs.models import Topic
+from analysis.runs.vectors import space_of
 from analysis.stories.splitting import keep
 from annotation.datasets.models import Dataset
 from annotation.datasets.sample import sample_rows
@@ -85,6 +86,7 @@ def build():
         whole.dataset + "runs/new/", {"method": "nmf", "k": 3, "q": f"-@{AUTHOR}", "exclude": f"@{AUTHOR}"}
     )
     owner.post(whole.run + "recut/", {"k": 3})
+    space_of(dataset.runs.done().earliest("pk"))
     owner.post(whole.project + "uploads/", files={"file": ("again.jsonl", marked_file())})
     work_off()
     owner.get(whole.run)  # scores it

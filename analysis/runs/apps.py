@@ -5,4 +5,7 @@ from topicsite.jobs.kinds import RUNS, JobKind
 
 class RunsConfig(AppConfig):
     name = "analysis.runs"
-    job_kinds = {"run": JobKind("analysis.runs.fitting", RUNS)}
+    job_kinds = {
+        "run": JobKind("analysis.runs.fitting", RUNS),
+        "space": JobKind("analysis.runs.spacing", RUNS),
+    }

@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from django.core.files.storage import default_storage
 from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -233,6 +234,35 @@ class Score(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "gold"], name="one_score_a_gold_set")]
+
+
+class Space(models.Model):
+    """Where the posts of a run, or of a whole version, lie by their meaning. It can always be made again."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="spaces")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    run = models.OneToOneField(Run, models.CASCADE, null=True, related_name="+")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="space")
+    # Arrays: each post's `key`, the fields of `reduction.Reduction` and, for a run, the map's `points`.
+    file = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["version"], condition=models.Q(run=None), name="one_space_a_version"
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return (self.run or self.dataset).get_absolute_url()
+
+    @property
+    def folder(self) -> str:
+        return f"{self.dataset.folder}/spaces/{self.pk}"
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.file) and default_storage.exists(self.file)
 
 
 class CachedArray(models.Model):

@@ -5,7 +5,7 @@ import polars as pl
 from django.db.models import Q, QuerySet
 
 from analysis.engine.registry import METHODS
-from analysis.runs.models import CachedArray, Experiment, Run, Score, Topic
+from analysis.runs.models import CachedArray, Experiment, Run, Score, Space, Topic
 from analysis.runs.results import CONFIDENCE_TENTH, OWN
 from analysis.runs.scoring import fitted_scores
 from annotation.datasets.stored import FILTER, with_new_search
@@ -133,6 +133,10 @@ STORED = [
             before_export=_score_all,
         ),
         after_erasure=_delete_outdated,
+    ),
+    Stored(
+        Space, fields(file=REMADE), folder="spaces", is_expendable=True,
+        after_erasure=lambda spaces, erasure: spaces.filter(dataset__in=erasure.datasets).update(file=""),
     ),
     Stored(
         CachedArray, fields(name=CODE, file=REMADE), folder="cache", is_expendable=True,
