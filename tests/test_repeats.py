@@ -27,6 +27,7 @@ TYPED = {
     "password_reset": {"new_password1": PASSWORD, "new_password2": PASSWORD},
     "codebook_new": {"name": "Another", "labels": "yes\nno"},
     "label_import": {"file": ("labels.csv", b"id,coder,label\nlinking,A,red\nlinking,B,blue\n")},
+    "model_labels_import": {"file": ("out.csv", b"id,topic\nlinking,0\n"), "source": "LDA", "origin": "k=1"},
     "bundle_import": {"file": ("bundle.zip", FORMAT_1)},
     "erase": {"author": "nobody"},
     "study_judge": {"agrees": "on"},

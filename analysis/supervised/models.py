@@ -13,6 +13,9 @@ from topicsite.bin import Binnable, OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job
 from topicsite.projects.models import User
 
+IMPORTED, LANGUAGE_MODEL = "imported", "language_model"
+NO_LABEL = "No label"
+
 
 class HashtagLabels(models.Model):
     """The gold sets that one choice of hashtags gave."""
@@ -129,16 +132,21 @@ class Level(models.Model):
 
 
 class ModelLabels(Binnable):
-    """A classifier's label for every post of a version. They are kept apart from people's labels."""
+    """A model's labels or topics for a version's posts. They are kept apart from people's labels.
+
+    A classifier labels every post. An imported file or a language model may lack some, and give others none.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="model_labels")
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
     job = models.OneToOneField(Job, models.RESTRICT, related_name="model_labels")
     level = models.ForeignKey(Level, models.SET_NULL, null=True, related_name="applied")
-    # The classifier's name and method, which outlast it.
+    # The model's name and method, which outlast a classifier.
     source = models.CharField(max_length=200)
     method = models.CharField(max_length=20)
-    # [label, posts] pairs, in the order of the gold set that it learned from.
+    # How a model that is not one of the site's classifiers made them.
+    origin = models.TextField(blank=True, db_default="")
+    # [label, posts] pairs; a classifier's are in the order of the gold set that it learned from.
     classes = models.JSONField(default=list)
     posts_file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -154,6 +162,28 @@ class ModelLabels(Binnable):
 
     def posts_url(self, **query: Any) -> str:
         return reverse("model_labels_posts", args=[self.dataset_id, self.pk], query=query)
+
+    @property
+    def compare_url(self) -> str:
+        return reverse("model_labels_compare", args=[self.dataset_id, self.pk])
+
+    @property
+    def is_imported(self) -> bool:
+        return self.method == IMPORTED
+
+    @property
+    def is_by_classifier(self) -> bool:
+        return self.method not in (IMPORTED, LANGUAGE_MODEL)
+
+    @property
+    def giver(self) -> str:
+        return {IMPORTED: "an outside model", LANGUAGE_MODEL: "a language model"}.get(
+            self.method, "a classifier"
+        )
+
+    @property
+    def labelled_count(self) -> int:
+        return sum(posts for _, posts in self.classes)
 
     @property
     def shown_level(self) -> Level | None:
@@ -177,7 +207,10 @@ class ModelLabels(Binnable):
 
     @property
     def frame(self) -> pl.DataFrame:
-        """`key`, `created_at`, `text` (a number that copies share), `place`, `confidence` and `trained`."""
+        """`key`, `created_at`, `text` (a number that copies share), `place`, `confidence` and `trained`.
+
+        `place` is -1 for no label. A language model was `trained` on the texts that improved its prompt.
+        """
         return files.load_frame(self.posts_file)
 
     @property
@@ -188,4 +221,5 @@ class ModelLabels(Binnable):
 CONFIDENCE_MEANS = {
     ROCCHIO: "how far the nearest centroid leads the next, which is not a probability",
     LINEAR: "the calibrated chance that the label is right, on posts like those it learned from",
+    IMPORTED: "the file's own figure, where it has one",
 }

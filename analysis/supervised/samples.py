@@ -9,7 +9,7 @@ from analysis.supervised.models import ModelLabels
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet, Source
-from annotation.stats.shares import Sample
+from annotation.stats.shares import FEWEST_TEXTS, Sample
 from annotation.text.entities import hashtag_key
 
 
@@ -61,7 +61,21 @@ def coded_sample(applied: ModelLabels, gold: GoldSet, places: dict[str, int]) ->
 def _coded_texts(applied: ModelLabels, gold: GoldSet) -> pl.DataFrame:
     """`text`, `trained`, `label`, `probability` and `stratum` of each text that was coded."""
     coded = gold.frame.join(applied.frame, on="key").unique("text").sort("text")
+    if not applied.is_by_classifier:
+        coded = _with_trained_as_certain(coded)
     return coded["text", "trained", "label", "probability", "stratum"]
+
+
+def _with_trained_as_certain(coded: pl.DataFrame) -> pl.DataFrame:
+    """A prompt errs less on the texts that improved it, so those stand only for themselves.
+
+    Chance alone set them aside, so the others are a smaller random sample of the rest.
+    """
+    chance, kept = pl.col("probability"), (~pl.col("trained")).filter(pl.col("probability") < 1).mean()
+    smaller = chance * kept / (1 - chance * (1 - kept))
+    return coded.with_columns(
+        probability=pl.when(pl.col("trained") | (chance >= 1)).then(1.0).otherwise(smaller)
+    )
 
 
 def matched(coded: list[str], predicted: list[str]) -> dict[str, str]:
@@ -82,8 +96,14 @@ def _judged(applied: ModelLabels, gold: GoldSet) -> Candidate:
         return Candidate(gold, gold.why_no_sample)
     shared = matched(gold.labels, applied.labels).values()
     if sum(posts if label in shared else -posts for label, posts in applied.classes) <= 0:
-        return Candidate(gold, "It has other labels than those that the classifier gave to most posts.")
+        return Candidate(gold, "It has other labels than those that the model gave to most posts.")
     coded = _coded_texts(applied, gold)
+    if coded.is_empty():
+        return Candidate(gold, "The model was given none of its posts.")
+    if not applied.is_by_classifier:
+        if coded["trained"].any() and (~coded["trained"]).sum() < FEWEST_TEXTS:
+            return Candidate(gold, "Its posts served to improve the prompt, so it would hide the errors.")
+        return Candidate(gold, trained=int(coded["trained"].sum()))
     trained_texts = population(applied, gold).filter("trained")["text"].n_unique()
     if coded["trained"].all() or _beyond_chance(coded, trained_texts):
         return Candidate(gold, "The classifier was trained on its posts, so it would hide the errors.")

@@ -26,16 +26,13 @@ _CODED_A_BIN = 40
 class Domain:
     """All of the posts, or those of one time bin. Arrays have an entry for each of the report's labels."""
 
+    size: int
     counts: NDArray[np.intp]
     coded_counts: NDArray[np.intp]
     corrected: Shares | None
     alone: Shares | None
     start: datetime | None = None
     end: datetime | None = None
-
-    @property
-    def size(self) -> int:
-        return int(self.counts.sum())
 
     @property
     def coded(self) -> int:
@@ -72,7 +69,7 @@ def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: s
     if unit == TEXTS:
         posts = posts.filter(pl.col("text").is_first_distinct())
     if sure in ("least", "most"):
-        posts = posts.sort("confidence", descending=sure == "most", maintain_order=True)
+        posts = posts.sort("confidence", descending=sure == "most", nulls_last=True, maintain_order=True)
     return posts
 
 
@@ -107,9 +104,9 @@ def share_report(
 
 def _domain(posts: pl.DataFrame, labels: int, sample: Sample | None, *span: datetime) -> Domain:
     texts, given = posts["text"].to_numpy(), posts["label"].to_numpy()
-    counts = np.bincount(given, minlength=labels)
+    counts = np.bincount(given[given >= 0], minlength=labels)
     if sample is None:
-        return Domain(counts, np.zeros(labels, np.intp), None, None, *span)
+        return Domain(len(posts), counts, np.zeros(labels, np.intp), None, None, *span)
     coded_counts = np.bincount(sample.coded[np.isin(sample.text, texts)], minlength=labels)
     corrected, alone = (estimate_shares(texts, each, labels, sample) for each in (given, None))
-    return Domain(counts, coded_counts, corrected, alone, *span)
+    return Domain(len(posts), counts, coded_counts, corrected, alone, *span)

@@ -108,14 +108,14 @@ STORED = [
     Stored(
         ModelLabels,
         fields(
-            code="source method", classes=[(LABEL, PLAIN)],
+            source=PROSE, method=CODE, origin=PROSE, classes=[(LABEL, PLAIN)],
             posts_file=Frame(
                 key=KEY_COLUMN, created_at=(POST, pl.Datetime("us", "UTC")), text=(PLAIN, pl.UInt32),
                 trained=(PLAIN, pl.Boolean), place=(PLAIN, pl.Int32), confidence=(PLAIN, pl.Float32),
             ),
         ),
         Table(
-            "model_labels", "A classifier's label for every post.", job="model_labels",
+            "model_labels", "A model's label or topic for each post.", job="model_labels",
             from_format_1=lambda row: {name: row[name] for name in row.keys() - {"shares_file"}},
             after_import=_name_its_classifier,
         ),

@@ -129,7 +129,9 @@ class Labels(Categories[Category]):
         return _numbered(self)
 
     def columns(self, posts: pl.DataFrame, is_download: bool = False) -> pl.DataFrame:
-        names = pl.Series(self.column, [each.name for each in self], pl.String)
+        names = pl.Series(
+            self.column, [*(each.name for each in self), None], pl.String
+        )  # The last answers for -1.
         sure = [CONFIDENCE.alias("model_confidence")] if "confidence" in posts.columns else []
         return posts.select("key", names.gather(posts["label"]), *sure)
 

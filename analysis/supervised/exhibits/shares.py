@@ -5,6 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
+from analysis.supervised.models import NO_LABEL
 from analysis.supervised.shares import POSTS, UNITS, Domain, ShareReport
 from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure, named_axis, plain
 from topicsite.exhibits.palette import colour
@@ -63,6 +64,13 @@ def share_table(report: ShareReport) -> Table:
                 row.append(share_cell(found.share[place], 1, strong=found is whole.corrected))
                 row += [share_cell(found.low[place], 1), share_cell(found.high[place], 1)]
         rows.append(row)
+    if without := whole.size - int(whole.counts.sum()):
+        row = [
+            Cell(NO_LABEL),
+            Cell(without, posts_url(report, whole, without=1)),
+            share_cell(without / whole.size, 1),
+        ]
+        rows.append(row + [Cell(None)] * (len(columns) - len(row)))
     return Table("shares", f"Shares of {unit}", how_to_read, columns, rows)
 
 

@@ -29,9 +29,10 @@ class PagesForm(forms.Form):
     )
 
     def clean_file(self) -> UploadedFile:
-        file = self.cleaned_data["file"]
-        if file.size > MOST_TABLE_BYTES:
-            raise forms.ValidationError(
-                f"A table may have {MOST_TABLE_BYTES // 10**6} MB. Upload it in parts."
-            )
-        return file
+        return within_limit(self.cleaned_data["file"], "Upload it in parts.")
+
+
+def within_limit(file: UploadedFile, advice: str) -> UploadedFile:
+    if (file.size or 0) > MOST_TABLE_BYTES:
+        raise forms.ValidationError(f"A table may have {MOST_TABLE_BYTES // 10**6} MB. {advice}")
+    return file

@@ -2,7 +2,7 @@ from typing import Any
 
 import polars as pl
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from analysis.supervised.exhibits import shares
@@ -12,6 +12,7 @@ from analysis.supervised.shares import POSTS, UNITS, counted_posts, share_report
 from analysis.supervised.views.loading import get_labels
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse, category_asked, number_asked
+from annotation.datasets.keys import ABSENT
 from annotation.datasets.models import Dataset
 from annotation.datasets.timeline import WIDTHS
 from annotation.labelling.sampling import Chosen
@@ -42,7 +43,8 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
         )
         context |= {
             "sample": sample,
-            "has_seen_all": applied.frame["trained"].all(),
+            "has_seen_all": applied.is_by_classifier and applied.frame["trained"].all(),
+            "post_count": len(applied.frame),
             "usable": usable.values(),
             "unusable": [each for each in offered if each.objection],
             "report": report,
@@ -69,8 +71,11 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
     chosen, title = counted_posts(applied, gold, _unit(request), request.GET.get("sure", "")), "Model labels"
     if label := category_asked(request, applied.categories):
         chosen, title = chosen.filter(label=label.number), f"Labelled “{label}” by the model"
+    elif "without" in request.GET:
+        chosen, title = chosen.filter(label=ABSENT), "Given no label by the model"
     shown = applied.categories.columns(chosen)
-    context = {"applied": applied, "meaning": CONFIDENCE_MEANS[applied.method], "orders": ORDERS.items()}
+    meaning = CONFIDENCE_MEANS.get(applied.method) if applied.frame["confidence"].count() else None
+    context = {"applied": applied, "meaning": meaning, "orders": ORDERS.items()}
     back_url = applied.get_absolute_url()
     return browse(
         request, applied.version, title, shown, "supervised/posts.html", back_url=back_url, **context
@@ -80,6 +85,8 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
 @dataset_view()
 def least_sure(request: Request, dataset: Dataset, labels_id: int) -> HttpResponse:
     applied = get_labels(dataset, labels_id, done=True)
+    if not applied.is_by_classifier:
+        raise Http404
     unseen = applied.frame.filter(~pl.col("trained") & pl.col("text").is_first_distinct())
     if unseen.is_empty():
         messages.error(
