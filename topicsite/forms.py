@@ -30,10 +30,13 @@ class NumberAsTyped(TextInput):
 
 
 class MomentInput(DateTimeInput):
-    """A picker for a time in UTC. A browser silently empties one whose value it cannot read."""
+    """Pickers for a date and, if wanted, a time in UTC. A browser empties one whose value it cannot read."""
 
-    def __init__(self) -> None:
-        super().__init__({"type": "datetime-local", "step": "any"})
+    template_name = "fragments/moment.html"
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        day, time = data.get(name), data.get(f"{name}_time")
+        return f"{day}T{time}" if day and time else day
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         context = super().get_context(name, value, attrs)
@@ -42,11 +45,11 @@ class MomentInput(DateTimeInput):
             moment = moment and moment.astimezone(UTC).replace(tzinfo=None)
         except (ValidationError, OverflowError):
             moment = None
-        if moment and not moment.microsecond % 1000:
-            context["widget"]["value"] = moment.isoformat(timespec="milliseconds").removesuffix(".000")
-        elif value:  # a mistake, or finer than the picker's milliseconds
-            context["widget"]["type"] = "text"
-            context["widget"]["attrs"]["style"] = "min-width: 17em"
+        # A mistake stays as it was typed, and so does what is finer than the picker's milliseconds.
+        if not value or (moment and not moment.microsecond % 1000):
+            day, _, time = (moment.isoformat(timespec="milliseconds") if moment else "").partition("T")
+            time = time.removesuffix(".000").removesuffix(":00")
+            context["widget"] |= {"type": "date", "value": day, "time": "" if time == "00:00" else time}
         return context
 
 

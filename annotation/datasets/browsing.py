@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponseBase
+from django.utils.text import Truncator
 
 from annotation.datasets.blinding import blinding
 from annotation.datasets.categories import Categories, Each
-from annotation.datasets.columns import columns_of
+from annotation.datasets.column_types import ColumnType
+from annotation.datasets.columns import Column, columns_of, values_of
 from annotation.datasets.exporting import keeps_types, post_batches
 from annotation.datasets.history import as_of
 from annotation.datasets.keys import rows_of
@@ -23,6 +25,10 @@ from topicsite.projects.access import Request
 
 PAGE_SIZE = 30
 ROW = "__row"
+ENDS = {
+    ColumnType.NUMBER: ("lowest first", "highest first"),
+    ColumnType.DATE: ("earliest first", "latest first"),
+}
 
 
 def browse(
@@ -34,14 +40,17 @@ def browse(
     **context: Any,
 ) -> HttpResponseBase:
     """`chosen` has a `key` column and sets the order; its other columns show beside each post."""
-    selection = Selection(version, request.GET)
+    selection = Selection(version, request.GET, request.user)
     if chosen is None:
-        step = -1 if request.GET.get("order") == "newest" else 1
-        rows = pl.DataFrame({ROW: np.flatnonzero(selection.mask)[::step]})
+        rows = pl.DataFrame({ROW: np.flatnonzero(selection.mask)})
     else:
         chosen = selection.among(chosen)
         rows = chosen.with_columns(pl.Series(ROW, rows_of(version, chosen["key"]))).drop("key")
     is_blind = blinding.blinding_round(request.user, version.dataset) is not None
+    sortable = {} if is_blind else columns_of(version)
+    rows, sorted_by = _in_order(rows, version, request.GET.get("order", ""), sortable)
+    if sorted_by:
+        blinding.record_look(request.user, version.dataset)
     if "format" in request.GET and "exhibit" not in request.GET and selection.form.is_valid():
         if not is_blind and (version.profile["labelled"] or columns_of(version)):
             blinding.record_look(request.user, version.dataset)
@@ -57,20 +66,56 @@ def browse(
         {_in_words(name): Cell(value) for name, value in row.items() if name != ROW and value is not None}
         for row in shown.to_dicts()
     ]
-    not_kept = {*selection.form.fields, "page", "order"}
+    for column in [*sorted_by, *(each for each in selection.compared if not each.is_built_in)]:
+        for own, value in zip(facts, values_of(version, column).gather(shown[ROW]), strict=True):
+            own |= (
+                {}
+                if value is None
+                else {column.name: Cell(value if isinstance(value, int) else _brief(value))}
+            )
+    not_kept = {*selection.form.fields, "since_time", "before_time", "page", "order"}
     context |= {
         "title": title,
         "selection": selection,
         "kept": [
             (name, value) for name, values in request.GET.lists() if name not in not_kept for value in values
         ],
-        "can_reorder": chosen is None,
+        "orders": _orders(sortable, is_chosen=chosen is not None),
         "page": page,
         "posts": list(zip(posts, facts, strict=True)),
         "shows_labels": not is_blind,
         "is_blind": is_blind,
     }
     return render_exhibits(request, template, context)
+
+
+def _orders(sortable: dict[str, Column], is_chosen: bool) -> list[tuple[str, str]]:
+    first = [("", "As listed"), ("oldest", "Oldest first")] if is_chosen else [("", "Oldest first")]
+    return [*first, ("newest", "Newest first")] + [
+        (f"{way}:{name}", f"{name}, {words}")
+        for name, column in sortable.items()
+        for way, words in zip(("up", "down"), ENDS.get(column.type, ("A to Z", "Z to A")), strict=True)
+    ]
+
+
+def _in_order(
+    rows: pl.DataFrame, version: Version, order: str, sortable: dict[str, Column]
+) -> tuple[pl.DataFrame, list[Column]]:
+    """With the column that orders them, if one does. Posts with no value come last either way."""
+    way, _, name = order.partition(":")
+    if order in ("oldest", "newest"):
+        is_undated = version.frame["created_at"].gather(rows[ROW]).is_null()
+        return rows.sort(is_undated, ROW, descending=[False, order == "newest"]), []
+    if way not in ("up", "down") or name not in sortable:
+        return rows, []
+    values = values_of(version, sortable[name]).gather(rows[ROW])
+    if sortable[name].type not in ENDS:
+        values = values.cast(pl.String).str.to_lowercase()
+    return rows.sort(values, descending=way == "down", nulls_last=True, maintain_order=True), [sortable[name]]
+
+
+def _brief(value: object) -> str:
+    return Truncator(str(value).removesuffix("+00:00").removesuffix(" 00:00:00")).chars(80)
 
 
 def number_asked(request: Request, name: str, count: int = 10**18) -> int | None:

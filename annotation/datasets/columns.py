@@ -3,21 +3,33 @@
 `columns_of` lists them, and `column` gives one.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import orjson
 import polars as pl
+from django.db.models import Count, Max, Sum
+from django.db.models.functions import Length
 
-from annotation.datasets import column_types, history
+from annotation.datasets import cell_files, column_types, history
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.column_types import ColumnType, Guess
+from annotation.datasets.keys import ABSENT, Lookup
 from annotation.datasets.models import Dataset, Post, Version
 from annotation.text.pseudonyms import bare
+from topicsite import files
 
 BATCH = 10_000
 COLUMNS_KEPT = 16
 MOST_NAMES_ASKED = 20_000
+BUILT_IN = {
+    "language": ("Language", ColumnType.CATEGORY),
+    "author": ("Author", ColumnType.CATEGORY),
+    "label": ("Imported label", ColumnType.CATEGORY),
+    "created_at": ("Time", ColumnType.DATE),
+    "id": ("Id", ColumnType.TEXT),
+    "text": ("Text", ColumnType.TEXT),
+}
 
 
 @dataclass(frozen=True)
@@ -27,8 +39,18 @@ class Column:
     name: str
     source: str
     type: ColumnType
-    guess: Guess | None
-    is_about_authors: bool
+    guess: Guess | None = field(default=None, hash=False)
+    is_about_authors: bool = False
+    is_built_in: bool = False
+
+    @property
+    def title(self) -> str:
+        return BUILT_IN[self.source][0] if self.is_built_in else self.name
+
+    @property
+    def can_unblind(self) -> bool:
+        """Any further column may be someone's labels."""
+        return self.source == "label" or not self.is_built_in
 
     def typed(self, cells: pl.Series) -> pl.Series:
         return column_types.typed(cells, self.type, self.guess).rename(self.name)
@@ -50,6 +72,17 @@ def columns_of(version: Version) -> dict[str, Column]:
     return found
 
 
+def searchable(version: Version) -> dict[str, Column]:
+    """The further columns, and then those of every post. One whose name is taken gets `post_` in front."""
+    found = columns_of(version)
+    for source, (_, kind) in BUILT_IN.items():
+        name = source
+        while name in found:
+            name = f"post_{name}"
+        found[name] = Column(name, source, kind, is_built_in=True)
+    return found
+
+
 def chosen_types(dataset: Dataset) -> dict[str, str]:
     return {name: kind for kind, names in dataset.chosen_types.items() for name in names}
 
@@ -59,17 +92,58 @@ def column(version: Version, name: str) -> pl.Series:
 
     A category is Categorical, a number Int64 or Float64, a date Datetime in UTC, and text String.
     """
-    wanted = columns_of(version)[name]
-    if wanted.is_about_authors:
-        return wanted.typed(_about_authors(version, version.frame["author"], [wanted.source])[0])
-    return wanted.typed(as_written(version, name))
+    return values_of(version, searchable(version)[name])
+
+
+def values_of(version: Version, wanted: Column) -> pl.Series:
+    return _values(version, wanted, state(version, wanted))
+
+
+def state(version: Version, wanted: Column) -> Hashable:
+    """Changes whenever the column's values do, although the version stays as it is."""
+    if not wanted.is_about_authors:
+        return wanted
+    return wanted, *version.dataset.authors.aggregate(
+        Max("pk"), Count("pk"), size=Sum(Length("extra"))
+    ).values()
 
 
 @cached_by_files(COLUMNS_KEPT)
+def _values(version: Version, wanted: Column, _state: Hashable) -> pl.Series:
+    if wanted.is_about_authors:
+        cells = _about_authors(version, version.frame["author"], [wanted.source])[0]
+    else:
+        cells = version.frame[wanted.source] if wanted.is_built_in else as_written(version, wanted.source)
+    return wanted.typed(cells) if cells.dtype == pl.String else cells
+
+
 def as_written(version: Version, name: str) -> pl.Series:
     """One of the posts' own columns as strings, for each row of `version.frame`."""
-    parts = [_series(cells, [name])[0] for cells in _all_cells(version)]
-    return pl.concat(parts, rechunk=True) if parts else pl.Series(name, dtype=pl.String)
+    layers = []
+    for each in version.dataset.versions.filter(number__lte=version.number).order_by("-number"):
+        if name in each.extra_columns:
+            layers.append(_layer_cells(each, name))
+        if each.is_whole or name not in each.extra_columns:
+            break
+    nothing = pl.DataFrame({"key": [None], "cell": [None]}, {"key": pl.Int64, "cell": pl.String})
+    stored = pl.concat([nothing.clear(), *reversed(layers)]).filter(pl.col("key").is_last_distinct())
+    places = Lookup(stored["key"])(version.frame["key"])
+    places[places == ABSENT] = len(stored)
+    return pl.concat([stored, nothing], rechunk=True)["cell"].gather(places).rename(name)
+
+
+def _layer_cells(version: Version, name: str) -> pl.DataFrame:
+    if version.columns_file:
+        return cell_files.read(version.columns_file, name)
+    writer = cell_files.Writer()
+    for keys in _batches(files.load_frame(version.posts_file)["key"]):
+        writer.add(keys, _extras(version, keys), version.extra_columns)
+    file = writer.save(version)
+    cells = cell_files.read(file, name)
+    unchanged = Version.objects.filter(pk=version.pk, posts_file=version.posts_file, columns_file="")
+    if not unchanged.update(columns_file=file):
+        files.delete(file)
+    return cells
 
 
 def cells_of(version: Version, posts: pl.DataFrame, wanted: Sequence[Column]) -> list[pl.Series]:
@@ -95,8 +169,8 @@ def _about_authors(version: Version, authors: pl.Series, names: Sequence[str]) -
 def _guesses(version: Version) -> dict[str, Guess]:
     if version.guessed_types is None:
         guesses: dict[str, Guess] = {}
-        for cells in _all_cells(version) if version.extra_columns else ():
-            column_types.learn(guesses, cells)
+        for keys in _batches(version.frame["key"]) if version.extra_columns else ():
+            column_types.learn(guesses, _cells(version, keys))
         version.guessed_types = guesses
         Version.objects.filter(pk=version.pk, posts_file=version.posts_file).update(guessed_types=guesses)
     return version.guessed_types
@@ -113,17 +187,19 @@ def _author_guesses(dataset: Dataset) -> dict[str, Guess]:
     return dataset.guessed_author_types or {}
 
 
-def _all_cells(version: Version) -> Iterator[list[dict[str, str]]]:
-    keys = version.frame["key"]
-    for start in range(0, len(keys), BATCH):
-        yield _cells(version, keys.slice(start, BATCH).to_list())
+def _batches(keys: pl.Series) -> Iterator[list[int]]:
+    return (keys.slice(start, BATCH).to_list() for start in range(0, len(keys), BATCH))
 
 
 def _cells(version: Version, keys: Sequence[int]) -> list[dict[str, str]]:
+    return [orjson.loads(extra or "{}") for extra in _extras(version, keys)]
+
+
+def _extras(version: Version, keys: Sequence[int]) -> list[str]:
     rows = list(Post.objects.filter(pk__in=keys).values_list("pk", "extra", "has_earlier_copies"))
     copies = history.earlier_copies([key for key, _, has_copies in rows if has_copies], version.number)
     stored = {key: copies[key].extra if key in copies else extra for key, extra, _ in rows}
-    return [orjson.loads(stored.get(key) or "{}") for key in keys]
+    return [stored.get(key, "") for key in keys]
 
 
 def _series(cells: Sequence[dict[str, str]], names: Sequence[str]) -> list[pl.Series]:

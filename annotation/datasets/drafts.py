@@ -5,11 +5,13 @@ from copy import deepcopy
 
 import polars as pl
 
-from annotation.datasets import column_types, history, layers, snapshot, storing, versioning
+from annotation.datasets import cell_files, column_types, history, layers, snapshot, storing, versioning
 from annotation.datasets.models import Dataset, DeletionNotice, Post, Version
 from annotation.datasets.screening import pseudonymiser_of
 from annotation.formats import record
 from topicsite import bulk
+
+_EXTRA = storing.COLUMNS.index("extra")
 
 
 class Draft:
@@ -26,6 +28,7 @@ class Draft:
         self.deleted_ids: set[str] = set()
         self._columns = dict.fromkeys(self.earlier.extra_columns if self.earlier else (), "")
         self._frames = [snapshot.framed([], [])]
+        self._cells = cell_files.Writer()
 
     def rows_of(self, posts: Sequence[record.Post]) -> list[bulk.Row]:
         """It notes their columns too, and needs no database, so another thread may do it."""
@@ -38,14 +41,14 @@ class Draft:
 
     def insert(self, rows: Sequence[bulk.Row]) -> None:
         if rows:
-            self._frames.append(snapshot.framed(rows, bulk.insert(Post, storing.COLUMNS, rows)))
+            self._keep(rows, bulk.insert(Post, storing.COLUMNS, rows))
             self.added += len(self._frames[-1])
 
     def replace(self, posts: Mapping[int, record.Post]) -> None:
         if posts:
             rows = self.rows_of(list(posts.values()))
             history.replace(list(posts), rows, self.version.number)
-            self._frames.append(snapshot.framed(rows, list(posts)))
+            self._keep(rows, list(posts))
             self.changed += len(posts)
 
     def remove(self, keys: Sequence[int]) -> None:
@@ -59,7 +62,10 @@ class Draft:
         self._frames.clear()
         self.has_labels = layer["label"].ne_missing("").any()
         self.version.extra_columns = [name for name in self._columns if not self._is_emptied(name)]
-        return versioning.store(self.version, layer, self.earlier.frame if self.earlier else None)
+        posts = versioning.store(self.version, layer, self.earlier.frame if self.earlier else None)
+        if self.version.extra_columns:
+            self.version.columns_file = self._cells.save(self.version)
+        return posts
 
     def publish(self) -> None:
         self.version.save()
@@ -70,6 +76,10 @@ class Draft:
         """For an import that changed no post."""
         history.roll_back(self.version.dataset_id, self.version.number - 1)
         self._remember_deletions(self.version.number - 1)
+
+    def _keep(self, rows: Sequence[bulk.Row], keys: Sequence[int]) -> None:
+        self._frames.append(snapshot.framed(rows, keys))
+        self._cells.add(keys, [row[_EXTRA] for row in rows], list(self._columns))
 
     def _is_emptied(self, column: str) -> bool:
         """A rounded id is kept only until a file gives the real one."""

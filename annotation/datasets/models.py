@@ -81,10 +81,16 @@ class Version(models.Model):
     is_whole = models.BooleanField(db_default=True)
     posts_file = models.CharField(max_length=200)
     index_file = models.CharField(max_length=200)
+    # The further columns of the posts in `posts_file`. Where no import has made it, the first use does.
+    columns_file = models.CharField(max_length=200, blank=True, db_default="")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_version_a_number")]
+
+    @property
+    def directory(self) -> str:
+        return f"{self.dataset.folder}/versions/{self.number}"
 
     @property
     def frame(self) -> pl.DataFrame:

@@ -3,12 +3,14 @@
 From the tightest: `NOT` and `-`, then `AND`, then `OR`, then the spaces between parts, which must all match.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import polars as pl
 import regex
 
+from annotation.formats.names import COUNTS, name_key
 from topicsite.errors import InputError
 
 # Scripts that are written without spaces are indexed by the character and matched as phrases.
@@ -18,15 +20,22 @@ MOST_PARTS = 50
 MOST_DEPTH = 20
 
 _QUOTED = r'["“”„][^"“”„]*["“”„]'
+_STRING = rf'"(?:[^"]|"")*"|{_QUOTED}'
 _BARE = r"[^\s()（）]"
 _MARK = r"[[\p{P}\p{S}]--[_#＃@＠\"“”„()（）\p{Extended_Pictographic}]]"
 _PIECE = regex.compile(
     rf"""(?P<bracket>[()（）]) | (?P<minus>-(?=[^\s)）]))
     | (?P<field>(?i:from:|lang:|listed:[\#@]?))
-      (?: (?P<quoted>"(?:[^"]|"")*"|{_QUOTED}) (?P<star>\**) | (?P<bare>{_BARE}*) )
+      (?: (?P<quoted>{_STRING}) (?P<star>\**) | (?P<bare>{_BARE}*) )
     | (?P<quoted>{_QUOTED}) (?P<star>\**)
     | {_MARK}* (?P<field>[\#＃@＠]) (?P<bare>(?:(?!(?<={_MARK})[\#＃@＠]){_BARE})+)
     | (?P<bare>{_BARE}+)""",
+    regex.VERBOSE | regex.V1,
+)
+_COLUMN = r"(?!(?i:from|lang|listed):)[^\W\d][\w.-]*"
+_COMPARISON = regex.compile(
+    rf"""(?P<column>{_COLUMN}|{_STRING}) (?P<before>\s*) (?P<operator>[<>!]=|==?|[<>]|:(?!//)) (?P<after>\s*)
+    (?: (?P<quoted>{_STRING}) (?P<star>\**) | (?P<bare>{_BARE}*) )""",
     regex.VERBOSE | regex.V1,
 )
 _ENDING = regex.compile(r"(?r)[[\p{P}\p{S}]--[_\p{Extended_Pictographic}]]*$", regex.V1)
@@ -47,6 +56,16 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """`column` is spelt as the dataset spells it."""
+
+    column: str
+    operator: str
+    value: str
+    is_prefix: bool = False
+
+
+@dataclass(frozen=True)
 class Not:
     inner: "Query"
 
@@ -61,15 +80,16 @@ class AnyOf:
     inner: tuple["Query", ...]
 
 
-Query = Part | Not | AllOf | AnyOf
+Piece = Part | Comparison | str
+Query = Part | Comparison | Not | AllOf | AnyOf
 
 
-def parse(search: str) -> Query:
+def parse(search: str, columns: Collection[str] = ()) -> Query:
     """An InputError says what cannot be read, and how to write it."""
-    pieces = list(_pieces(search))
+    pieces = list(_pieces(search, columns))
     if search.strip() and not pieces:
         raise InputError("The search holds no word. Punctuation is not searched.")
-    if sum(isinstance(piece, Part) for piece in pieces) > MOST_PARTS:
+    if sum(not isinstance(piece, str) for piece in pieces) > MOST_PARTS:
         raise InputError(f"A search can have at most {MOST_PARTS} parts.")
     return _Parser(pieces).group(depth=0)
 
@@ -77,24 +97,86 @@ def parse(search: str) -> Query:
 def naming(prefix: str, name: str) -> str:
     """The search for just the posts counted under a name. `prefix` is `#`, `@`, `from:` or `lang:`."""
     field = prefix if prefix.endswith(":") else f"listed:{prefix}"
-    if regex.fullmatch(r"\w+(?:[.@-]\w+)*", name):
-        return field + name
-    return field + '"' + name.replace('"', '""') + '"'
+    return field + _quoted_unless(r"\w+(?:[.@-]\w+)*", name)
 
 
-def _pieces(search: str) -> Iterator[Part | str]:
+def comparing(column: str, operator: str, value: str) -> str:
+    """The search for the posts whose column has this value, or with `<` or `>=` one on that side of it."""
+    return _quoted_unless(_COLUMN, column) + operator + _quoted_unless(r"-?\w+(?:[.@+-]\w+)*", value)
+
+
+def lacking(column: str) -> str:
+    return f"-{_quoted_unless(_COLUMN, column)}=*"
+
+
+def comparisons(query: Query) -> Iterator[Comparison]:
+    match query:
+        case Comparison():
+            yield query
+        case Not(inner):
+            yield from comparisons(inner)
+        case AllOf(parts) | AnyOf(parts):
+            for part in parts:
+                yield from comparisons(part)
+
+
+def _quoted_unless(plain: str, text: str) -> str:
+    return text if regex.fullmatch(plain, text) else '"' + text.replace('"', '""') + '"'
+
+
+def _unquoted(quoted: str) -> str:
+    return quoted[1:-1].replace('""', '"')
+
+
+def _pieces(search: str, columns: Collection[str]) -> Iterator[Piece]:
     """Parts, and as strings the brackets and operators. Punctuation that stands alone is passed over."""
-    is_after_minus = False
-    for found in _PIECE.finditer(search):
-        piece: Part | str | None
-        if found["bracket"] or found["minus"] or found[0] in ("AND", "OR", "NOT"):
+    is_after_minus, place = False, 0
+    while found := _PIECE.search(search, place):
+        piece: Piece | None
+        compared = _COMPARISON.match(search, found.start())
+        if compared and (piece := _comparison(compared, columns)):
+            found = compared
+        elif found["bracket"] or found["minus"] or found[0] in ("AND", "OR", "NOT"):
             piece = {"（": "(", "）": ")"}.get(found[0], found[0])
         else:
             piece = _part(found)
         # A second minus is a dash, and one before mere punctuation excludes nothing.
         if piece and piece != "-":
             yield from ("NOT", piece) if is_after_minus else (piece,)
-        is_after_minus = piece == "-"
+        is_after_minus, place = piece == "-", found.end()
+
+
+def _comparison(found: regex.Match[str], columns: Collection[str]) -> Comparison | None:
+    """None for words that only look like one, such as `Breaking: flood` and `love <3`."""
+    name, operator, bare = found["column"], found["operator"].replace("==", "="), found["bare"]
+    name = _unquoted(name) if name[0] in '"“”„' else name
+    # An import calls a file's `retweet_count` `reposts`.
+    spellings = {other: count for count, others in COUNTS.items() if count in columns for other in others}
+    spellings |= {name_key(each): each for each in reversed(list(columns)) if name_key(each)}
+    column = name if name in columns else spellings.get(name_key(name))
+    gaps = bool(found["before"]) + bool(found["after"])
+    if operator == ":" and found["before"]:
+        return None
+    if column is None:
+        if gaps == 1 or bare == "":
+            return None
+        close = get_close_matches(name_key(name), spellings, 1)
+        raise InputError(
+            f"There is no column “{name[:60]}”. "
+            + (f"Did you mean {_quoted_unless(_COLUMN, spellings[close[0]])}? " if close else "")
+            + "To search for these as words, put them in quotation marks."
+        )
+    if bare == "" or (operator == ":" and gaps):
+        raise InputError(
+            f"{found['column']}{operator} needs a value straight after it, with no space or bracket between. "
+            f"{lacking(column)} finds the posts that have none."
+        )
+    if bare is None:
+        return Comparison(column, operator, _unquoted(found["quoted"]), bool(found["star"]))
+    if bare[0] in '"“”„':
+        raise InputError(f"The quotation mark in {found[0][:40]} is never closed. Close it, or take it out.")
+    bare = bare.rstrip(",;") or bare
+    return Comparison(column, operator, bare.rstrip("*"), bare.endswith("*"))
 
 
 def _part(found: regex.Match[str]) -> Part | None:
@@ -102,7 +184,7 @@ def _part(found: regex.Match[str]) -> Part | None:
     if field == "listed:":
         raise InputError("listed: needs a hashtag or a mention straight after it, as in listed:#storm.")
     if quoted := found["quoted"]:
-        part = Part(field, quoted[1:-1].replace('""', '"'), bool(found["star"]))
+        part = Part(field, _unquoted(quoted), bool(found["star"]))
     elif found["bare"].startswith(tuple('"“”„')):
         if field in ("#", "@"):
             raise InputError(f"Write a name after {field} without quotation marks.")
@@ -121,7 +203,7 @@ def _part(found: regex.Match[str]) -> Part | None:
 
 
 class _Parser:
-    def __init__(self, pieces: list[Part | str]) -> None:
+    def __init__(self, pieces: list[Piece]) -> None:
         self.pieces, self.place = pieces, 0
 
     def group(self, depth: int) -> Query:
@@ -149,7 +231,7 @@ class _Parser:
             raise InputError(f"Brackets and NOTs can be nested at most {MOST_DEPTH} deep.")
         before, piece = self.pieces[self.place - 1] if self.place else None, self._next
         self.place += 1
-        if isinstance(piece, Part):
+        if isinstance(piece, Part | Comparison):
             return piece
         if piece == "NOT":
             return Not(self._operand(depth + 1))
@@ -160,7 +242,7 @@ class _Parser:
         raise InputError(f"{piece} needs something to search for before it. {_AS_A_WORD}")
 
     @property
-    def _next(self) -> Part | str | None:
+    def _next(self) -> Piece | None:
         return self.pieces[self.place] if self.place < len(self.pieces) else None
 
     def _takes(self, piece: str) -> bool:

@@ -3,6 +3,7 @@
 Case and accents are ignored. `query` reads the search; this finds its posts.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
@@ -11,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from annotation.datasets.layers import Index
-from annotation.datasets.query import WORD, AllOf, AnyOf, Not, Part, Query, parse
+from annotation.datasets.query import WORD, AllOf, AnyOf, Comparison, Not, Part, Query
 from annotation.text import entities
 
 PREFIXES = {"hashtags": "#", "mentions": "@", "author": "from:", "language": "lang:"}
@@ -48,18 +49,20 @@ def _index_of_batch(posts: pl.DataFrame) -> pl.DataFrame:
         # Folding is slow, so each spelling is folded once and not each use of it.
         return pairs.with_row_index("place").group_by("token").agg("row", "place").with_columns(token=token)
 
-    words = rows_by(pl.col("text").str.extract_all(WORD), _folded(pl.col("token")))
+    words = rows_by(pl.col("text").str.extract_all(WORD), folded(pl.col("token")))
     names = [
         rows_by(pl.col(column), prefix + _handle(pl.col("token"))) for column, prefix in PREFIXES.items()
     ]
     return pl.concat([words, *names]).drop_nulls("token").sort("token")
 
 
-def matching(search: str, texts: pl.Series, index: Index) -> Mask:
-    """Which of a version's posts match, given their `texts` and its index."""
+def matching(search: Query, texts: pl.Series, index: Index, compare: Callable[[Comparison], Mask]) -> Mask:
+    """Which of a version's posts match, given their `texts`, its index and a way to its columns."""
 
     def mask_of(query: Query) -> Mask:
         match query:
+            case Comparison():
+                return compare(query)
             case Not(inner):
                 return ~mask_of(inner)
             case AllOf(inner):
@@ -76,7 +79,7 @@ def matching(search: str, texts: pl.Series, index: Index) -> Mask:
             mask[_writing(query, rows[~mask[rows]], texts)] = True
         return mask
 
-    return mask_of(parse(search))
+    return mask_of(search)
 
 
 def rows_about(handles: list[str], index: Index) -> NDArray[np.uint32]:
@@ -87,7 +90,7 @@ def rows_about(handles: list[str], index: Index) -> NDArray[np.uint32]:
 
 
 def words_of(text: str) -> list[str]:
-    return pl.select(pl.lit(text).str.extract_all(WORD).list.eval(_folded(pl.element()))).item().to_list()
+    return pl.select(pl.lit(text).str.extract_all(WORD).list.eval(folded(pl.element()))).item().to_list()
 
 
 def _with_words(part: Part, post_count: int, index: Index) -> Rows:
@@ -120,12 +123,12 @@ def _writing(part: Part, rows: Rows, texts: pl.Series) -> Rows:
     if not wanted:
         return rows[:0]
     posts = pl.DataFrame({"row": rows, "text": texts.gather(rows)})
-    signed = _folded(pl.col("text").str.extract_all(rf"{sign}[\w.@-]+").list.join(" "))
+    signed = folded(pl.col("text").str.extract_all(rf"{sign}[\w.@-]+").list.join(" "))
     likely = posts.filter(signed.str.contains(part.field + wanted, literal=True))
     plain = likely.with_columns(pl.col("text").str.replace_all("…", " ").str.replace_all("@+", "@"))
     written = [(row, name) for row, text in plain.rows() for name in names_in(text)]
     names = pl.DataFrame(written, {"row": pl.Int64, "name": pl.String}, orient="row")
-    name = _folded(pl.col("name"))
+    name = folded(pl.col("name"))
     is_wanted = name.str.starts_with(wanted) if part.is_prefix and wanted == whole else name == wanted
     return names.filter(is_wanted)["row"].to_numpy()
 
@@ -150,10 +153,10 @@ def _positions(uses: pl.DataFrame, is_wanted: Mask) -> NDArray[np.int64]:
     return rows[kept].astype(np.int64) << 32 | uses["place"].to_numpy()[kept]
 
 
-def _folded(text: pl.Expr) -> pl.Expr:
+def folded(text: pl.Expr) -> pl.Expr:
     bare = text.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "").str.normalize("NFC")
     return bare.str.to_lowercase().str.replace_many(["ς", "ß"], ["σ", "ss"])
 
 
 def _handle(name: pl.Expr) -> pl.Expr:
-    return _folded(name).str.strip_chars_start("@")
+    return folded(name).str.strip_chars_start("@")

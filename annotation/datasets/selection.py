@@ -1,6 +1,6 @@
 """Which of a dataset's posts: for lists, downloads, rounds, runs and stories alike."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from datetime import UTC
 from functools import cached_property
 from typing import Any
@@ -10,14 +10,16 @@ import polars as pl
 from django import forms
 from django.urls import reverse
 
-from annotation.datasets import search
+from annotation.datasets import columns, comparing, search
+from annotation.datasets.blinding import blinding
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.profile import LINKS, is_of_kind, resolves
-from annotation.datasets.query import parse
+from annotation.datasets.query import AllOf, Comparison, Query, comparisons, parse
 from topicsite.errors import InputError
 from topicsite.forms import MomentInput
+from topicsite.projects.models import User
 
 KINDS = {
     "": "Any kind",
@@ -30,6 +32,7 @@ KINDS = {
     "quote-found": "Quotes of a post in the data",
     "undated": "With no time",
 }
+EXAMPLES = 'word  pre*  "a phrase"  (this OR that)  NOT other  #tag  @name  from:name  party:Green  likes>9'
 
 
 def _time_field(label: str) -> forms.DateTimeField:
@@ -41,40 +44,64 @@ class SelectionForm(forms.Form):
         label="Search",
         required=False,
         max_length=4000,
-        widget=forms.SearchInput(
-            {"placeholder": 'word  pre*  "a phrase"  (this OR that)  NOT other  #tag  @name  from:name'}
-        ),
+        widget=forms.SearchInput({"placeholder": EXAMPLES}),
     )
     kind = forms.ChoiceField(label="Kind", choices=KINDS.items(), required=False)
     lang = forms.ChoiceField(label="Language", required=False)
     since = _time_field("From (UTC)")
     before = _time_field("Before (UTC)")
 
-    def __init__(self, version: Version, data: Mapping[str, Any]) -> None:
+    def __init__(self, version: Version, data: Mapping[str, Any], asker: User | None) -> None:
         super().__init__(data)
+        self.version, self.asker = version, asker
+        self.query: Query = AllOf(())
+        self.compared: dict[str, columns.Column] = {}
         languages = [(code, f"{code} ({count:,})") for code, count in version.profile["languages"]]
         self.fields["lang"].choices = [("", "Any"), *languages]  # type: ignore[attr-defined]
 
     def clean_q(self) -> str:
         try:
-            parse(self.cleaned_data["q"])
+            if search := self.cleaned_data["q"]:
+                self._read(search)
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
-        return self.cleaned_data["q"]
+        return search
+
+    def _read(self, search: str) -> None:
+        known = columns.searchable(self.version)
+        query = parse(search, known)
+        compared = {part.column: known[part.column] for part in comparisons(query)}
+        if self.asker and (telling := [name for name, each in compared.items() if each.can_unblind]):
+            if blinding.blinding_round(self.asker, self.version.dataset):
+                raise InputError(f"The column “{telling[0]}” is hidden until you finish labelling.")
+            blinding.record_look(self.asker, self.version.dataset)
+        for part in comparisons(query):
+            comparing.condition(part, compared[part.column])
+        self.query, self.compared = query, compared
 
 
 class Selection:
     """Some of a version's posts. Equal selections hold the same posts, so one can be a cache's key.
 
     `filter` is the few strings that stand for it in an address or a stored row. Other entries of what is
-    `given` are ignored. If its `form` has errors, it holds no post.
+    `given` are ignored. If its `form` has errors, it holds no post. A page that a blinded coder can open
+    names its `asker`, who then cannot search by a column.
     """
 
-    def __init__(self, version: Version, given: Mapping[str, Any] | None = None) -> None:
-        self.version = version
+    def __init__(
+        self, version: Version, given: Mapping[str, Any] | None = None, asker: User | None = None
+    ) -> None:
+        self.version, self.asker = version, asker
         self.filter = {name: given[name] for name in SelectionForm.base_fields if given and given.get(name)}
+        for name in self.filter.keys() & {"since", "before"}:
+            self.filter[name] = MomentInput().value_from_datadict(given, {}, name)
+
+    @cached_property
+    def _identity(self) -> Hashable:
+        is_valid = "q" not in self.filter or self.form.is_valid()
+        states = [columns.state(self.version, each) for each in self.compared]
         # The file is named, since an erasure gives a version another.
-        self._identity = version.posts_file, *self.filter.items()
+        return self.version.posts_file, is_valid, *self.filter.items(), *states
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Selection) and self._identity == other._identity
@@ -89,12 +116,21 @@ class Selection:
         return "; ".join(f"{self.form[name].label.lower()}: {text}" for name, text in shown.items())
 
     @property
+    def compared(self) -> list[columns.Column]:
+        """The columns that its search names."""
+        return list(self.form.compared.values()) if "q" in self.filter and self.form.is_valid() else []
+
+    def narrowed(self, term: str) -> "Selection":
+        """Those of its posts that also match this search."""
+        return Selection(self.version, self.filter | {"q": f"{self.filter.get('q', '')} {term}".strip()})
+
+    @property
     def url(self) -> str:
         return reverse("posts", args=[self.version.dataset_id], query=self.filter)
 
     @cached_property
     def form(self) -> SelectionForm:
-        return SelectionForm(self.version, self.filter)
+        return SelectionForm(self.version, self.filter, self.asker)
 
     @cached_property
     def mask(self) -> search.Mask:
@@ -104,7 +140,7 @@ class Selection:
             return mask
         wanted, posts = self.form.cleaned_data, self.version.frame
         if wanted["q"]:
-            mask &= search.matching(wanted["q"], posts["text"], self.version.search_index)
+            mask &= search.matching(self.form.query, posts["text"], self.version.search_index, self._meeting)
         if wanted["kind"]:
             mask &= _kind_mask(self.version, wanted["kind"])
         conditions = []
@@ -117,6 +153,10 @@ class Selection:
         if conditions:
             mask &= posts.select(pl.all_horizontal(conditions).fill_null(False)).to_series().to_numpy()
         return mask
+
+    def _meeting(self, part: Comparison) -> search.Mask:
+        column = self.form.compared[part.column]
+        return comparing.meeting(part, column, columns.values_of(self.version, column)).to_numpy()
 
     @property
     def count(self) -> int:

@@ -60,7 +60,8 @@ STORED = [
     Stored(
         Version,
         fields(
-            extra_columns=[COLUMN], guessed_types=REMADE, profile=REMADE, posts_file=REMADE, index_file=REMADE
+            extra_columns=[COLUMN], guessed_types=REMADE, profile=REMADE, posts_file=REMADE,
+            index_file=REMADE, columns_file=REMADE,
         ),
         Table("versions", "A dataset as each import left it."),
     ),

@@ -12,7 +12,7 @@ from annotation.datasets.search import build_index
 from annotation.formats.retweets import match_retweets
 from topicsite import files
 
-STORED_FIELDS = ("post_count", "profile", "is_whole", "posts_file", "index_file")
+STORED_FIELDS = ("post_count", "profile", "is_whole", "posts_file", "index_file", "columns_file")
 
 
 def store(version: Version, layer: pl.DataFrame, earlier: pl.DataFrame | None) -> pl.DataFrame:
@@ -20,7 +20,7 @@ def store(version: Version, layer: pl.DataFrame, earlier: pl.DataFrame | None) -
 
     `earlier` has the posts of the version before, if there is one.
     """
-    folder = f"{version.dataset.folder}/versions/{version.number}"
+    folder, version.columns_file = version.directory, ""
     with ThreadPoolExecutor(1) as pool:
         index = pool.submit(build_index, layer)
         posts = layer if version.is_whole or earlier is None else layers.stacked([earlier, layer])

@@ -10,7 +10,7 @@ from annotation.labelling.answers import Answers, Value
 from annotation.labelling.models import Draw, Item, Round, Status
 from annotation.labelling.pool import texts_of
 from annotation.labelling.rules import settled
-from annotation.labelling.sampling import STRATA, Design, population
+from annotation.labelling.sampling import Design, population
 
 BY_CHANCE = (Draw.RANDOM, Draw.STRATIFIED, Draw.ALL)
 NOT_BY_CHANCE: dict[str, str] = {
@@ -114,14 +114,13 @@ def _earlier(round_: Round) -> list[Round]:
 
 def _left_out(answers: Answers, round_: Round, earlier: list[Round]) -> tuple[pl.DataFrame, list[int]]:
     """Those that main rounds asked, in the columns of `asked_texts`, and the keys that only a pilot did."""
-    design, texts = Design(**round_.design), texts_of(round_.version)
+    texts = texts_of(round_.version)
 
     def asked_by(rounds: list[Round]) -> pl.Expr:
         posts = list(Item.objects.filter(round__in=rounds).values_list("post", flat=True))
         return pl.col("text").is_in(texts.filter(pl.col("key").is_in(posts))["text"].implode())
 
-    stratum = STRATA[design.strata][1].fill_null("") if round_.draw == Draw.STRATIFIED else pl.lit("")
-    posts = population(round_).select("key", stratum=stratum).join(texts, on="key", maintain_order="left")
+    posts = population(round_).select("key").join(texts, on="key", maintain_order="left")
     distinct = posts.unique("text", keep="first", maintain_order=True)
     left_out = distinct.filter(asked_by(earlier) & ~asked_by([round_]))
     _require_all(round_, len(left_out), len(distinct))
@@ -141,7 +140,9 @@ def _left_out(answers: Answers, round_: Round, earlier: list[Round]) -> tuple[pl
             )
     certain = left_out.filter(~pl.col("key").is_in(list(piloted)))
     items = pl.Series([asked[key][0].item for key in certain["key"]], dtype=pl.Int64)
-    return certain.select(item=items, asked="key", probability=pl.lit(1.0), stratum="stratum"), list(piloted)
+    # What is taken for certain adds no variance, so it is a stratum of its own.
+    taken = certain.select(item=items, asked="key", probability=pl.lit(1.0), stratum=pl.lit(""))
+    return taken, list(piloted)
 
 
 def _require_all(round_: Round, found: int, texts: int) -> None:

@@ -2,7 +2,7 @@
 
 from annotation.labelling.answers import Answers
 from annotation.labelling.models import Draw, Round
-from annotation.labelling.sampling import STRATA, Design
+from annotation.labelling.sampling import Design
 
 NOT_DRAWN: dict[str, str] = {
     Draw.CHOSEN: "the chosen texts alone. They are no random sample, and may be harder than the rest",
@@ -40,5 +40,5 @@ def _population(round_: Round) -> str:
             "drawn. The most copied texts count only once, and so for less than their share of the posts"
         )
     if round_.draw == Draw.STRATIFIED and design.equal_strata:
-        words += f". Small strata ({STRATA[design.strata][0].lower()}) count as much as large ones"
+        words += f". Small strata ({design.strata_title}) count as much as large ones"
     return words

@@ -137,7 +137,12 @@ def _frame(scope: Scope, rows: Iterable[tuple[list[Asked], Save]]) -> pl.DataFra
             number,
             as_coded,
         )
-        draw = (rounds[asked.round].draw, asked.stratum, asked.probability, asked.copies)
+        draw = (
+            rounds[asked.round].draw,
+            rounds[asked.round].stratum_name(asked.stratum),
+            asked.probability,
+            asked.copies,
+        )
         table.append((asking[0].post, *answer, save.status, save.is_flagged, rounds[save.round].name, *draw))
     return pl.DataFrame(table, schema={**LONG, **DRAW}, orient="row")
 
@@ -158,7 +163,7 @@ def _wide(scope: Scope, every: list[Answers]) -> pl.DataFrame:
             first.post,
             rounds[first.round].name,
             rounds[first.round].draw,
-            first.stratum,
+            rounds[first.round].stratum_name(first.stratum),
             first.probability,
             first.copies,
         )

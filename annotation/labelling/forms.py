@@ -11,7 +11,8 @@ from annotation.labelling.codebooks import create_codebook, simple_scheme
 from annotation.labelling.drawing import start_round
 from annotation.labelling.models import Codebook, Draw, Round
 from annotation.labelling.rules import RULES
-from annotation.labelling.sampling import STRATA, Chosen, Design
+from annotation.labelling.sampling import Chosen, Design, draw_items, strata_offered
+from topicsite.forms import errors_on
 from topicsite.projects.models import User
 
 OFFERED_DRAWS = (Draw.RANDOM, Draw.STRATIFIED, Draw.FIRST, Draw.ALL)
@@ -58,7 +59,7 @@ class RoundForm(forms.Form):
     seed = forms.IntegerField(
         min_value=0, max_value=2**31, initial=0, help_text="The same seed draws the same posts."
     )
-    strata = forms.ChoiceField(label="Strata", choices=[(name, title) for name, (title, _) in STRATA.items()])
+    strata = forms.ChoiceField(label="Strata", help_text="A column of numbers is cut into quarters.")
     equal_strata = forms.BooleanField(label="Equally many from each stratum, not by its size", required=False)
     skip_asked = forms.BooleanField(
         label="Leave out texts that earlier rounds of this codebook asked",
@@ -100,6 +101,7 @@ class RoundForm(forms.Form):
         self.dataset, self.selection, self.chosen = dataset, selection, chosen
         columns = [(cards.COLUMN + name, f"The column “{name}”") for name in dataset.current.extra_columns]
         self.fields["codebook"].queryset = codebooks  # type: ignore[attr-defined]
+        self.fields["strata"].choices = strata_offered(dataset.current)  # type: ignore[attr-defined]
         self.fields["coders"].queryset = members  # type: ignore[attr-defined]
         self.fields["shown_columns"].choices = [*cards.BUILT_IN.items(), *columns]  # type: ignore[attr-defined]
         if chosen:
@@ -112,9 +114,11 @@ class RoundForm(forms.Form):
             self.add_error(None, "No post matches the search.")
         if not (self.cleaned_data.get("codebook") or self.cleaned_data.get("labels")):
             self.add_error("labels", "List the labels, or choose a codebook.")
+        if not self.errors and self.cleaned_data["draw"] == Draw.STRATIFIED:
+            with errors_on(self, "size"):
+                draw_items(self._round())
 
-    @transaction.atomic
-    def start(self, user: User) -> Round:
+    def _round(self) -> Round:
         given = self.cleaned_data
         design = Design(
             filter=self.selection.filter,
@@ -126,16 +130,20 @@ class RoundForm(forms.Form):
                 for name in ("size", "seed", "strata", "equal_strata", "coders_a_post", "skip_asked")
             },
         )
-        round_ = Round(
+        return Round(
             dataset=self.dataset,
             version=self.selection.version,
-            codebook=given["codebook"]
-            or create_codebook(
-                self.dataset.project, user, f"Topics of {given['name']}", simple_scheme(given["labels"])
-            ),
+            codebook=given["codebook"],
             design=asdict(design),
-            created_by=user,
             **{name: given[name] for name in ("name", "is_pilot", "draw", "shown_columns")},
+        )
+
+    @transaction.atomic
+    def start(self, user: User) -> Round:
+        given, round_ = self.cleaned_data, self._round()
+        round_.created_by = user
+        round_.codebook = given["codebook"] or create_codebook(
+            self.dataset.project, user, f"Topics of {given['name']}", simple_scheme(given["labels"])
         )
         start_round(round_, given["coders"])
         return round_

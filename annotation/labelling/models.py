@@ -103,6 +103,10 @@ class Round(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("round", args=[self.dataset_id, self.pk])
 
+    def stratum_name(self, stratum: str) -> str:
+        names = self.design.get("stratum_names")
+        return names[int(stratum)] if names and stratum.isdecimal() else stratum
+
     @property
     def selection(self) -> Selection:
         """The posts that it was drawn from."""

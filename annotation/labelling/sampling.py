@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from annotation.datasets.columns import columns_of
+from annotation.datasets.groups import groupable, grouped
+from annotation.datasets.keys import rows_of
+from annotation.datasets.models import Version
 from annotation.datasets.profile import is_of_kind
 from annotation.labelling.models import Draw, Item, Round
 from annotation.stats.sampling import TEXT, distinct_texts, draw
@@ -24,6 +28,7 @@ STRATA = {
     ),
     "label": ("Imported label", pl.col("label")),
 }
+COLUMN = "column:"
 
 
 @dataclass
@@ -50,6 +55,20 @@ class Design:
     left_out: int | None = None
     keys: list[int] = field(default_factory=list)
     description: str = ""
+    # For each stratum of a column, its name. Items have only its number, since a bundle may lack the column.
+    stratum_names: list[str] | None = None
+
+    @property
+    def strata_title(self) -> str:
+        if self.strata in STRATA:
+            return STRATA[self.strata][0].lower()
+        return self.strata and f"the column “{self.strata.removeprefix(COLUMN)}”"
+
+
+def strata_offered(version: Version) -> list[tuple[str, str]]:
+    further = filter(columns_of(version).__contains__, groupable(version))
+    by_columns = [(COLUMN + name, f"The column “{name}”") for name in further]
+    return [*((name, title) for name, (title, _) in STRATA.items()), *by_columns]
 
 
 def population(round_: Round) -> pl.DataFrame:
@@ -69,8 +88,7 @@ def draw_items(round_: Round) -> pl.DataFrame:
     if round_.draw == Draw.CHOSEN:
         rank = pl.DataFrame({"key": design.keys}).unique(maintain_order=True).with_row_index("rank")
         posts = posts.join(rank, on="key", how="left").sort("rank", "key", nulls_last=True)
-    stratum = STRATA[design.strata][1].fill_null("") if round_.draw == Draw.STRATIFIED else pl.lit("")
-    items = distinct_texts(posts.select("key", "text", stratum=stratum))
+    items = distinct_texts(posts.select("key", "text", stratum=_stratum(round_, posts)))
     if design.skip_asked:
         fresh = items.join(_asked_before(round_), on="text", how="anti", maintain_order="left")
         round_.design["left_out"], items = len(items) - len(fresh), fresh
@@ -90,7 +108,16 @@ def draw_items(round_: Round) -> pl.DataFrame:
     return items.select("key", "copies", "stratum", "probability", coders=coders)
 
 
+def _stratum(round_: Round, posts: pl.DataFrame) -> pl.Expr:
+    strata = round_.design["strata"] if round_.draw == Draw.STRATIFIED else ""
+    if not strata.startswith(COLUMN):
+        return STRATA[strata][1].fill_null("") if strata else pl.lit("")
+    split = grouped(round_.version, strata.removeprefix(COLUMN))
+    round_.design["stratum_names"] = [group.name for group in split.groups]
+    return pl.lit(pl.Series(split.numbers[rows_of(round_.version, posts["key"])]).cast(pl.String))
+
+
 def _asked_before(round_: Round) -> pl.DataFrame:
-    earlier = round_.dataset.rounds.ready().filter(codebook=round_.codebook)
+    earlier = round_.dataset.rounds.ready().filter(codebook=round_.codebook_id)
     keys = list(Item.objects.filter(round__in=earlier).values_list("post_id", flat=True))
     return round_.version.frame.filter(pl.col("key").is_in(keys)).select(TEXT)

@@ -10,13 +10,22 @@ from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudo
 from topicsite.forgetting import Forgetting
 from topicsite.projects.models import Project
 from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require, rows_of
-from topicsite.stored.shapes import CODE, KEY, LABEL, NOTE, PERSON, PLAIN, PROSE, REMADE
+from topicsite.stored.shapes import CODE, FULL_ONLY, KEY, LABEL, NOTE, PERSON, PLAIN, PROSE, REMADE
 
 
 def _forget(round_: models.Round, erasure: Forgetting) -> None:
     posts = pl.DataFrame({"key": list(round_.items.values_list("post", flat=True))}, {"key": pl.Int64})
     if (left := erasure.left(round_, posts)) is not None:
         erasure.update(round_, item_count=len(left))
+    if names := round_.design.get("stratum_names"):
+        # A value that only erased posts had, such as an author's town, goes with them.
+        used = {
+            stratum
+            for key, stratum in round_.items.values_list("post", "stratum")
+            if key not in erasure.erased
+        }
+        names = [erasure.scrubbed(name) if str(place) in used else "" for place, name in enumerate(names)]
+        erasure.update(round_, design=round_.design | {"stratum_names": names})
 
 
 def _check_colours(version: models.CodebookVersion) -> None:
@@ -61,7 +70,10 @@ STORED = [
         models.Round,
         fields(
             name=PROSE, shown_columns=[LABEL], waiting_count=REMADE,
-            design={"filter": FILTER, "strata": CODE, "keys": [KEY], "description": PROSE, ...: PLAIN},
+            design={
+                "filter": FILTER, "strata": CODE, "stratum_names": FULL_ONLY, "keys": [KEY],
+                "description": PROSE, ...: PLAIN,
+            },
         ),
         Table(
             "rounds", "Labelling rounds and their sampling designs.", job="round",

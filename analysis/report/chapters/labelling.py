@@ -8,7 +8,7 @@ from annotation.labelling.agreement import Report
 from annotation.labelling.models import Codebook, Draw, Round, Slot
 from annotation.labelling.progress import standings
 from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
-from annotation.labelling.sampling import STRATA, Design
+from annotation.labelling.sampling import Design
 from annotation.labelling.scope import Scope
 
 
@@ -35,7 +35,7 @@ def _round(round_: Round, names: dict[int, str]) -> dict[str, Any]:
         "design": design,
         "is_by_copies": design.by_copies and round_.draw in (Draw.RANDOM, Draw.STRATIFIED),
         "filter": round_.selection.description,
-        "strata": STRATA[design.strata][0].lower() if design.strata in STRATA else "",
+        "strata": design.strata_title,
         "coders": [
             (names[each.seat.coder_id], each.labelled, each.skipped) for each in everyone if each.done
         ],

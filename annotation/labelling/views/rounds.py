@@ -10,11 +10,12 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
 from annotation.labelling import cards
+from annotation.labelling.blinding import blinding_round
 from annotation.labelling.coders import change_coders, set_closed
 from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
-from annotation.labelling.sampling import STRATA, Chosen, Design
+from annotation.labelling.sampling import Chosen, Design
 from topicsite.forms import errors_on
 from topicsite.projects.access import Request, require
 from topicsite.projects.models import Role, User
@@ -39,10 +40,11 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = None) -> HttpResponse:
-    selection = Selection(dataset.current, request.POST or request.GET)
+    selection = Selection(dataset.current, request.POST or request.GET, request.user)
     form = RoundForm(request.POST or None, dataset, selection, chosen, request.GET.getlist("label"))
-    if "codebook" in request.GET:
-        form.initial["codebook"] = request.GET["codebook"]
+    form.initial |= {
+        name: request.GET[name] for name in ("codebook", "draw", "strata") if name in request.GET
+    }
     if form.is_valid():
         with errors_on(form, "labels"):
             return redirect(form.start(request.user))
@@ -62,8 +64,8 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
         "round": round_,
         "job": round_.job,
         "design": design,
-        "filter": round_.selection.description,
-        "strata": STRATA[design.strata][0].lower() if design.strata else "",
+        "filter": _description(request, round_),
+        "strata": design.strata_title,
         "shown": [cards.BUILT_IN.get(name, name.removeprefix(cards.COLUMN)) for name in round_.shown_columns],
         "standings": everyone,
         "own_work": [
@@ -73,6 +75,14 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
         "candidates": User.objects.filter(memberships__project=dataset.project).exclude(pk__in=seated),
     }
     return render(request, "labelling/round.html", context)
+
+
+def _description(request: Request, round_: Round) -> str:
+    """A search such as `label:sport` would tell a coder the label of every post in the round."""
+    is_telling = any(column.can_unblind for column in round_.selection.compared)
+    if is_telling and blinding_round(request.user, round_.dataset):
+        return "hidden until you finish labelling"
+    return round_.selection.description
 
 
 @dataset_view(blind_safe=True)

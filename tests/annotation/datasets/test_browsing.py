@@ -66,6 +66,7 @@ def test_searches_and_filters_mean_what_the_manual_says(small):
         ({"kind": "original", "lang": "en"}, "0"),
         ({"kind": "undated"}, "34"),
         ({"since": "2024-01-02T10:00", "before": "2024-01-03T10:00"}, "1"),
+        ({"since": "2024-01-02", "since_time": "", "before": "2024-01-02", "before_time": "10:01"}, "1"),
     ]:
         assert "".join(Selection(small.current, wanted).posts["id"]) == ids
 

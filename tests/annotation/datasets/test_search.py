@@ -11,7 +11,7 @@ from analysis.runs.models import Run
 from annotation.datasets import search
 from annotation.datasets.first_syntax import rewritten
 from annotation.datasets.layers import Index
-from annotation.datasets.query import naming
+from annotation.datasets.query import naming, parse
 from annotation.datasets.selection import Selection
 from annotation.text import entities
 from tests.building import import_rows
@@ -43,7 +43,7 @@ def searcher(texts, authors):
         }
     )
     index = Index([(search.build_index(posts), None)])
-    return lambda query: search.matching(query, posts["text"], index).nonzero()[0].tolist()
+    return lambda query: search.matching(parse(query), posts["text"], index, None).nonzero()[0].tolist()
 
 
 @pytest.fixture(scope="module")

@@ -50,9 +50,9 @@ def test_strata_get_their_share_and_their_own_probability(owner, uneven, equal, 
 
 
 def test_a_sample_too_small_for_its_strata_fails_with_the_cause(owner, uneven):
-    round_ = new_round(owner, uneven, [owner], draw="stratified", size=3)
-    assert "at least 4 posts" in round_.job.error
-    assert not round_.is_drawn
+    form = ROUND_FORM | {"coders": [owner.user.pk], "draw": "stratified", "size": 3}
+    assert "at least 4 posts" in owner.post(reverse("round_new", args=[uneven.pk]), form).text
+    assert not uneven.rounds.exists()
 
 
 def test_the_first_posts_go_by_time_and_claim_no_probability(owner, project):
