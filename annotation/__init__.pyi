@@ -1,4 +1,5 @@
 from .datasets.sample import sample_rows as sample_rows
+from .estimating import differences as differences
 from .estimating import draw_sample as draw_sample
 from .estimating import shares as shares
 from .formats.options import ReadOptions as ReadOptions

@@ -1,17 +1,20 @@
 """Draw posts to code and estimate shares from them, on frames. The site's rounds and pages do the same."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from annotation.frames import ids_and_texts, like, text_column
+from annotation.stats.clusters import LINKS, author_weights, clusters_of
+from annotation.stats.comparing import Posts, difference, group_shares
 from annotation.stats.sampling import TEXT, distinct_texts, draw
-from annotation.stats.shares import Sample, estimate_shares
+from annotation.stats.shares import Floats, Numbers, Sample
 from topicsite.errors import InputError
 
-UNITS = ("posts", "texts")
-SHARES = {"label": pl.String, "share": pl.Float64, "low": pl.Float64, "high": pl.Float64}
+UNITS = ("posts", "authors", "texts")
 
 
 def draw_sample(posts: Any, n: int, seed: int = 0) -> Any:
@@ -43,8 +46,16 @@ def draw_sample(posts: Any, n: int, seed: int = 0) -> Any:
     )
 
 
-def shares(posts: Any, labels: Any, coded: Any = None, by: str | None = None, unit: str = "posts") -> Any:
-    """Each label's share of the posts, corrected for the errors in `labels` by a coded sample.
+def shares(
+    posts: Any,
+    labels: Any,
+    coded: Any = None,
+    by: str | None = None,
+    unit: str = "posts",
+    cluster: str | bool | None = None,
+    fixed: str | None = None,
+) -> Any:
+    """Each label's share of the posts, or of each group's, with a coded sample to correct `labels`.
 
     Parameters
     ----------
@@ -52,52 +63,145 @@ def shares(posts: Any, labels: Any, coded: Any = None, by: str | None = None, un
     labels : a model's category for each post. A post with a missing one counts in the total only.
     coded : a sample from `draw_sample`, with a `label` column. A row with no label was skipped.
     by : a column of `posts`, to get the shares within each of its values.
-    unit : "posts", or "texts" to count each distinct text once, where it first appears.
+    unit : "posts"; "authors" to count each cluster once; or "texts" to count each distinct text once.
+    cluster : True to allow for which authors (or threads, where there are none) happened to be collected;
+        a column that names the clusters; or False to speak of these very posts. By default, True with `by`.
+    fixed : a second column. The groups are weighted to one mix of its values.
 
     Returns
     -------
     A frame of `label`, `share` and the 95 % interval's `low` and `high`, after `group` if there is `by`.
-    With no sample, or fewer than 30 coded texts in a group, the share is the model's own, with no interval.
+    With fewer than 30 coded texts in a group, or neither sample nor clusters, the share is the model's own,
+    with no interval.
     """
-    if unit not in UNITS:
-        raise InputError(f"There is no unit {unit!r}. Choose {' or '.join(UNITS)}.")
-    known = _checked_posts(posts)
-    given = text_column("label", labels)
-    if len(given) != len(known):
-        raise InputError(f"There are {len(known):,} posts but {len(given):,} labels.")
-    if by is not None and by not in getattr(posts, "columns", ()):
-        raise InputError(f"The posts have no column named {by!r}.")
-    group = pl.lit("") if by is None else text_column(by, posts[by])
-    known = known.with_columns(text=TEXT.rank("dense") - 1, label=given, group=group)
-    answers = None if coded is None else _answers(coded, known)
-    names = sorted({*given.unique(), *(() if answers is None else answers["label"])} - {""})
-    place = pl.col("label").replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64)
-    sample = None
-    if answers is not None:
-        columns = answers.select("text", place, "copies", "probability", stratum=0)
-        sample = Sample(*(column.to_numpy() for column in columns))
-    if unit == "texts":
-        known = known.filter(pl.col("text").is_first_distinct())
-
-    parts = []
-    for (name,), own in sorted(known.with_columns(place).partition_by("group", as_dict=True).items()):
-        places = own["label"].to_numpy()
-        found = sample and estimate_shares(own["text"].to_numpy(), places, len(names), sample)
-        own_shares = np.bincount(places + 1, minlength=len(names) + 1)[1:] / len(own)
-        figures = (found.share, found.low, found.high) if found else (own_shares, None, None)
-        parts.append(
-            pl.DataFrame(dict(zip(SHARES, (names, *figures), strict=True)), SHARES).select(
-                pl.lit(name).alias("group"), pl.all()
-            )
-        )
-    table = pl.concat(parts)
+    study = _Study(posts, labels, coded, unit, by is not None if cluster is None else cluster)
+    group, groups = study.numbered(by)
+    found = group_shares(study.weighed(group), group, len(groups), study.held(fixed))
+    names = {"group": np.repeat(groups, len(study.names)).tolist(), "label": study.names * len(groups)}
+    table = _table(names, share=found.value, low=found.low, high=found.high)
     return like(posts, table if by else table.drop("group"))
 
 
-def _checked_posts(posts: Any) -> pl.DataFrame:
+def differences(
+    posts: Any,
+    labels: Any,
+    coded: Any = None,
+    *,
+    by: str,
+    between: Sequence[Any] | None = None,
+    unit: str = "posts",
+    cluster: str | bool = True,
+    fixed: str | None = None,
+) -> Any:
+    """Each label's share in one group less that in another. The parameters are those of `shares`.
+
+    Parameters
+    ----------
+    between : two values of the column `by`. It may be left out if there are only two.
+
+    Returns
+    -------
+    A frame of `label`, the shares `first` and `second`, their `difference` with its `low` and `high`, its
+    `p`, and `adjusted_p`, which allows for testing all labels (Holm).
+    """
+    study = _Study(posts, labels, coded, unit, cluster)
+    group, groups = study.numbered(by)
+    present = [name for name in groups if name]
+    pair = present if between is None else text_column("group", between).to_list()
+    if len(pair) != 2 or len({*pair} & {*groups}) != 2:
+        shown = ", ".join(map(repr, present[:10]))
+        raise InputError(f"Name two different values of {by!r} with between=. It has {shown}.")
+    group = np.select([group == groups.index(name) for name in pair], [0, 1], -1)
+    found = difference(study.weighed(group), group, study.held(fixed))
+    first, second = found.shares.value
+    figures = {"difference": found.value, "low": found.low, "high": found.high, "p": found.p}
+    table = _table({"label": study.names}, first=first, second=second, **figures, adjusted_p=found.adjusted)
+    return like(posts, table)
+
+
+class _Study:
+    """A notebook's posts, labels and sample as numbers."""
+
+    def __init__(self, posts: Any, labels: Any, coded: Any, unit: str, cluster: str | bool) -> None:
+        if unit not in UNITS:
+            raise InputError(f"There is no unit {unit!r}. Choose {' or '.join(UNITS)}.")
+        self.given, self.unit = posts, unit
+        known = self.known = _checked_posts(posts, is_sampled=coded is not None)
+        given = text_column("label", labels)
+        if len(given) != len(known):
+            raise InputError(f"There are {len(known):,} posts but {len(given):,} labels.")
+        texts = None if coded is None and unit != "texts" else known.with_columns(TEXT.rank("dense") - 1)
+        answers = None if coded is None or texts is None else _answers(coded, texts)
+        self.names = _in_order({*given.unique(), *(() if answers is None else answers["label"])} - {""})
+        sample = None
+        if answers is not None:
+            columns = answers.select(
+                "text", _places(answers["label"], self.names), "copies", "probability", stratum=0
+            )
+            sample = Sample(*(column.to_numpy() for column in columns))
+        self.is_counted = (
+            texts["text"].is_first_distinct().to_numpy() if texts is not None and unit == "texts" else None
+        )
+        self.clusters = self._clusters(cluster) if cluster or unit == "authors" else None
+        self.posts = Posts(
+            _places(given, self.names).to_numpy(),
+            len(self.names),
+            self.clusters if cluster else None,
+            text=None if texts is None else texts["text"].to_numpy(),
+            sample=sample,
+        )
+
+    def numbered(self, by: str | None) -> tuple[Numbers, list[str]]:
+        """Each post's group, or -1 if it does not count, and the groups' names."""
+        values = pl.Series([""]).new_from_index(0, len(self.known)) if by is None else self._column(by)
+        names = _in_order(values.unique())
+        group = _places(values, names).to_numpy()
+        return group if self.is_counted is None else np.where(self.is_counted, group, -1), names
+
+    def held(self, fixed: str | None) -> Numbers | None:
+        if fixed is None:
+            return None
+        values = self._column(fixed)
+        return _places(values, sorted({*values.unique()} - {""})).to_numpy()
+
+    def weighed(self, group: Numbers) -> Posts:
+        if self.unit != "authors" or self.clusters is None:
+            return self.posts
+        return replace(self.posts, weight=author_weights(self.clusters, group))
+
+    def _clusters(self, cluster: str | bool) -> Numbers:
+        author = self._column(cluster if isinstance(cluster, str) else "author", isinstance(cluster, str))
+        links = (self._column(name, False) for name in LINKS[1:])
+        return clusters_of(self.known.with_columns(author.alias("author"), *links))[0]
+
+    def _column(self, name: str, is_needed: bool = True) -> pl.Series:
+        if name in getattr(self.given, "columns", ()):
+            return text_column(name, self.given[name])
+        if is_needed:
+            raise InputError(f"The posts have no column named {name!r}.")
+        return pl.Series(name, [""]).new_from_index(0, len(self.known))
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    """Topic 2 comes before topic 10."""
+    return sorted(names, key=lambda name: (len(name) if name.isdecimal() else 0, name))
+
+
+def _places(values: pl.Series, names: list[str]) -> pl.Series:
+    return values.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int32).fill_null(-1)
+
+
+def _table(names: dict[str, list[str]], **figures: Floats) -> pl.DataFrame:
+    columns = (pl.Series(name, each.ravel(), nan_to_null=True) for name, each in figures.items())
+    return pl.DataFrame(names, dict.fromkeys(names, pl.String)).with_columns(*columns)
+
+
+def _checked_posts(posts: Any, is_sampled: bool = True) -> pl.DataFrame:
     known = ids_and_texts(posts if hasattr(posts, "columns") else text_column("text", posts).to_frame())
     if known.is_empty():
         raise InputError("There are no posts.")
+    if not is_sampled:
+        return known
     shared = known.filter(pl.col("id").is_duplicated()).filter(TEXT.n_unique().over("id") > 1)["id"]
     if len(shared):
         raise InputError(f"Posts with different texts have the id {shared[0]!r}. Give each post its own.")

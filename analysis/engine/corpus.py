@@ -8,12 +8,11 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from analysis.engine import frames
 from annotation.formats.record import Post
 from annotation.frames import text_column
+from annotation.stats.clusters import thread_numbers
 from annotation.text.copies import copy_keys
 from annotation.text.words import without_hashtags
 from topicsite.errors import InputError
@@ -134,15 +133,13 @@ class Corpus:
         return self.memo("groups", self._groups)
 
     def _groups(self) -> NDArray[np.int32]:
-        first: dict[str, int] = {}
-        copied = [first.setdefault(key, row) if key else -1 for row, key in enumerate(copy_keys(self.texts))]
-        targets = np.concatenate([self.parents(self.reply_to), self.parents(self.retweet_of), copied])
-        linked = targets >= 0
-        ends = np.tile(np.arange(len(self)), 3)[linked], targets[linked].astype(np.intp)
-        size = max(len(self), int(targets.max(initial=0)) + 1)
-        links = sparse.csr_array((np.ones(linked.sum(), bool), ends), shape=(size, size))
-        components = connected_components(links, directed=False)[1][: len(self)]
-        return np.unique(components, return_inverse=True)[1].astype(np.int32)
+        columns = {
+            "id": self.ids,
+            "reply_to": self.reply_to,
+            "retweet_of": self.retweet_of,
+            "text": self.texts,
+        }
+        return thread_numbers(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
 
     def _ordering(self) -> "_Ordering":
         return self.memo("ordering", lambda: _order(self))

@@ -60,7 +60,9 @@ class Shares:
     unreached: int
 
 
-def estimate_shares(texts: Numbers, given: Numbers | None, labels: int, sample: Sample) -> Shares | None:
+def estimate_shares(
+    texts: Numbers, given: Numbers | None, labels: int, sample: Sample, weight: Floats | None = None
+) -> Shares | None:
     """The shares among some posts, such as all of them or one group's.
 
     Parameters
@@ -68,6 +70,7 @@ def estimate_shares(texts: Numbers, given: Numbers | None, labels: int, sample: 
     texts : the number of each post's text.
     given : the place of the model's label for each post, or -1. With None the sample alone is used.
     labels : how many labels there are.
+    weight : how much each post counts, if not all alike.
 
     Returns None if fewer than `FEWEST_TEXTS` of these posts' texts are coded.
     """
@@ -77,14 +80,16 @@ def estimate_shares(texts: Numbers, given: Numbers | None, labels: int, sample: 
     if size < FEWEST_TEXTS:
         return None
     copies = np.bincount(texts, minlength=sample.text.max() + 1)
-    counted = copies[sample.text]
+    weight = None if weight is None else weight / weight.mean()
+    counted = (copies if weight is None else np.bincount(texts, weight, len(copies)))[sample.text]
     if np.count_nonzero(counted) < FEWEST_TEXTS:
         return None
     # Each text has a row: a coded one its own, and all others one of two, within the sample's reach or not.
     rows = np.where(copies > sample.reach + _TINY, size + 1, size)
     is_known = (sample.probability >= 1) | (rows[sample.text] > size)
     rows[sample.text] = np.arange(size)
-    cells = _cells(rows[texts], np.full(len(texts), -1) if given is None else given, size + 2, labels)
+    given = np.full(len(texts), -1) if given is None else given
+    cells = _cells(rows[texts], given, weight, size + 2, labels)
 
     coded = sample.coded[:, None] == np.arange(labels)
     known = counted[is_known] @ coded[is_known]
@@ -110,9 +115,9 @@ def estimate_shares(texts: Numbers, given: Numbers | None, labels: int, sample: 
     return Shares(share, low, high, int(cells[:, size + 1, 0].sum()))
 
 
-def _cells(rows: Numbers, given: Numbers, row_count: int, labels: int) -> Floats:
+def _cells(rows: Numbers, given: Numbers, weight: Floats | None, row_count: int, labels: int) -> Floats:
     """(2, rows, labels): how many of each row's posts the model did not give each label, and did."""
-    counts = np.bincount(rows * (labels + 1) + given + 1, minlength=row_count * (labels + 1))
+    counts = np.bincount(rows * (labels + 1) + given + 1, weight, row_count * (labels + 1))
     counts = counts.reshape(row_count, labels + 1)
     return np.stack([counts.sum(axis=1, keepdims=True) - counts[:, 1:], counts[:, 1:]]).astype(np.float64)
 
