@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from analysis.engine.methods.fusion_settings import check_guides
 from analysis.engine.registry import METHODS, RECOMMENDED, build
 from analysis.engine.settings import Setting
 from annotation.commands.reading import add_reading_arguments, load_posts, print_report
@@ -35,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
     for name in given.keys() - method.defaults.keys():
         raise InputError(f"{_flag(name)} is for {', '.join(_settings()[name])}, not {method.name}.")
     settings = method.clean(given)
-    check_output(args.out, args.files)
+    if guides := settings.get("guides"):
+        check_guides(len(guides), settings["k"], settings["use_content"])
+    check_output(args.out, [*args.files, *filter(None, [args.guides])])
     if "encoder" in settings and not settings["download"]:
         from analysis.engine.encoders.catalogue import consent_at_prompt
 
@@ -87,6 +90,9 @@ def _add_option(group: Any, name: str, owners: dict[str, Setting]) -> None:
     elif setting.type is tuple:
         options = {"action": "append", "metavar": "WORD,WORD"}
     described = f"{setting.help} Default: {defaults}."
+    if setting.type is list:
+        options = {"type": Path, "metavar": "FILE"}
+        described = f"{setting.help} CSV and JSON are read too. For {', '.join(owners)}."
     if setting.choices:
         described += f" One of {', '.join(setting.choices)}."
     group.add_argument(_flag(name), dest=name, default=None, help=described.replace("%", "%%"), **options)
@@ -105,20 +111,23 @@ def check_output(out: Path | None, files: list[Path]) -> None:
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out must name a file in a folder that exists, not {out}.")
     if out.exists() and any(file.exists() and out.samefile(file) for file in files):
-        raise InputError(f"--out would overwrite the posts in {out}. Choose another name.")
+        raise InputError(f"--out would overwrite {out}, which is to be read. Choose another name.")
 
 
 def _print_topics(result: "TopicResult") -> None:
     print(f"{'Topic':>5} {'Posts':>9}  Name [top terms]")
     for theme, theme_name in enumerate(result.theme_names or [""]):
-        if result.themes:
+        if result.themes and theme >= len(result.guides):
             print(f"\n{'':>5} {(result.post_themes == theme).sum():>9,}  Theme {theme}: {theme_name}")
         for topic, terms in enumerate(result.terms):
             if not result.themes or result.themes[topic] == theme:
                 words = ", ".join(word for word, _ in terms[:_WORDS_SHOWN])
                 cautions = "".join(f" ({caution})" for caution in result.trust[topic].cautions)
-                described = f"{result.names[topic]} [{words}]{cautions}"
-                print(f"{topic:>5} {(result.topics == topic).sum():>9,}  {described}")
+                size, mark = (result.topics == topic).sum(), " (guided)" * (topic < len(result.guides))
+                said = (
+                    f"[{words}]{mark}{cautions}" if size else "(guided; no post matches it, so it is empty)"
+                )
+                print(f"{topic:>5} {size:>9,}  {result.names[topic]} {said}")
     if unassigned := result.details["unassigned"]:
         print(f"{-1:>5} {unassigned:>9,}  (fit no topic)")
     common = result.details["common"]

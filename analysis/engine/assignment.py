@@ -107,6 +107,8 @@ def assign(
         "encoder": encoder,
         "encoder_revision": revision(encoder),
     }
+    if result.guides:
+        details["guides"] = result.details["guides"]
     joint = described(replace(result, topics=everyone, themes=[]), both, features)
     names = [*result.names, *joint.names[len(result.names) :]]
     # Each emerging topic is a theme of its own.

@@ -19,15 +19,17 @@ def described(
     """The result with names for its topics and themes, and each topic's `Trust`."""
     names, theme_names = names_of(corpus, result.topics, result.themes, features.left_out)
     authors = pl.Series(corpus.authors, dtype=pl.String).str.to_lowercase().replace("", None)
-    shares = (_commonest_share(result.topics, each) for each in (authors, pl.Series(corpus.copies())))
-    stable = [None] * len(names) if stability is None else [round(float(each), 3) for each in stability]
+    columns = authors, pl.Series(corpus.copies())
+    shares = (_commonest_share(result.topics, each, len(names)) for each in columns)
+    measured = np.full(len(names), np.nan) if stability is None else stability
+    stable = [None if np.isnan(each) else round(float(each), 3) for each in measured]
     trust = [Trust(*each) for each in zip(stable, *shares, strict=True)]
     return replace(result, names=names, theme_names=theme_names, trust=trust)
 
 
-def _commonest_share(topics: NDArray[np.int32], values: pl.Series) -> list[float]:
+def _commonest_share(topics: NDArray[np.int32], values: pl.Series, count: int) -> list[float]:
     """For each topic, the share of its posts that have its commonest value."""
     counts = pl.DataFrame({"topic": topics, "value": values}).drop_nulls().group_by("topic", "value").len()
-    most = np.zeros(topics.max(initial=-1) + 2)
+    most = np.zeros(count + 1)
     np.maximum.at(most, counts["topic"].to_numpy(), counts["len"].to_numpy())
-    return (most[:-1] / np.bincount(topics[topics >= 0]).clip(1)).round(3).tolist()
+    return (most[:-1] / np.bincount(topics[topics >= 0], minlength=count).clip(1)).round(3).tolist()

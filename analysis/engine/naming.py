@@ -40,7 +40,7 @@ def names_of(
     A name is up to three phrases that are frequent in the topic's distinct texts and rare elsewhere. It is
     empty where they have no word. No name has a `hidden` word.
     """
-    count = int(topics.max(initial=-1)) + 1
+    count = max(int(topics.max(initial=-1)) + 1, len(themes))
     sample = _sample(corpus, topics, max(_POSTS_READ // max(count, 1), _FEWEST_A_TOPIC))
     read = corpus.subset(sample["post"].to_numpy())
     phrases = phrases_of(read.texts, read.languages, hidden)

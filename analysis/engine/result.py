@@ -41,7 +41,7 @@ class TopicResult:
 
     Attributes
     ----------
-    topics : (n_posts,) each post's topic from 0, largest topic first, or `UNASSIGNED`.
+    topics : (n_posts,) each post's topic from 0, or `UNASSIGNED`. Guided topics come first, then the largest.
     confidence : (n_posts,) from 0 to 1.
     terms : for each topic, its top words as people write them, with their weights, heaviest first.
     loss : the objective after each iteration, where the method has one.
@@ -62,6 +62,11 @@ class TopicResult:
     trust: list[Trust] = field(default_factory=list)
     themes: list[int] = field(default_factory=list)
     theme_names: list[str] = field(default_factory=list)
+
+    @property
+    def guides(self) -> list[str]:
+        """The names of the guided topics, which are the first."""
+        return [name for name, _ in self.details.get("guides", ())]
 
     @property
     def post_themes(self) -> NDArray[np.int32]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal
 
+from analysis.engine.guides import as_guides
 from annotation.text.stems import LANGUAGES
 from topicsite.errors import InputError
 
@@ -16,8 +17,8 @@ Input = Literal["text", "conversation", "people", "time"]
 class Setting:
     """One parameter of an estimator.
 
-    `type` is `int`, `float`, `bool`, `str`, or `tuple` for a list of words. Bounds are inclusive.
-    `choices` maps each allowed value to its label. An `optional` setting also takes None.
+    `type` is `int`, `float`, `bool`, `str`, `tuple` for a list of words, or `list` for guides.
+    Bounds are inclusive. `choices` maps each allowed value to its label. An `optional` one also takes None.
     """
 
     name: str
@@ -38,6 +39,8 @@ class Setting:
             return self._number(value)
         if self.type is tuple:
             return self._words(value)
+        if self.type is list:  # Pairs, since PostgreSQL does not keep the order of an object's keys.
+            return [list(guide) for guide in as_guides(value)] or None
         if self.type is bool and value in (True, False):
             return bool(value)
         if self.type is str and isinstance(value, str) and (not self.choices or value in self.choices):

@@ -1,6 +1,6 @@
 """A Fusion result's stored tree, and its coarser and finer topics with no new fit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,19 +25,27 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def k_range(result: TopicResult) -> range:
     """The numbers of topics that a result can be cut into; none if its method builds no tree."""
-    return range(2, len(result.arrays["merges"]) + 2) if "merges" in result.arrays else range(0)
+    if "merges" not in result.arrays:
+        return range(0)
+    guided = len(result.guides)
+    return range(max(guided + 1, 2), guided + len(result.arrays["merges"]) + 2)
 
 
 def recut(corpus: Corpus, result: TopicResult, k: int) -> TopicResult:
-    """The result with k topics, each a union or a part of its own. `corpus`, its posts, gives the words."""
+    """The result with k topics, each a union or a part of its own. `corpus`, its posts, gives the words.
+
+    Guided topics count towards k, and stay as they are.
+    """
     allowed = k_range(result)
+    if not allowed and result.guides:
+        raise InputError("This run has guided topics only, and those cannot be made coarser or finer.")
     if not allowed:
         raise InputError("Only a Fusion run with two topics or more can be made coarser or finer.")
     if k not in allowed:
-        raise InputError(f"This run can be cut into 2 to {allowed[-1]} topics, not {k}.")
+        raise InputError(f"This run can be cut into {allowed[0]} to {allowed[-1]} topics, not {k}.")
     if len(corpus) != len(result.topics):
         raise InputError(f"The run has {len(result.topics):,} posts, but {len(corpus):,} were given.")
-    draft = cut(result.arrays, k, result.details.get("themes"))
+    draft = cut(result.arrays, k, result.details.get("themes"), result.guides)
     features = features_of(corpus, **result.details["term_settings"])
     again = finished(draft, corpus, features, np.arange(len(corpus)))
     return replace(again, details=result.details | {"k": k}, arrays=result.arrays)
@@ -59,7 +67,27 @@ def stored(tree: Tree, halves: list[Tree], votes: sparse.csr_array, units: NDArr
     }
 
 
-def cut(arrays: Arrays, k: int, n_themes: int | None) -> Draft:
+def cut(arrays: Arrays, k: int, n_themes: int | None, guides: Sequence[str] = ()) -> Draft:
+    """k topics: those of the guides, if any, and then the tree's. `n_themes` counts the guides too."""
+    if not guides:
+        return _cut_tree(arrays, k, n_themes)
+    count, topics = len(guides), arrays["post_guides"].astype(np.int32)
+    confidence, themes, stability = (
+        arrays["post_guide_confidence"],
+        np.arange(count),
+        arrays["guide_stability"],
+    )
+    if k > count:
+        rest = _cut_tree(arrays, k - count, (n_themes or k) - count)
+        assert rest.themes is not None
+        assert rest.stability is not None
+        topics = np.where(rest.topics < 0, topics, count + rest.topics)
+        confidence = np.where(rest.topics < 0, confidence, rest.confidence)
+        themes, stability = np.append(themes, count + rest.themes), np.append(stability, rest.stability)
+    return Draft(topics, confidence, themes=themes, stability=stability, named=list(guides))
+
+
+def _cut_tree(arrays: Arrays, k: int, n_themes: int | None) -> Draft:
     """k topics, in the tree's own numbering. A tree stored with no halves has no stability."""
     topic_of_leaf = joined(arrays["merges"], k)
     topics = topics_of(arrays["post_leaves"], arrays["merges"], k)

@@ -1,7 +1,7 @@
 """What every topic method shares: checks, order of rows, numbering of topics and their words."""
 
 import os
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -31,6 +31,7 @@ class Draft:
     topics, confidence, loss, details, arrays : as in `TopicResult`.
     term_weights : (n_topics, n_terms), if the method has them; otherwise they come from the topics' posts.
     themes, stability : (n_topics,) if the method has them.
+    named : the names of the first topics, which keep their numbers, even if empty, and are a theme each.
     post_arrays, topic_arrays : further arrays whose first axis runs over the posts, or over the topics.
     """
 
@@ -44,6 +45,7 @@ class Draft:
     topic_arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     themes: NDArray[np.integer] | None = None
     stability: NDArray[np.floating] | None = None
+    named: list[str] = field(default_factory=list)
 
     @classmethod
     def from_weights(
@@ -168,18 +170,20 @@ def topic_words(
 
 
 def finished(draft: Draft, corpus: Corpus, features: Features, places: NDArray[np.intp]) -> TopicResult:
-    """Number the topics from the largest, drop the empty ones, and describe the rest.
+    """Number the topics from the largest, after any named ones; drop the empty, and describe the rest.
 
     `places` has the row in the draft and in the features of each of the corpus's posts.
     """
     found = draft.topics[np.sort(places)]
-    sizes = np.bincount(found[found != UNASSIGNED])
+    fixed = len(draft.named)
+    sizes = np.bincount(found[found != UNASSIGNED], minlength=fixed).astype(np.float64)
+    sizes[:fixed] = np.inf
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     themes: list[int] = []
     if draft.themes is not None:
         theme_sizes = np.bincount(draft.themes[ranked], sizes[ranked])
         themes = np.argsort(np.argsort(-theme_sizes, kind="stable"))[draft.themes[ranked]].tolist()
-    renumber = np.full(int(draft.topics.max()) + 2, UNASSIGNED, np.int32)
+    renumber = np.full(max(int(draft.topics.max()), fixed) + 2, UNASSIGNED, np.int32)
     renumber[ranked] = np.arange(len(ranked))
     topics = renumber[draft.topics[places]]
     weights = None if draft.term_weights is None else draft.term_weights[ranked]
@@ -189,10 +193,11 @@ def finished(draft: Draft, corpus: Corpus, features: Features, places: NDArray[n
         "n_terms": len(features.words),
         "unassigned": int((topics == UNASSIGNED).sum()),
     }
+    terms = topic_words(features, renumber[found], weights)
     result = TopicResult(
         topics=topics,
         confidence=np.where(topics == UNASSIGNED, 0, draft.confidence[places]).clip(0, 1).astype(np.float32),
-        terms=topic_words(features, renumber[found], weights),
+        terms=terms + [[] for _ in range(len(terms), fixed)],
         loss=[float(value) for value in draft.loss],
         details=details | draft.details,
         arrays=draft.arrays
@@ -200,4 +205,7 @@ def finished(draft: Draft, corpus: Corpus, features: Features, places: NDArray[n
         | {name: array[ranked] for name, array in draft.topic_arrays.items()},
         themes=themes,
     )
-    return described(result, corpus, features, None if draft.stability is None else draft.stability[ranked])
+    result = described(result, corpus, features, None if draft.stability is None else draft.stability[ranked])
+    return replace(
+        result, names=draft.named + result.names[fixed:], theme_names=draft.named + result.theme_names[fixed:]
+    )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from analysis.engine.encoders.catalogue import SENTENCE
 from analysis.engine.settings import COMMON, K, Method, Setting
+from topicsite.errors import InputError
 
 OPTIONAL_K = replace(
     K,
@@ -33,6 +34,14 @@ STRAYS = Setting(
     "auto",
     choices={"auto": "Unassigned, unless k is given", "leave": "Unassigned", "place": "In the nearest topic"},
 )
+GUIDES = Setting(
+    "guides",
+    "Guides",
+    "Topics that you expect, one a line: a name, then if you like a colon and some words or a description.",
+    list,
+    None,
+    optional=True,
+)
 USE_CONTENT = Setting("use_content", "Use content", "Link posts that say similar things.", bool, True)
 USE_CONVERSATION = Setting("use_conversation", "Use conversation", "Link the posts of a thread.", bool, True)
 USE_PEOPLE = Setting(
@@ -50,6 +59,15 @@ USE_TIME = Setting(
     True,
 )
 
+
+def check_guides(count: int, k: int | None, use_content: bool) -> None:
+    """Refuse settings that cannot work with so many guides."""
+    if count and not use_content:
+        raise InputError("Guides are matched by what posts say, so content cannot be switched off.")
+    if k is not None and k < count:
+        raise InputError(f"k counts the guided topics too, so with {count} guides it cannot be {k}.")
+
+
 FUSION = Method(
     "fusion",
     "Fusion",
@@ -57,5 +75,16 @@ FUSION = Method(
     "Topicsite's own, after Nugroho et al. (2016), with Leiden communities (Traag et al. 2019)",
     "analysis.engine.methods.fusion.Fusion",
     ("text", "conversation", "people", "time"),
-    (OPTIONAL_K, ENCODER, DOWNLOAD, *COMMON, STRAYS, USE_CONTENT, USE_CONVERSATION, USE_PEOPLE, USE_TIME),
+    (
+        OPTIONAL_K,
+        GUIDES,
+        ENCODER,
+        DOWNLOAD,
+        *COMMON,
+        STRAYS,
+        USE_CONTENT,
+        USE_CONVERSATION,
+        USE_PEOPLE,
+        USE_TIME,
+    ),
 )

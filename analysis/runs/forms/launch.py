@@ -40,7 +40,7 @@ def _question(label: str, help_text: str) -> forms.ChoiceField:
 class LaunchForm(forms.Form):
     """Its page also holds `selection`, the choice of posts, and `encoding`, the choice of an encoder."""
 
-    asked_apart: ClassVar[tuple[str, ...]] = ("k", "encoder", "download")
+    asked_apart: ClassVar[tuple[str, ...]] = ("k", "guides", "encoder", "download")
     """Settings that get no field among the folded ones."""
 
     about_time = _question(

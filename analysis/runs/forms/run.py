@@ -40,7 +40,7 @@ def initial_from(run: Run) -> dict[str, Any]:
     """The form's values that would launch the same run again."""
     values = {
         name: typed(run.settings[each.setting.name])
-        for name, each in shared_settings(but=()).items()
+        for name, each in shared_settings(but=("guides",)).items()
         if run.method in each.methods and each.setting.name in run.settings.keys() - {"download"}
     }
     if "encoder" in run.settings and run.settings["encoder"] not in ENCODERS:
