@@ -1,14 +1,18 @@
-"""Which coded samples may correct a model's shares."""
+"""Which coded samples may correct the shares of a model's labels, or of topics that have their names."""
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import polars as pl
 
 from analysis.supervised.models import ModelLabels
 from annotation.datasets.caching import cached_by_files
+from annotation.datasets.categories import Categories
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet, Source
+from annotation.labelling.pool import texts_of
 from annotation.stats.shares import FEWEST_TEXTS, Sample
 from annotation.text.entities import hashtag_key
 
@@ -23,10 +27,10 @@ class Candidate:
     trained: int = 0
 
 
-def candidates(applied: ModelLabels) -> list[Candidate]:
+def candidates(given: Categories[Any]) -> list[Candidate]:
     """Those that can be used come first: samples of all posts, then draws by copies, then the largest."""
-    gold_sets = applied.dataset.gold_sets.filter(source=Source.CODERS)
-    found = [_judged(applied, gold) for gold in gold_sets]
+    gold_sets = given.source.dataset.gold_sets.filter(source=Source.CODERS)
+    found = [_misfit(given, gold) or _judged(given, gold) for gold in gold_sets]
 
     def preference(each: Candidate) -> tuple[bool, bool, bool, int]:
         design = each.gold.sample or {"filter": {}, "drawn": 0}
@@ -35,19 +39,28 @@ def candidates(applied: ModelLabels) -> list[Candidate]:
     return sorted(found, key=preference)
 
 
-def sampled(applied: ModelLabels, gold: GoldSet | None) -> Selection:
+def sampled(given: Categories[Any], gold: GoldSet | None) -> Selection:
     """The posts that the sample was drawn from."""
-    return Selection(applied.version, gold.sample["filter"] if gold and gold.sample else None)
+    return Selection(given.version, gold.sample["filter"] if gold and gold.sample else None)
 
 
-def population(applied: ModelLabels, gold: GoldSet | None) -> pl.DataFrame:
-    return sampled(applied, gold).among(applied.categories.frame)
+@lru_cache(maxsize=4)
+def with_texts(given: Categories[Any]) -> pl.DataFrame:
+    """Their frame, with `text`, a number that copies share, and whether the model was `trained` on it."""
+    if "text" in given.frame.columns:
+        return given.frame
+    posts = given.frame.join(texts_of(given.version), on="key", maintain_order="left")
+    return posts.with_columns(text=pl.col("text").rank("dense") - 1, trained=False)
 
 
-def coded_sample(applied: ModelLabels, gold: GoldSet, places: dict[str, int]) -> Sample:
+def population(given: Categories[Any], gold: GoldSet | None) -> pl.DataFrame:
+    return sampled(given, gold).among(with_texts(given))
+
+
+def coded_sample(given: Categories[Any], gold: GoldSet, places: dict[str, int]) -> Sample:
     """`places` numbers the coders' labels."""
-    copies = population(applied, gold)["text"].value_counts(name="copies")
-    coded = _coded_texts(applied, gold).join(copies, on="text", maintain_order="left")
+    copies = population(given, gold)["text"].value_counts(name="copies")
+    coded = _coded_texts(given, gold).join(copies, on="text", maintain_order="left")
     columns = coded.select(
         "text",
         pl.col("label").replace_strict(places),
@@ -58,10 +71,10 @@ def coded_sample(applied: ModelLabels, gold: GoldSet, places: dict[str, int]) ->
     return Sample(*(column.to_numpy() for column in columns))
 
 
-def _coded_texts(applied: ModelLabels, gold: GoldSet) -> pl.DataFrame:
+def _coded_texts(given: Categories[Any], gold: GoldSet) -> pl.DataFrame:
     """`text`, `trained`, `label`, `probability` and `stratum` of each text that was coded."""
-    coded = gold.frame.join(applied.frame, on="key").unique("text").sort("text")
-    if not applied.is_by_classifier:
+    coded = gold.frame.join(with_texts(given)["key", "text", "trained"], on="key").unique("text").sort("text")
+    if not _is_by_classifier(given):
         coded = _with_trained_as_certain(coded)
     return coded["text", "trained", "label", "probability", "stratum"]
 
@@ -88,23 +101,37 @@ def matched(coded: list[str], predicted: list[str]) -> dict[str, str]:
     return pairs
 
 
-@cached_by_files(256)
-def _judged(applied: ModelLabels, gold: GoldSet) -> Candidate:
-    if gold.version_id != applied.version_id:
+def names_for(gold: GoldSet, labels: list[str]) -> dict[str, str]:
+    """The model's name for each of the coders' labels, or their own where it has none."""
+    return {name: name for name in gold.labels} | matched(gold.labels, labels)
+
+
+def _is_by_classifier(given: Categories[Any]) -> bool:
+    return isinstance(given.source, ModelLabels) and given.source.is_by_classifier
+
+
+def _misfit(given: Categories[Any], gold: GoldSet) -> Candidate | None:
+    """Not cached, since a topic can be renamed."""
+    if gold.version_id != given.source.version_id:
         return Candidate(gold, "It was drawn from another version of the dataset.")
     if gold.sample is None:
         return Candidate(gold, gold.why_no_sample)
-    shared = matched(gold.labels, applied.labels).values()
-    if sum(posts if label in shared else -posts for label, posts in applied.classes) <= 0:
+    shared = set(matched(gold.labels, [each.name for each in given]).values())
+    if sum(each.size if each.name in shared else -each.size for each in given) <= 0:
         return Candidate(gold, "It has other labels than those that the model gave to most posts.")
-    coded = _coded_texts(applied, gold)
+    return None
+
+
+@cached_by_files(256)
+def _judged(given: Categories[Any], gold: GoldSet) -> Candidate:
+    coded = _coded_texts(given, gold)
     if coded.is_empty():
         return Candidate(gold, "The model was given none of its posts.")
-    if not applied.is_by_classifier:
+    if not _is_by_classifier(given):
         if coded["trained"].any() and (~coded["trained"]).sum() < FEWEST_TEXTS:
             return Candidate(gold, "Its posts served to improve the prompt, so it would hide the errors.")
         return Candidate(gold, trained=int(coded["trained"].sum()))
-    trained_texts = population(applied, gold).filter("trained")["text"].n_unique()
+    trained_texts = population(given, gold).filter("trained")["text"].n_unique()
     if coded["trained"].all() or _beyond_chance(coded, trained_texts):
         return Candidate(gold, "The classifier was trained on its posts, so it would hide the errors.")
     return Candidate(gold, trained=int(coded["trained"].sum()))

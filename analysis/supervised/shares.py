@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.supervised.models import ModelLabels
-from analysis.supervised.samples import coded_sample, matched, population, sampled
+from analysis.supervised.samples import coded_sample, names_for, population, sampled
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import binned, width_for, widths_for
@@ -56,7 +56,7 @@ class ShareReport:
 
     @property
     def selection(self) -> Selection:
-        return sampled(self.applied, self.gold)
+        return sampled(self.applied.categories, self.gold)
 
 
 @cached_by_files(4)
@@ -65,7 +65,7 @@ def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: s
 
     They come oldest first, unless `sure` asks for the "least" or the "most" sure.
     """
-    posts = population(applied, gold)
+    posts = population(applied.categories, gold)
     if unit == TEXTS:
         posts = posts.filter(pl.col("text").is_first_distinct())
     if sure in ("least", "most"):
@@ -79,12 +79,12 @@ def share_report(
 ) -> ShareReport:
     """`gold` is one of `samples.candidates` with no objection. A `width` that does not suit is replaced."""
     posts = counted_posts(applied, gold, unit)
-    names = matched(gold.labels, applied.labels) if gold else {}
-    names |= {name: name for name in (gold.labels if gold else []) if name not in names}
+    names = names_for(gold, applied.labels) if gold else {}
     labels = list(dict.fromkeys([*applied.labels, *names.values()]))
     sample = None
     if gold:
-        sample = coded_sample(applied, gold, {name: labels.index(label) for name, label in names.items()})
+        places = {name: labels.index(label) for name, label in names.items()}
+        sample = coded_sample(applied.categories, gold, places)
 
     dated = posts.drop_nulls("created_at")
     widths, bins = widths_for(dated["created_at"], MOST_BINS), []

@@ -13,7 +13,9 @@ _AT_START = rf"'*(?:[\t\r]|[ \n]*{_SIGN})"
 _BREAK = r"[;\t\r\n]"
 _AFTER_BREAK = rf"""'*[ "]*{_SIGN}"""
 _GUARD_AT_START = re.compile(f"'{_AT_START}")
-_GUARD_INSIDE = re.compile(f"'(?<={_BREAK}')(?={_AFTER_BREAK})")
+GUARD = f"^'(?={_AT_START})|'(?<={_BREAK}')(?={_AFTER_BREAK})"
+"""Each apostrophe that was added. R reads this pattern as Python does."""
+_GUARD = re.compile(GUARD)
 _BARE_INSIDE = re.compile(f"{_BREAK} *[=@]")
 
 
@@ -23,7 +25,7 @@ def guarded(cells: pl.Series) -> pl.Series:
 
 
 def unguarded(cell: str) -> str:
-    return _GUARD_INSIDE.sub("", cell[1:] if _GUARD_AT_START.match(cell) else cell)
+    return _GUARD.sub("", cell)
 
 
 def is_guarded_file(cells: Iterable[str]) -> bool:

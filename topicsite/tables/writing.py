@@ -2,7 +2,6 @@
 
 import io
 import secrets
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -40,17 +39,22 @@ FORMATS = {
 def write(frames: Frames, stream: IO[bytes], format: str, *, bom: bool = True) -> None:
     """Write one frame, or batches of one schema. Excel needs the `bom` to read a CSV file as UTF-8."""
     batches = [frames] if isinstance(frames, pl.DataFrame) else frames
-    if format == "csv":
-        _write_csv(map(_flat, batches), stream, bom)
-    elif format == "xlsx":
+    if format == "xlsx":
         write_xlsx(map(_flat, batches), stream)
-    elif format == "jsonl":
-        for batch in batches:
-            stream.write(_with_iso_times(batch).write_ndjson().encode())
-    elif format == "parquet":
-        _write_parquet(batches, stream)
     else:
-        raise InputError(f"“{format}” is not a format. Choose from {', '.join(FORMATS)}.")
+        for piece in pieces(batches, format, bom=bom):
+            stream.write(piece)
+
+
+def pieces(batches: Iterable[pl.DataFrame], format: str, *, bom: bool = True) -> Iterator[bytes]:
+    """The file's bytes as they are made, in any format but xlsx."""
+    if format == "csv":
+        return _csv_pieces(map(_flat, batches), bom)
+    if format == "jsonl":
+        return (_with_iso_times(batch).write_ndjson().encode() for batch in batches)
+    if format == "parquet":
+        return _parquet_pieces(batches)
+    raise InputError(f"“{format}” is not a format. Choose from {', '.join(FORMATS)}.")
 
 
 def write_file(frames: Frames, path: Path | str) -> None:
@@ -97,17 +101,17 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([cells(column) for column in _with_iso_times(frame)])
 
 
-def _write_csv(batches: Iterator[pl.DataFrame], stream: IO[bytes], bom: bool) -> None:
+def _csv_pieces(batches: Iterator[pl.DataFrame], bom: bool) -> Iterator[bytes]:
     for number, batch in enumerate(batches):
         names = guarded(pl.Series(batch.columns, dtype=pl.String))
         columns = (guarded(column) if column.dtype == pl.String else column for column in batch)
         safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
         buffer = io.BytesIO()
         safe.write_csv(buffer, include_header=number == 0, include_bom=bom and number == 0)
-        stream.write(buffer.getvalue())
+        yield buffer.getvalue()
 
 
-def _write_parquet(batches: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
+def _parquet_pieces(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         parts = []
         for number, batch in enumerate(batches):
@@ -116,4 +120,4 @@ def _write_parquet(batches: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
         whole = Path(folder, "whole.parquet")
         pl.scan_ipc(parts, glob=False).sink_parquet(whole)
         with whole.open("rb") as written:
-            shutil.copyfileobj(written, stream)
+            yield from iter(lambda: written.read(1 << 20), b"")

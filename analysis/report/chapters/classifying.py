@@ -28,7 +28,7 @@ def method(trained: Classifier) -> dict[str, Any]:
 
 
 def shares(applied: ModelLabels) -> dict[str, Any]:
-    sample = next((each for each in candidates(applied) if not each.objection), None)
+    sample = next((each for each in candidates(applied.categories) if not each.objection), None)
     report = share_report(applied, sample.gold if sample else None)
     return {
         "applied": applied,

@@ -34,7 +34,7 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
         "is_current": applied.version == dataset.current,
     }
     if applied.job.is_done:
-        offered = candidates(applied)
+        offered = candidates(applied.categories)
         usable = {str(each.gold.number): each for each in offered if not each.objection}
         sample = usable.get(request.GET.get("sample", ""), next(iter(usable.values()), None))
         width = request.GET.get("width", "")

@@ -159,14 +159,14 @@ def test_a_sample_that_is_not_random_is_not_used(analyst, applied, dataset):
 def test_a_sample_of_another_version_is_not_used(analyst, classifier, project, dataset):
     coded_sample(analyst, dataset, size=40)
     applied = apply(analyst, classifier, import_rows(project, sample_rows(2, seed=5), dataset))
-    assert "another version" in candidates(applied)[0].objection
+    assert "another version" in candidates(applied.categories)[0].objection
 
 
 def test_the_sample_that_trained_it_is_not_used_nor_a_larger_one_with_the_same_seed(analyst, dataset):
     training = coded_sample(analyst, dataset, size=60, seed=1)
     applied = apply(analyst, train(analyst, dataset, training.number, split="random"), dataset)
     same_draw, fresh = (coded_sample(analyst, dataset, size=100, seed=seed) for seed in (1, 2))
-    found = {each.gold: each for each in candidates(applied)}
+    found = {each.gold: each for each in candidates(applied.categories)}
     assert "trained on it" in found[training].objection
     assert "trained on it" in found[same_draw].objection
     assert not found[fresh].objection
@@ -179,7 +179,7 @@ def test_the_sample_that_trained_it_is_not_used_nor_a_larger_one_with_the_same_s
 def test_a_sample_with_other_labels_is_not_used_for_one_shared_name(analyst, applied, dataset):
     gold = coded_sample(analyst, dataset, size=40)
     GoldSet.objects.filter(pk=gold.pk).update(classes=[["happy", 20], ["Food", 20]])
-    assert "other labels" in candidates(applied)[0].objection
+    assert "other labels" in candidates(applied.categories)[0].objection
 
 
 def test_labels_match_by_name_whatever_their_case_or_hash():

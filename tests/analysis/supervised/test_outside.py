@@ -51,7 +51,7 @@ def test_a_language_models_file_is_scored_corrected_and_reported_but_is_no_coder
     assert found.by_label().rows[-1][-1].value == pytest.approx(macro)
 
     gold = coded_sample(owner, dataset, size=150)
-    assert [each.objection for each in candidates(applied)] == [""]
+    assert [each.objection for each in candidates(applied.categories)] == [""]
     report = share_report(applied, gold)
     place, whole = report.labels.index("weather"), report.overall
     assert whole.size == len(posts)
