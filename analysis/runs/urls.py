@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.runs.views import organising, reuse, runs, topics
+from analysis.runs.views import organising, reading, reuse, runs, timeline, topics
 
 RUN = "runs/<int:run_id>/"
 
@@ -13,5 +13,7 @@ urlpatterns = [
     path(RUN + "assign/", reuse.assign, name="run_assign"),
     path(RUN + "posts/", topics.posts, name="run_posts"),
     path(RUN + "organise/", organising.organise, name="run_organise"),
-    path(RUN + "topics/<int:number>/", topics.topic_page, name="topic"),
+    path(RUN + "topics/<int:number>/", reading.topic_page, name="topic"),
+    path(RUN + "themes/<int:number>/", reading.theme_page, name="theme"),
+    path(RUN + "timeline/", timeline.timeline_page, name="run_timeline"),
 ]

@@ -5,7 +5,7 @@ from itertools import product
 
 import polars as pl
 
-from analysis.dashboards.timeline import Timeline
+from analysis.runs.timeline import Timeline
 from analysis.runs.topics import Topics, merge
 from annotation.datasets.selection import Selection
 from tests.analysis.runs.launched import finished_run, posts_behind

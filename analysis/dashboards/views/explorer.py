@@ -10,14 +10,10 @@ from topicsite.projects.access import Request
 
 @dataset_view()
 def explore(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
-    from analysis.dashboards.timeline import Timeline
     from analysis.dashboards.topic_map import topic_map
 
     topics = Topics(get_finished_run(dataset, run_id))
     context = {"run": topics.run, "topics": topics}
     if topics.shown:
-        timeline = Timeline(topics, request.GET.get("width", ""))
-        only = next((each for each in topics if str(each.number) == request.GET.get("topic")), None)
-        context |= {"map": topic_map(topics), "timeline": timeline, "only": only}
-        context |= {"over_time": [timeline.shares(only), timeline.volume()] if timeline.dated else []}
+        context["map"] = topic_map(topics)
     return render_exhibits(request, "dashboards/explore.html", context)

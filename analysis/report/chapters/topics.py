@@ -1,7 +1,6 @@
 from typing import Any
 
 from analysis.dashboards import pages
-from analysis.dashboards.timeline import Timeline
 from analysis.dashboards.topic_map import topic_map
 from analysis.engine.evaluation.bootstrap import DRAWS
 from analysis.engine.registry import METHODS
@@ -15,6 +14,7 @@ from analysis.runs.experiments import Plan
 from analysis.runs.forms.fields import typed
 from analysis.runs.models import Experiment, Run
 from analysis.runs.scoring import scores_of
+from analysis.runs.timeline import Timeline
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import Topics
 from annotation.gold.models import GoldSet
@@ -63,7 +63,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     figures = []
     if shown:
         timeline = Timeline(topics)
-        figures = [_map(topics), *((timeline.shares(), timeline.volume()) if timeline.dated else ())]
+        figures = [_map(topics), *((timeline.shares(), timeline.volume()) if timeline.widths else ())]
     return {
         "run": fitted,
         "topics": [

@@ -11,9 +11,9 @@ from analysis.runs.forms.run import RunForm, initial_from
 from analysis.runs.launching import launch_run, rerun_masked
 from analysis.runs.models import OFFERED, Origin, Run
 from analysis.runs.scoring import chosen_gold, scores_of
-from analysis.runs.themes import Themes
 from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_run
+from analysis.runs.views.reading import listing
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.gold.models import GoldSet
@@ -67,7 +67,7 @@ def detail(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     if run.job.is_done:
         gold_sets, topics = list(dataset.gold_sets.all()), Topics(run)
         gold = chosen_gold(request, gold_sets, run)
-        context |= {"topics": topics, "themes": Themes(topics), "gold": gold, "gold_sets": gold_sets}
+        context |= {"topics": topics, "gold": gold, "gold_sets": gold_sets} | listing(request, topics)
         charts = exhibits.evidence_chart(run), exhibits.confidence_chart(run), exhibits.loss_curve(run)
         context["about_the_fit"] = [chart for chart in charts if chart]
         context |= _scored(run, topics, gold) if gold else {}

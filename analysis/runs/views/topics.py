@@ -1,13 +1,10 @@
 import polars as pl
-from django.http import Http404, HttpResponseBase
-from django.shortcuts import redirect
+from django.http import HttpResponseBase
 
 from analysis.engine.result import UNASSIGNED
-from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.results import CONFIDENCE_TENTH
 from analysis.runs.scoring import chosen_gold
 from analysis.runs.themes import Themes
-from analysis.runs.topic_posts import summary_of, top_lists
 from analysis.runs.topics import Topics
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
@@ -39,27 +36,3 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
         chosen = chosen.join(labels.columns(labels.posts(label)), on="key", maintain_order="left")
         title += f", labelled “{label}”" if label else ""
     return browse(request, run.version, title, chosen, back_url=run.get_absolute_url())
-
-
-@dataset_view()
-def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponseBase:
-    run = get_finished_run(dataset, run_id)
-    topics = Topics(run)
-    if not (topic := topics.get(number)):
-        raise Http404
-    if topic.number != number:
-        return redirect(topic)
-    chosen = topics.posts(topic).sort("confidence", descending=True, maintain_order=True)
-    chosen = Themes(topics).columns(chosen, "format" in request.GET)
-    context = {}
-    if "format" not in request.GET or "exhibit" in request.GET:
-        form = SummaryForm(request.GET.dict())
-        context = {
-            "summary_form": form,
-            "summary": summary_of(topic, **form.settings),
-            "top_lists": top_lists(topic),
-        }
-        chosen = chosen.select("key", "confidence")
-    return browse(
-        request, run.version, f"Topic {topic}", chosen, "runs/topic.html", run=run, topic=topic, **context
-    )

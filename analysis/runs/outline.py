@@ -1,0 +1,159 @@
+"""A run's themes and topics in the order in which they are read, each with its trend and best post."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from django.urls import reverse
+
+from analysis.runs.themes import Theme, Themes
+from analysis.runs.topics import MergedTopic, Topics
+from analysis.runs.trends import Trend, Trends
+from annotation.datasets.browsing import posts_by_key
+from annotation.datasets.caching import cached_by_files
+from annotation.datasets.categories import Categories
+from annotation.datasets.keys import rows_of
+from annotation.datasets.models import Post, Version
+
+MOST_ROWS = 200
+CANDIDATES = 50
+LETTERS_READ = 400
+
+
+@dataclass
+class Entry:
+    """A topic, or a theme with the `rows` of its topics and how many `more` it has."""
+
+    category: Any
+    url: str
+    trend: Trend | None
+    bar: int
+    """Its size, where the largest of its kind has 100."""
+    post: Post | None = None
+    rows: list["Entry"] = field(default_factory=list)
+    more: int = 0
+
+
+class Outline:
+    """Largest first. It has no `themes` where the run has one level, or every theme only one topic."""
+
+    def __init__(self, topics: Topics) -> None:
+        self.of_topics, self.of_themes = topics, Themes(topics)
+        themes = _largest_first(self.of_themes.shown)
+        self.themes: list[Theme] = themes if len(themes) < len(topics.shown) else []
+        self.theme_of = {topic.number: theme for theme in self.themes for topic in theme.topics}
+        self.loose = [topic for topic in _largest_first(topics.shown) if topic.number not in self.theme_of]
+        self.topics: list[MergedTopic] = [
+            *(topic for theme in self.themes for topic in _largest_first(theme.topics)),
+            *self.loose,
+        ]
+
+    @cached_property
+    def trends(self) -> Trends:
+        return Trends(self.of_topics)
+
+    def found(self, text: str) -> list[MergedTopic]:
+        """The topics that have each word of the text in their name, their theme's or their terms."""
+        wanted = text.casefold().split()
+
+        def is_found(topic: MergedTopic) -> bool:
+            known = " ".join([str(topic), str(self.theme_of.get(topic.number, "")), *topic.words]).casefold()
+            return all(word in known for word in wanted)
+
+        return _largest_first(list(filter(is_found, self.topics)))
+
+    def rows(self, topics: Sequence[MergedTopic]) -> list[Entry]:
+        largest = max((topic.size for topic in self.topics), default=0) or 1
+        rows = [
+            Entry(topic, topic.get_absolute_url(), self.trends.of(topic), round(100 * topic.size / largest))
+            for topic in topics
+        ]
+        _add_best_posts(self.of_topics, rows, [topic.terms for topic in topics])
+        return rows
+
+    def sections(self, themes: Sequence[Theme]) -> list[Entry]:
+        """Where that would be too many rows, each theme has only its largest topics."""
+        is_long = sum(len(theme.topics) for theme in themes) > MOST_ROWS
+        most = MOST_ROWS // len(themes) if is_long else MOST_ROWS
+        listed = [_largest_first(theme.topics)[:most] for theme in themes]
+        rows = iter(self.rows([topic for topics in listed for topic in topics]))
+        trends, largest = Trends(self.of_themes), self.themes[0].size or 1
+        run = self.of_topics.run
+        sections = [
+            Entry(
+                theme,
+                reverse("theme", args=[run.dataset_id, run.pk, theme.number]),
+                trends.of(theme),
+                round(100 * theme.size / largest),
+                rows=[next(rows) for _ in topics],
+                more=len(theme.topics) - len(topics),
+            )
+            for theme, topics in zip(themes, listed, strict=True)
+        ]
+        quoted = [row.post.pk for section in sections for row in section.rows if row.post]
+        _add_best_posts(self.of_themes, sections, [theme_terms(theme) for theme in themes], quoted)
+        return sections
+
+
+def theme_terms(theme: Theme) -> list[tuple[str, float]]:
+    weights: dict[str, float] = Counter()
+    for topic in theme.topics:
+        for word, weight in topic.terms:
+            weights[word] += weight * topic.size / max(theme.size, 1)
+    return sorted(weights.items(), key=lambda pair: -pair[1])[:20]
+
+
+def _largest_first(categories: Sequence[Any]) -> list[Any]:
+    return sorted(categories, key=lambda each: -each.size)
+
+
+def _add_best_posts(
+    categories: Categories[Any],
+    entries: list[Entry],
+    terms: list[list[tuple[str, float]]],
+    quoted: Sequence[int] = (),
+) -> None:
+    """Of each one's surest posts, that which says most of its terms for its length.
+
+    A summary would read thousands of posts for each, which a page of many topics cannot wait for.
+    """
+    weights = pl.DataFrame(
+        [
+            (entry.category.number, word.lower().lstrip("#@"), weight**0.5)
+            for entry, own in zip(entries, terms, strict=True)
+            for word, weight in own
+        ],
+        {"number": pl.Int64, "word": pl.String, "weight": pl.Float64},
+        orient="row",
+    )
+    posts = _candidates(categories, categories.version)
+    posts = posts.filter(pl.col("number").is_in([entry.category.number for entry in entries]))
+    said = posts.select("key", "number", word="words").explode("word").join(weights, on=["number", "word"])
+    worth = pl.col("weight").fill_null(0) * pl.col("plainness") / pl.col("words").list.len().clip(8) ** 0.25
+    best = (
+        posts.join(said.group_by("key").agg(pl.sum("weight").round(6)), on="key", how="left")
+        .sort(~pl.col("key").is_in(quoted), worth, "confidence", "key", descending=True)
+        .unique("number", keep="first")
+    )
+    found = dict(zip(best["number"], posts_by_key(categories.version, best["key"]), strict=True))
+    for entry in entries:
+        entry.post = found.get(entry.category.number)
+
+
+@cached_by_files(8)
+def _candidates(categories: Categories[Any], version: Version) -> pl.DataFrame:
+    posts = categories.posts(None).select("key", "confidence", number=pl.col(categories.noun).cast(pl.Int64))
+    # Ties, as among copies, are broken by a scrambled key, so that they are not all of one day.
+    surest = pl.col("confidence") + pl.col("key") * 2654435761 % 1009 * 1e-9
+    posts = posts.filter(surest.rank("ordinal", descending=True).over("number") <= CANDIDATES)
+    texts = version.frame["text"].gather(rows_of(version, posts["key"])).str.slice(0, LETTERS_READ)
+    words = (
+        texts.str.to_lowercase().str.replace_all(r"https?://\S+", "").str.extract_all(r"\w+").list.unique()
+    )
+    # A retweet or a reply reads less well on its own.
+    return posts.with_columns(
+        words=words, plainness=1 - 0.3 * texts.str.contains("^(RT )?@").cast(pl.Float64)
+    )

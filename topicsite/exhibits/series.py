@@ -1,0 +1,168 @@
+"""Values over time, drawn as lines on one pair of axes or as small multiples."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import plotly.graph_objects as go
+import polars as pl
+
+from topicsite.exhibits.chart import URL, axis, figure, plain
+
+# What tells apart the lines that have one colour.
+DASHES = ("solid", "dash", "dot", "dashdot")
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "star")
+MOST_MARKED_BINS = 80
+# In pixels.
+PANEL_WIDTH, PLOT_HEIGHT, LINE_HEIGHT, UNDER_PLOT = 205, 78, 16, 44
+NAME_LETTERS = 30
+
+
+@dataclass
+class Series:
+    """`bins` has each bin's `start`, `end` and `value`, in order. The line breaks where a bin is missing.
+
+    It may also have `low` and `high` (a band), `partial` (a hollow point), `hover` (markup) and `url`.
+    """
+
+    name: str
+    colour: str
+    bins: pl.DataFrame
+
+
+def lines_figure(series: Sequence[Series], y_title: str, is_share: bool = True) -> go.Figure:
+    legend_height = sum(LINE_HEIGHT * len(_lines(each.name)) + 8 for each in series)
+    return figure(
+        *_traces(series),
+        xaxis={"type": "date", "showgrid": False, "showline": True, "ticks": "outside"},
+        yaxis=axis(y_title, **_values(is_share)),
+        showlegend=True,
+        height=max(420, legend_height + 70),
+    )
+
+
+def panels_figure(
+    panels: Sequence[tuple[str, Sequence[Series]]],
+    y_title: str,
+    is_share: bool = True,
+    same_scale: bool = False,
+    columns: int = 4,
+) -> go.Figure:
+    """A small plot under each title. Its Chart needs `PANEL_WIDTH` for each column."""
+    columns = min(columns, len(panels))
+    rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
+    title_heights = [LINE_HEIGHT * max(len(_lines(title)) for title, _ in row) + 6 for row in rows]
+    height = sum(title_heights) + len(rows) * (PLOT_HEIGHT + UNDER_PLOT) - UNDER_PLOT
+    every = pl.concat([each.bins for _, series in panels for each in series], how="diagonal_relaxed")
+    times = [every["start"].min(), every["end"].max()]
+    highest = every.select(pl.max_horizontal(pl.col("^(value|high)$")).max()).item() or 1
+    small = {"tickfont": {"size": 10}, "automargin": False, "fixedrange": True}
+    scale = _values(is_share) | ({"range": [0, 1.08 * highest]} if same_scale else {})
+    has_legend = any(len(series) > 1 for _, series in panels)
+    traces, titles, axes, named = [], [], {}, set()
+    for place, (title, series) in enumerate(panels):
+        row, column = divmod(place, columns)
+        top = height - sum(title_heights[: row + 1]) - row * (PLOT_HEIGHT + UNDER_PLOT)
+        own = str(place + 1) if place else ""
+        left = column / (columns - 0.2)
+        axes[f"xaxis{own}"] = small | {
+            "type": "date", "range": times, "anchor": f"y{own}", "nticks": 4, "tickangle": 0,
+            "domain": [left, min(left + 0.8 / (columns - 0.2), 1)], "showgrid": False, "ticks": "outside",
+            "ticklen": 3, "ticklabelstandoff": 0,
+        }  # fmt: skip
+        domain = [(top - PLOT_HEIGHT) / height, top / height]
+        axes[f"yaxis{own}"] = small | scale | {"anchor": f"x{own}", "domain": domain, "nticks": 4}
+        titles.append(_note("<br>".join(_lines(title)), left, top / height, xshift=-30, yshift=3))
+        for trace in _traces(series, is_small=True):
+            trace |= {"xaxis": f"x{own}", "yaxis": f"y{own}"}
+            if trace.get("name"):
+                trace["showlegend"] = trace["name"] not in named
+                named.add(trace["name"])
+            traces.append(trace)
+    scales = "on one scale" if same_scale else "each on its own scale"
+    titles.append(_note(plain(f"{y_title}, {scales}", 200), 0, 0, xshift=-30, yshift=-58, opacity=0.75))
+    margin = {"l": 40, "r": 14, "t": 44 if has_legend else 8, "b": 62}
+    return figure(
+        *traces,
+        **axes,
+        annotations=titles,
+        showlegend=has_legend,
+        legend={"orientation": "h", "x": 0, "y": 1 + 10 / height, "yanchor": "bottom"},
+        margin=margin,
+        height=height + margin["t"] + margin["b"],
+    )
+
+
+def _values(is_share: bool) -> dict[str, Any]:
+    return {"rangemode": "tozero", "tickformat": ".1~%" if is_share else ",~r"}
+
+
+def _lines(name: str) -> list[str]:
+    return [plain(line) for line in textwrap.wrap(name, NAME_LETTERS)] or [""]
+
+
+def _note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
+    place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+    return {"text": text, "x": x, "y": y, "align": "left", "showarrow": False, **place, **more}
+
+
+def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, Any]]:
+    traces, uses = [], Counter[str]()
+    for each in series:
+        points, repeat = _points(each.bins), uses[each.colour]
+        uses[each.colour] += 1
+        is_broken = len(points) > len(each.bins) or len(points) == 1
+        size = 3 if is_small or len(each.bins) > MOST_MARKED_BINS else 6
+        symbol = SYMBOLS[repeat % len(SYMBOLS)]
+        partial = points["partial"] if "partial" in points.columns else [False] * len(points)
+        is_marked = is_broken or size > 3
+        line = {
+            "type": "scatter",
+            "name": "<br>".join(_lines(each.name)),
+            "legendgroup": plain(each.name, 200),
+            "x": points["middle"].to_list(),
+            "y": points["value"].to_list(),
+            "mode": "lines+markers",
+            "line": {"color": each.colour, "width": 1.5 if is_small else 2, "dash": DASHES[repeat % 4]},
+            "marker": {
+                "symbol": [symbol + "-open" if cut else symbol for cut in partial],
+                "size": [size + 2 if cut else size * is_marked for cut in partial],
+                "opacity": 1,
+                "line": {"width": [int(bool(cut)) for cut in partial], "color": each.colour},
+            },
+        }
+        if URL in points.columns:
+            line["customdata"] = points[URL].to_list()
+        if "hover" in points.columns:
+            line |= {"hovertext": points["hover"].to_list(), "hoverinfo": "text"}
+        if "low" in points.columns:
+            traces.append(_band(points, each) | {"legendgroup": line["legendgroup"]})
+        elif is_small and len(series) == 1 and not is_broken:
+            line |= {"fill": "tozeroy", "fillcolor": _pale(each.colour)}
+        traces.append(line)
+    return traces
+
+
+def _points(bins: pl.DataFrame) -> pl.DataFrame:
+    """Each bin at its `middle`, and an empty row in each gap."""
+    start, end = pl.col("start"), pl.col("end")
+    gaps = bins.filter(end != start.shift(-1)).select(middle=end)
+    points = pl.concat([bins.with_columns(middle=start + (end - start) / 2), gaps], how="diagonal")
+    return points.sort("middle").with_columns(pl.col("middle").dt.strftime("%Y-%m-%d %H:%M:%S"))
+
+
+def _band(points: pl.DataFrame, series: Series) -> dict[str, Any]:
+    x: list[Any] = []
+    y: list[Any] = []
+    stretches = points.with_columns(stretch=pl.col("low").is_null().cum_sum()).drop_nulls("low")
+    for part in stretches.partition_by("stretch"):
+        x += [*part["middle"], *part["middle"].reverse(), None]
+        y += [*part["low"], *part["high"].reverse(), None]
+    shade = {"fill": "toself", "fillcolor": _pale(series.colour), "mode": "lines", "line": {"width": 0}}
+    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", "showlegend": False, **shade}
+
+
+def _pale(colour: str) -> str:
+    return "rgba({}, {}, {}, 0.18)".format(*bytes.fromhex(colour[1:]))
