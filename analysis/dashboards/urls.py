@@ -1,11 +1,16 @@
 from django.urls import path
 
-from analysis.dashboards.views import boards, experiments, explorer, interactions, two_golds
+from analysis.dashboards.views import boards, experiments, interactions, post_map, two_golds
 
+MAP = "runs/<int:run_id>/explore/"
 EXPERIMENT = "experiments/<int:experiment_id>/"
 
 urlpatterns = [
-    path("runs/<int:run_id>/explore/", explorer.explore, name="run_explore"),
+    path(MAP, post_map.page, name="run_explore"),
+    path(MAP + "points/", post_map.points, name="map_points"),
+    path(MAP + "post/", post_map.one_post, name="map_post"),
+    path(MAP + "selected/", post_map.selected, name="map_selected"),
+    path(MAP + "posts/", post_map.posts, name="map_posts"),
     path("experiments/", experiments.experiment_list, name="experiments"),
     path("experiments/new/", experiments.new, name="experiment_new"),
     path("experiments/interactions/", interactions.interactions, name="interactions"),

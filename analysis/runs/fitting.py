@@ -24,7 +24,7 @@ from analysis.runs.corpora import corpus_of, groups_of
 from analysis.runs.memory import require_memory
 from analysis.runs.models import Origin, Run, Topic
 from analysis.runs.results import CONFIDENCE_TENTH, fitted, load_result, save_result
-from analysis.runs.vectors import FEW, space_of
+from analysis.runs.vectors import needs_job, space_of
 from topicsite import files
 from topicsite.errors import InputError
 from topicsite.jobs.work import Work
@@ -67,7 +67,7 @@ def perform(work: Work) -> None:
     with files.deleted_on_failure(run.file), work.finishing():
         run.save(update_fields=RESULT_FIELDS)
         Topic.objects.bulk_create(_topics(run, result))
-        if run.post_count > FEW and not run.experiment_id:  # The rest wait until a page asks.
+        if needs_job(run) and not run.experiment_id:  # An experiment's wait until a page asks.
             space_of(run)
 
 

@@ -7,7 +7,7 @@ from analysis.engine.encoders.embedding import embed_subjects
 from analysis.engine.reduction import reduce
 from analysis.runs.corpora import StoredArrays
 from analysis.runs.models import Run, Space
-from analysis.runs.vectors import texts_of
+from analysis.runs.vectors import excluded_words, laid_out, texts_of
 from topicsite import deleting, files
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
@@ -18,7 +18,11 @@ def perform(work: Work) -> None:
     keys, texts = texts_of(space.run or space.version)
     reading = _reading(space.run, texts, work.threads, part(work.progress, 0, 0.2)) if space.run else {}
     reduction = reduce(texts, **reading, progress=part(work.progress, 0.2, 0.5))
-    space.file = files.save_arrays(space.folder, {"key": keys, **vars(reduction)})
+    arrays = {"key": keys, **vars(reduction)}
+    if space.run:
+        progress = part(work.progress, 0.5, 1)
+        arrays["points"] = laid_out(space.run, reduction.codes, threads=work.threads, progress=progress)
+    space.file = files.save_arrays(space.folder, arrays)
     with files.deleted_on_failure(space.file), work.finishing():
         space.save(update_fields=["file"])
         if not space.run:
@@ -28,7 +32,7 @@ def perform(work: Work) -> None:
 
 def _reading(run: Run, texts: list[str], threads: int, progress: Progress) -> dict[str, Any]:
     """The posts as the run's encoder read them, which the dataset has kept, if that encoder is still here."""
-    exclude = run.details.get("term_settings", {}).get("exclude", ())
+    exclude = excluded_words(run)
     encoder = run.details.get("encoder") or catalogue.STATIC
     is_here = catalogue.is_on_disk(encoder) and catalogue.revision(encoder) == run.details.get(
         "encoder_revision"

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.runs.views import organising, reading, reuse, runs, timeline, topics
+from analysis.runs.views import organising, reading, reuse, runs, similar, timeline, topics
 
 RUN = "runs/<int:run_id>/"
 
@@ -16,4 +16,6 @@ urlpatterns = [
     path(RUN + "topics/<int:number>/", reading.topic_page, name="topic"),
     path(RUN + "themes/<int:number>/", reading.theme_page, name="theme"),
     path(RUN + "timeline/", timeline.timeline_page, name="run_timeline"),
+    path(RUN + "similar/", similar.in_run, name="run_similar"),
+    path("posts/similar/", similar.in_dataset, name="similar"),
 ]

@@ -1,18 +1,19 @@
-"""A short vector for each post of a run, or of a version: what a request needs to find similar posts."""
+"""A short vector for each post of a run, or of a version: what finds similar posts and draws the map."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 from django.db import IntegrityError, transaction
 from numpy.typing import NDArray
 
+from analysis.engine.encoders.catalogue import STATIC
 from analysis.runs.models import Origin, Run, Space
 from analysis.runs.results import fitted
 from annotation.datasets.caching import cached_by_files
-from annotation.datasets.keys import ABSENT, Lookup, rows_of
+from annotation.datasets.keys import ABSENT, Lookup, is_among, rows_of
 from annotation.datasets.models import Version
 from annotation.text.words import without_hashtags
 from topicsite import files
@@ -24,6 +25,7 @@ FEW = 3000
 _CHUNK = 8192
 
 Floats = NDArray[np.float32]
+Source = TypeVar("Source", bound=Run | Version)
 
 
 class Vectors:
@@ -33,12 +35,12 @@ class Vectors:
         from analysis.engine.reduction import Reduction
 
         self.keys, self._reduction = pl.Series("key", key), Reduction(**reduction)
-        self._codes, self._rows = self._reduction.codes, Lookup(self.keys)
+        self.codes, self._rows = self._reduction.codes, Lookup(self.keys)
 
     def of(self, keys: pl.Series) -> Floats:
         """A row for each key, of zeros for a post that is not among these."""
         rows = self._rows(keys)
-        return self._codes[rows] * (self._scales[rows] * (rows != ABSENT))[:, None]
+        return self.codes[rows] * (self._scales[rows] * (rows != ABSENT))[:, None]
 
     def of_texts(self, texts: Sequence[str]) -> Floats:
         return self._reduction.of_texts(texts)
@@ -46,33 +48,53 @@ class Vectors:
     def similarity(self, vectors: Floats) -> Floats:
         """Each post's cosine with one vector, (n_posts,), or with each of several, (n_posts, n_vectors)."""
         others = vectors.T.astype(np.float32)
-        products = [self._codes[at : at + _CHUNK] @ others for at in range(0, len(self.keys), _CHUNK)]
+        products = [self.codes[at : at + _CHUNK] @ others for at in range(0, len(self.keys), _CHUNK)]
         return (np.concatenate(products).T * self._scales).T
 
-    def nearest(self, vector: Floats, count: int, among: pl.Series | None = None) -> pl.DataFrame:
-        """The `key` and `similarity` of the most similar posts, nearest first. None is at a right angle."""
+    def nearest(
+        self, vector: Floats, count: int, among: pl.Series | None = None, *, distinct: bool = False
+    ) -> pl.DataFrame:
+        """The `key` and `similarity` of the most similar posts, nearest first. None is at a right angle.
+
+        If `distinct`, the first of the posts that have one vector stands for all, with its `copies`.
+        """
         posts = pl.DataFrame({"key": self.keys, "similarity": self.similarity(vector)})
-        if among is not None:
-            posts = posts.filter(Lookup(among)(self.keys) != ABSENT)
-        best = posts.filter(pl.col("similarity") > 0).top_k(
-            count, by=["similarity", "key"], reverse=[False, True]
-        )
+        is_wanted = (posts["similarity"] > 0).to_numpy() & (among is None or is_among(self.keys, among))
+        posts = posts.filter(is_wanted)
+        if distinct:
+            alike = posts.group_by(self._wordings.filter(is_wanted))
+            posts = alike.agg(pl.all().first(), copies=pl.len() - 1).drop("wording")
+        best = posts.top_k(count, by=["similarity", "key"], reverse=[False, True])
         return best.sort("similarity", "key", descending=[True, False])
 
     @cached_property
+    def _wordings(self) -> pl.Series:
+        return pl.DataFrame(self.codes.view(np.int64), orient="row").hash_rows().alias("wording")
+
+    @cached_property
     def _scales(self) -> Floats:
-        squares = np.einsum("ij,ij->i", self._codes, self._codes, dtype=np.int32)
+        squares = np.einsum("ij,ij->i", self.codes, self.codes, dtype=np.int32)
         return (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32)
 
 
 def vectors_of(source: Run | Version) -> Vectors | None:
     """None while many posts wait for their job, which `runs/preparing.html` shows given `space_of` them."""
     source = _root(source)
-    is_few = source.post_count <= FEW
-    space = Space.objects.filter(**_owner(source)).first() if is_few else space_of(source)
-    if space and space.is_ready:
-        return _stored(space.file)
-    return _from_words(source, _owner(source)["version"]) if is_few else None
+    if file := _file(source, is_needed=source.post_count > FEW):
+        return _stored(file)
+    return _from_words(source, _owner(source)["version"]) if source.post_count <= FEW else None
+
+
+def points_of(run: Run) -> pl.DataFrame | None:
+    """Each post's `key`, and its `x` and `y` on the map, in an order that chance set. None as above."""
+    run = _root(run)
+    if file := _file(run, is_needed=needs_job(run)):
+        return _stored_points(file)
+    return None if needs_job(run) else _points_from_words(run, run.version)
+
+
+def needs_job(run: Run) -> bool:
+    return run.post_count > FEW or (run.details.get("encoder") or STATIC) != STATIC
 
 
 def space_of(source: Run | Version) -> Space:
@@ -103,9 +125,29 @@ def texts_of(source: Run | Version) -> tuple[NDArray[np.int64], list[str]]:
     return keys.to_numpy(), without_hashtags(texts, source.mask) if source.mask else texts
 
 
-def _root(source: Run | Version) -> Run | Version:
+def excluded_words(source: Run | Version) -> Sequence[str]:
+    return source.details.get("term_settings", {}).get("exclude", ()) if isinstance(source, Run) else ()
+
+
+def laid_out(run: Run, codes: NDArray[np.int8], **options: Any) -> NDArray[np.uint16]:
+    """By the topics as they were fitted, so that no edit moves a post. `options` are those of `lay_out`."""
+    from analysis.engine.layout import lay_out
+
+    topics, themes = fitted(run.file)["topic"].to_numpy(), np.full(run.topic_count + 1, -1)
+    for number, theme in run.topics.exclude(theme=None).values_list("number", "theme"):
+        themes[number] = theme
+    return lay_out(codes, topics, themes[topics], **options)
+
+
+def _file(source: Run | Version, is_needed: bool) -> str:
+    space = space_of(source) if is_needed else Space.objects.filter(**_owner(source)).first()
+    return space.file if space and space.is_ready else ""
+
+
+def _root(source: Source) -> Source:
     """A recut has its source's posts, so it has the same vectors and map."""
-    return (isinstance(source, Run) and source.origin == Origin.RECUT and source.shown_source) or source
+    is_recut = isinstance(source, Run) and source.origin == Origin.RECUT
+    return cast(Source, cast(Run, source).shown_source or source) if is_recut else source
 
 
 def _owner(source: Run | Version) -> dict[str, Any]:
@@ -123,4 +165,20 @@ def _from_words(source: Run | Version, version: Version) -> Vectors:
     from analysis.engine.reduction import reduce
 
     keys, texts = texts_of(source)
-    return Vectors(keys, **vars(reduce(texts)))
+    return Vectors(keys, **vars(reduce(texts, exclude=excluded_words(source))))
+
+
+@lru_cache(maxsize=4)
+def _stored_points(file: str) -> pl.DataFrame:
+    return _shuffled(**files.load_arrays(file, "key", "points"))
+
+
+@cached_by_files(8)
+def _points_from_words(run: Run, version: Version) -> pl.DataFrame:
+    vectors = _from_words(run, version)
+    return _shuffled(vectors.keys.to_numpy(), laid_out(run, vectors.codes, threads=1))
+
+
+def _shuffled(key: NDArray[np.int64], points: NDArray[np.uint16]) -> pl.DataFrame:
+    posts = pl.DataFrame({"key": key, "x": points[:, 0], "y": points[:, 1]})
+    return posts[np.random.default_rng(0).permutation(len(posts))]

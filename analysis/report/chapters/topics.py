@@ -1,7 +1,7 @@
 from typing import Any
 
 from analysis.dashboards import pages
-from analysis.dashboards.topic_map import topic_map
+from analysis.dashboards.map_figure import map_figure
 from analysis.engine.evaluation.bootstrap import DRAWS
 from analysis.engine.registry import METHODS
 from analysis.engine.settings import Method
@@ -18,7 +18,6 @@ from analysis.runs.timeline import Timeline
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import Topics
 from annotation.gold.models import GoldSet
-from topicsite.exhibits.chart import Chart
 
 AGAINST_K = "nmi"
 BOARDS = (pages.ranking, pages.paper_scores, pages.ablation, pages.top_terms, pages.without_labels)
@@ -63,7 +62,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     figures = []
     if shown:
         timeline = Timeline(topics)
-        figures = [_map(topics), *((timeline.shares(), timeline.volume()) if timeline.widths else ())]
+        figures = [map_figure(topics), *((timeline.shares(), timeline.volume()) if timeline.widths else ())]
     return {
         "run": fitted,
         "topics": [
@@ -87,13 +86,6 @@ def methods_used(contents: Contents) -> list[Method]:
     used = {each.method for each in contents.runs}
     used.update(*(each.runs.done().values_list("method", flat=True) for each in contents.experiments))
     return [method for name, method in METHODS.items() if name in used]
-
-
-def _map(topics: Topics) -> Chart:
-    chart = topic_map(topics)
-    # Its names were spaced for the site's width, and paper is narrower.
-    chart.figure.update_traces(textfont_size=0.8 * chart.figure.data[0].textfont.size)
-    return chart
 
 
 def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from analysis.engine import reduction
-from analysis.runs import fitting, vectors
+from analysis.runs import vectors
 from analysis.runs.launching import launch_recut, launch_run
 from analysis.runs.models import Run, Space
 from analysis.runs.vectors import space_of, vectors_of
@@ -43,8 +43,7 @@ def test_a_few_posts_need_no_job_and_a_typed_sentence_finds_its_subject(version)
 
 
 def test_a_large_run_queues_its_job_and_a_recut_shares_it(version, monkeypatch):
-    for module in (vectors, fitting):
-        monkeypatch.setattr(module, "FEW", 10)
+    monkeypatch.setattr(vectors, "FEW", 10)
     run = fit(version, "fusion", encoder="static")
     recut = launch_recut(run, 2, None)
     work_off()

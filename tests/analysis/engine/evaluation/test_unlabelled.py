@@ -4,7 +4,6 @@ from sklearn.metrics import adjusted_rand_score
 
 from analysis.engine.corpus import as_corpus
 from analysis.engine.evaluation.coherence import coherence, diversity, topic_overlap
-from analysis.engine.evaluation.layout import cosines, positions, spread
 from analysis.engine.evaluation.matching import crossed, likeness, matches, suggested_k
 from analysis.engine.features import features_of
 
@@ -43,20 +42,3 @@ def test_renumbered_topics_are_matched_back():
 def test_the_suggested_k_balances_the_measures():
     evidence = {4: {"a": 0.9, "b": 0.2}, 8: {"a": 0.8, "b": 0.3}, 16: {"a": 0.1, "b": 0.1}}
     assert suggested_k(evidence) == (8, ["b"])
-
-
-def test_the_map_puts_similar_topics_together():
-    families = np.repeat(np.arange(3), 3)
-    vectors = np.eye(3)[families] + np.random.default_rng(0).random((9, 3)) / 10
-    points = positions(cosines(vectors @ vectors.T))
-    distances = np.linalg.norm(points[:, None] - points, axis=2) + 99 * np.eye(9)
-    assert families[distances.argmin(axis=1)].tolist() == families.tolist()
-
-
-def test_crowded_topics_are_moved_apart_within_the_canvas():
-    points = spread(
-        np.random.default_rng(0).normal(size=(55, 2)) ** 3, np.tile([80.0, 50.0], (55, 1)), (1000, 660)
-    )
-    apart = np.abs(points[:, None] - points)[np.triu_indices(55, 1)]
-    assert (apart >= [80, 50]).any(axis=1).all()
-    assert ((points > 0) & (points < [1000, 660])).all()

@@ -1,0 +1,107 @@
+"""A run's posts on a plane, coloured and named by any categories."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from analysis.runs.themes import Themes
+from analysis.runs.topics import Topics
+from analysis.runs.vectors import points_of
+from annotation.datasets.categories import Categories
+from annotation.datasets.keys import is_among
+from topicsite.exhibits.palette import GREY
+
+MOST_DRAWN = 30_000
+
+Numbers = NDArray[np.integer]
+
+
+@dataclass
+class PostMap:
+    """`points` are those of `points_of`, of which only the posts with these `keys` are shown.
+
+    `categories` colour them, and `groups` of those, such as themes, name the map from afar.
+    """
+
+    points: pl.DataFrame
+    keys: pl.Series
+    categories: Categories[Any]
+    groups: Categories[Any] | None = None
+    most_drawn: int = MOST_DRAWN
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """`key`, `x`, `y`, the category's `number`, and whether it `is_drawn`, which no edit changes."""
+        posts = self.points.with_columns(is_drawn=pl.int_range(pl.len()) < self.most_drawn)
+        posts = posts.filter(is_among(posts["key"], self.keys))
+        return posts.with_columns(number=self.categories.numbers(posts["key"]))
+
+    @cached_property
+    def drawn(self) -> pl.DataFrame:
+        return self.posts.filter("is_drawn")
+
+    @property
+    def how_to_read(self) -> str:
+        return (
+            "Each dot is a post, near those that say similar things. The layout also draws each fitted topic"
+            " together, so a gap does not prove that two topics differ, and the axes mean nothing."
+            f" {self.note}"
+        )
+
+    @property
+    def note(self) -> str:
+        """What a saved picture must say too."""
+        is_sample = len(self.drawn) < len(self.posts)
+        sample = f"{len(self.drawn):,} of the {len(self.posts):,} posts, chosen at random"
+        return f"It shows {sample if is_sample else f'all {len(self.posts):,} posts'}."
+
+    def names(self, categories: Categories[Any]) -> list[dict[str, Any]]:
+        """Each category that has a post on the map, largest first, with the spot where most of those are."""
+        numbers = categories.numbers(self.posts["key"])
+        sizes = np.bincount(numbers[numbers >= 0], minlength=categories.count)
+        xy = self.drawn.select("x", "y").to_numpy().astype(float)
+        own = numbers[self.posts["is_drawn"].to_numpy()]
+        return [
+            {"number": each.number, "name": each.name, "colour": each.colour, "at": _densest(members)}
+            for each in sorted(categories.shown, key=lambda each: -sizes[each.number])
+            if len(members := xy[own == each.number])
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **{name: self.drawn[name].to_list() for name in ("key", "x", "y", "number")},
+            "names": self.names(self.categories),
+            "groups": self.names(self.groups) if self.groups else [],
+            "grey": GREY,
+        }
+
+
+def map_of(topics: Topics, most_drawn: int = MOST_DRAWN) -> PostMap | None:
+    """None while its job has yet to draw it."""
+    if (points := points_of(topics.run)) is None:
+        return None
+    themes = Themes(topics)
+    groups = themes if 1 < len(themes) < len(topics) else None
+    return PostMap(points, topics.posts(None)["key"], topics, groups, most_drawn)
+
+
+def inside(posts: pl.DataFrame, corners: Numbers) -> NDArray[np.bool_]:
+    """Whether each post's `x` and `y` lie in the polygon with these (n, 2) corners."""
+    x, y = (posts[axis].to_numpy().astype(np.float32) for axis in "xy")
+    is_inside = np.zeros(len(posts), bool)
+    for (x1, y1), (x2, y2) in zip(corners.tolist(), np.roll(corners, 1, axis=0).tolist(), strict=True):
+        level = np.flatnonzero((y < y1) != (y < y2))
+        is_inside[level] ^= x[level] < x1 + (y[level] - y1) * (x2 - x1) / ((y2 - y1) or 1)
+    return is_inside
+
+
+def _densest(points: NDArray[np.float64]) -> list[int]:
+    """The middle of the largest clump, since the mean of a topic in two parts can lie in neither."""
+    points = points[:300]
+    apart = np.linalg.norm(points[:, None] - points, axis=2)
+    is_near = apart <= 1.3 * np.median(apart, axis=1).min()
+    return points[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0).round().astype(int).tolist()
