@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "analysis.dashboards",
     "analysis.stories",
     "analysis.supervised",
+    "analysis.findings",
     "analysis.privacy",
     "analysis.bundle",
     "analysis.report",

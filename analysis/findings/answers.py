@@ -1,0 +1,109 @@
+"""A finding with all that a page or the report says beside it."""
+
+from dataclasses import dataclass
+
+from analysis.findings.counting import Counted
+from analysis.findings.finding import Finding, plural
+from analysis.findings.kinds import KINDS
+from analysis.findings.models import Pin
+from analysis.findings.question import AUTHORS, Question
+from annotation.datasets.column_types import ColumnType
+from topicsite.errors import InputError
+
+CORRECTED = ("difference", "shares", "over-time", "event", "trend")
+LOST = {
+    "by": "The column that made its groups is gone.",
+    "fixed": "The column that it held fixed is gone.",
+    "value": "Its column of numbers is gone.",
+    "first": "One of its groups is gone.",
+    "second": "One of its groups is gone.",
+    "sample": "The coded sample that corrected it is in the bin, or no longer fits its labels.",
+    "topic": "The posts that it looks into are gone.",
+    "weigh": "Its posts no longer have authors.",
+}
+
+
+@dataclass
+class Answer:
+    """With no `finding`, `fault` says why there is none."""
+
+    kind: str
+    counted: Counted
+    finding: Finding | None = None
+    fault: str = ""
+
+    @property
+    def options(self) -> dict[str, str]:
+        used = self.counted.question.options
+        return {name: used[name] for name in KINDS[self.kind].options.split() if name in used}
+
+    @property
+    def pin_url(self) -> str:
+        """With every default spelt out, so that it pins this very finding."""
+        return self.counted.question.url("findings_pin", **self.options)
+
+    @property
+    def circular(self) -> list[str]:
+        """What the finding is about, and the categories were also found by."""
+        question, about = self.counted.question, set(KINDS[self.kind].about)
+        if self.options.get("by"):
+            about.add("time" if question.types.get(question.by) == ColumnType.DATE else "people")
+        profile = question.version.profile
+        present = {"people": profile["authors"] or profile["mentions"], "time": profile["timeline"]}
+        return [name for name in question.categories.inputs if name in about and present[name]]
+
+    @property
+    def covers(self) -> str:
+        """What an interval covers, in one line."""
+        counted, noun = self.counted, self.counted.noun
+        if self.kind == "accounts":
+            return ""
+        clusters = plural(counted.cluster_count, counted.cluster_noun)
+        chance = (
+            f"An interval covers the chance of which {counted.cluster_noun}s were collected ({clusters}"
+            f"{'' if counted.has_authors else ', each with its copies'}; "
+            f"each {'author' if counted.weigh == AUTHORS else counted.unit.removesuffix('s')} counts once)"
+        )
+        if counted.sample and self.kind in CORRECTED:
+            return f"{chance}, and the model's errors, for which gold {counted.sample.gold.number} corrects."
+        return f"{chance}, but not posts given the wrong {noun}."
+
+
+def answer(kind: str, counted: Counted) -> Answer:
+    try:
+        return Answer(kind, counted, KINDS[kind].answer(counted))
+    except InputError as error:
+        return Answer(kind, counted, fault=str(error))
+
+
+def counted_for(kind: str, question: Question) -> Counted:
+    return Counted(question, "by" in (options := KINDS[kind].options) or "sample" in options)
+
+
+@dataclass
+class Pinned:
+    """A pin, answered from the posts and categories as they are now. It never takes another default."""
+
+    pin: Pin
+    question: Question
+    answer: Answer | None = None
+    fault: str = ""
+
+    @classmethod
+    def of(cls, pin: Pin) -> "Pinned":
+        question = Question(pin.source, pin.filter | pin.options)
+        try:
+            found = answer(pin.kind, counted_for(pin.kind, question))
+        except InputError as error:
+            return cls(pin, question, fault=str(error))
+        lost = (LOST[name] for name in LOST if name in pin.options and name in question.lost)
+        fault = next(lost, found.fault)
+        return cls(pin, question, None if fault else found, fault)
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self.answer and self.answer.finding and self.answer.finding.digest != self.pin.digest)
+
+    @property
+    def url(self) -> str:
+        return f"{self.question.url(KINDS[self.pin.kind].page)}#finding-{self.pin.kind}"

@@ -1,0 +1,27 @@
+"""The same run again, without the evidence that would make a finding circular."""
+
+from collections.abc import Iterable
+
+from analysis.runs.launching import launch_run
+from analysis.runs.models import SWITCHES, Origin, Run
+from topicsite.jobs.models import STOPPED
+from topicsite.projects.models import User
+
+
+def settings_without(run: Run, evidence: Iterable[str]) -> dict[str, object] | None:
+    """None if its method cannot do without, or if it was not fitted to its own posts."""
+    switches = [switch for name in evidence for switch in SWITCHES[name]]
+    if not (switches and run.is_reusable and run.kind.defaults.keys() >= set(switches)):
+        return None
+    return run.kind.clean(run.settings | dict.fromkeys(switches, False))
+
+
+def rerun(run: Run, settings: dict[str, object], user: User) -> Run:
+    """One that exists already is reused."""
+    same = run.dataset.runs.filter(version=run.version, method=run.method, origin=Origin.FIT, experiment=None)
+    for other in same.exclude(job__state__in=STOPPED):
+        if (other.settings, other.filter, other.mask) == (settings, run.filter, run.mask):
+            return other
+    return launch_run(
+        run.version, user, run.method, settings, filter=run.filter, mask=run.mask, gold=run.gold
+    )

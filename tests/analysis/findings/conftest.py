@@ -1,0 +1,25 @@
+import pytest
+from django.urls import reverse
+
+from tests.building import import_rows
+from tests.party_posts import party_rows
+
+
+@pytest.fixture
+def dataset(project):
+    """Its gold set 1 has each post's true subject."""
+    return import_rows(project, party_rows())
+
+
+@pytest.fixture
+def ask(owner, dataset):
+    """Gives a page, with its `findings` by kind."""
+
+    def get(page="findings", **query):
+        response = owner.get(reverse(page, args=[dataset.pk]), query)
+        assert response.status_code == 200
+        response.answers = {each.kind: each for each, _ in response.context.get("answers") or ()}
+        response.findings = {kind: each.finding for kind, each in response.answers.items()}
+        return response
+
+    return get
