@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -17,15 +18,16 @@ from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Categories
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
+from annotation.text.entities import URL, unescape
 
-MOST_ROWS = 200
+FEWEST_OPEN, USUAL_ROWS, MOST_ROWS = 5, 32, 250
 CANDIDATES = 50
 LETTERS_READ = 400
 
 
 @dataclass
 class Entry:
-    """A topic, or a theme with the `rows` of its topics and how many `more` it has."""
+    """A topic, or a theme with its topics: open `rows`, `folded` ones, and how many `more`."""
 
     category: Any
     url: str
@@ -34,7 +36,13 @@ class Entry:
     """Its size, where the largest of its kind has 100."""
     post: Post | None = None
     rows: list["Entry"] = field(default_factory=list)
+    folded: list["Entry"] = field(default_factory=list)
     more: int = 0
+
+    @property
+    def excerpt(self) -> str:
+        text = unescape(self.post.text[:LETTERS_READ]) if self.post else ""
+        return URL.sub("", text).strip() or text
 
 
 class Outline:
@@ -75,25 +83,21 @@ class Outline:
         return rows
 
     def sections(self, themes: Sequence[Theme]) -> list[Entry]:
-        """Where that would be too many rows, each theme has only its largest topics."""
-        is_long = sum(len(theme.topics) for theme in themes) > MOST_ROWS
-        most = MOST_ROWS // len(themes) if is_long else MOST_ROWS
-        listed = [_largest_first(theme.topics)[:most] for theme in themes]
-        rows = iter(self.rows([topic for topics in listed for topic in topics]))
-        trends, largest = Trends(self.of_themes), self.themes[0].size or 1
-        run = self.of_topics.run
-        sections = [
-            Entry(
-                theme,
-                reverse("theme", args=[run.dataset_id, run.pk, theme.number]),
-                trends.of(theme),
-                round(100 * theme.size / largest),
-                rows=[next(rows) for _ in topics],
-                more=len(theme.topics) - len(topics),
-            )
-            for theme, topics in zip(themes, listed, strict=True)
-        ]
-        quoted = [row.post.pk for section in sections for row in section.rows if row.post]
+        """Each theme opens with its largest topics. The rest are folded, or if too many left to its page."""
+        count = sum(len(theme.topics) for theme in themes)
+        opened = max(FEWEST_OPEN, USUAL_ROWS // len(themes))
+        listed = [_largest_first(theme.topics)[: opened if count > MOST_ROWS else None] for theme in themes]
+        rows = self.rows([topic for topics in listed for topic in topics])
+        quoted, waiting = [row.post.pk for row in rows if row.post], iter(rows)
+        trends, largest, run = Trends(self.of_themes), self.themes[0].size or 1, self.of_topics.run
+        sections = []
+        for theme, topics in zip(themes, listed, strict=True):
+            url = reverse("theme", args=[run.dataset_id, run.pk, theme.number])
+            section = Entry(theme, url, trends.of(theme), round(100 * theme.size / largest))
+            own = list(islice(waiting, len(topics)))
+            cut = opened if len(own) > opened + 1 else len(own)
+            section.rows, section.folded, section.more = own[:cut], own[cut:], len(theme.topics) - len(own)
+            sections.append(section)
         _add_best_posts(self.of_themes, sections, [theme_terms(theme) for theme in themes], quoted)
         return sections
 

@@ -23,6 +23,8 @@ class Trend:
     last: str
     peak: str
     """The bin where it stands out beyond chance, or nothing."""
+    highest: float
+    """Its share of the bin where the line is highest."""
 
 
 class Trends:
@@ -53,4 +55,5 @@ class Trends:
         points = " ".join(
             f"{across:g},{down}" for across, down in zip(self.x.tolist(), y.tolist(), strict=True)
         )
-        return Trend(points, self.names[0], self.names[-1], self.names[top] if is_peak else "")
+        peak = self.names[top] if is_peak else ""
+        return Trend(points, self.names[0], self.names[-1], peak, float(posts[top] / self.totals[top]))

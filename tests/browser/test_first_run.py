@@ -28,7 +28,8 @@ def test_the_first_user_goes_from_the_printed_link_to_scored_topics(tmp_path, ne
         page.get_by_role("link", name="Open sanders").click()
         expect(page.locator(".figures dd").first).to_have_text("5,113")
 
-        page.get_by_role("link", name="Derive topics").click()
+        page.get_by_role("link", name="Choose the settings").click()
+        page.get_by_text("Method, number of topics and encoder").click()
         page.locator("[name=method][value=tnmijf]").check()
         page.locator("[name=k]").fill("4")
         page.get_by_role("button", name="Derive topics").click()
@@ -38,7 +39,7 @@ def test_the_first_user_goes_from_the_printed_link_to_scored_topics(tmp_path, ne
         purity = page.locator(".figures div", has_text=re.compile(r"^\s*Purity")).locator("dd").inner_text()
         assert float(purity.split()[0]) > 0.9
         for word in ("apple", "google", "microsoft", "twitter"):
-            expect(page.locator(".terms").get_by_text(word).first).to_be_visible()
+            expect(page.locator(".topic .name").get_by_text(word).first).to_be_visible()
 
         page.locator(".heading summary", has_text=re.compile("Download|Assignments")).first.click()
         with page.expect_download() as download:

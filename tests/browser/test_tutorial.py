@@ -42,7 +42,8 @@ def start(page):
 
 
 def derive(page):
-    follow(page, "Derive topics")
+    follow(page, "Choose the settings")
+    page.get_by_text("Method, number of topics and encoder").click()
     page.locator("[name=k]").fill("6")
     page.locator("[name=encoder][value=static]").check()
     page.get_by_role("button", name="Derive topics").click()
@@ -104,7 +105,7 @@ def classify(page):
 def judge(page, judges):
     press(page, "Topics")
     page.get_by_role("link", name=re.compile("Fusion")).first.click()
-    page.locator(".topic h3 a").first.click()
+    page.locator(".topic .name a").first.click()
     follow(page, "Make stories of it")
     page.locator("[name=description]").fill("What happened in town this week.")
     follow(page, "Make a story", "Judge", "New study")
