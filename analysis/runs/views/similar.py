@@ -56,7 +56,7 @@ def _similar(request: Request, version: Version, topics: Topics | None) -> HttpR
     if topics is not None:
         among = among.filter(is_among(among, topics.posts(None)["key"]))
     found = vectors.nearest(vector, MOST, among.filter(among != (key or 0)), distinct=True).with_columns(
-        pl.col("similarity").cast(pl.Float64).round(2), pl.col("copies").replace(0, None)
+        pl.col("similarity").cast(pl.Float64).round(3), pl.col("copies").replace(0, None)
     )
     if topics is not None:
         found = _with_topics(found, topics, "format" in request.GET)

@@ -49,9 +49,9 @@ export function sceneOf(points, view, size, lit) {
       const y = (points.y[row] - view.y) * scale + size.height / 2;
       if (x > -5 && y > -5 && x < size.width + 5 && y < size.height + 5) (!lit || lit.has(row) ? own : others).push(x, y);
     }
-    dim.push({ colour, dots: others, radius, opacity: DIMMED });
+    dim.push({ colour, dots: others, radius, opacity: DIMMED, inking: 0 });
     const opacity = colour === points.grey && !lit ? 0.4 : 0.8;
-    bright.push({ colour, dots: own, radius: isFew ? Math.max(radius, 2.2) : radius, opacity });
+    bright.push({ colour, dots: own, radius: isFew ? Math.max(radius, 2.4) : radius, opacity, inking: isFew ? 0.25 : 0 });
   }
   return { ...size, toScreen, toMap, layers: [...dim, ...bright], names: placed(wantedNames(points, view, size, lit), size, toScreen) };
 }
@@ -61,16 +61,19 @@ function wantedNames(points, view, size, lit) {
   const counts = new Map();
   for (const row of lit ?? []) counts.set(points.number[row], (counts.get(points.number[row]) ?? 0) + 1);
   const countOf = (each) => counts.get(each.number) ?? 0;
+  const isLit = (each) => countOf(each) > lit?.size / 30;
   const names = points.names.toSorted((a, b) => countOf(b) - countOf(a));
   const less = size.width < 500 ? 2 : 0;
   const styled = (height, weight, most, gap) => (each) => ({
-    ...each, height: Math.max(height - less, 10), weight, gap, lines: wrapped(each.name, most), opacity: lit && !countOf(each) ? 0.4 : 1,
+    ...each, height: Math.max(height - less, 10), weight, gap, lines: wrapped(each.name, most), opacity: lit && !isLit(each) ? 0.5 : 1,
+    isRaised: isLit(each) && view.zoom < FINER_FROM, // or it would hide the few dots that were asked for
   });
+  const brief = (each) => styled(11, 400, 1, 22)({ ...each, name: each.name.split(", ")[0] });
   if (names.length <= FEW_NAMES || view.zoom > 4) return names.map(styled(14, 600, less ? 2 : 3, 8));
-  if (view.zoom >= FINER_FROM || lit || !points.groups.length) return names.map(styled(12, 600, 2, 10));
-  const brief = names.map((each) => ({ ...each, name: each.name.split(", ")[0] }));
+  if (view.zoom >= FINER_FROM || !(lit || points.groups.length)) return names.map(styled(12, 600, 2, 10));
+  if (lit) return names.map((each) => (isLit(each) ? styled(13, 700, 2, 10) : brief)(each));
   const hasRoom = points.groups.length < FEW_NAMES;
-  return [...points.groups.map(styled(hasRoom ? 16 : 14, 700, 2, 8)), ...(hasRoom ? brief.map(styled(11, 400, 1, 22)) : [])];
+  return [...points.groups.map(styled(hasRoom ? 16 : 14, 700, 2, 8)), ...(hasRoom ? names.map(brief) : [])];
 }
 
 // The first come first. A name with no room waits for a closer look.
@@ -86,7 +89,7 @@ function placed(wanted, size, toScreen) {
     const tall = each.lines.length * each.height * 1.15 + each.gap;
     const spots = NUDGES.map(([across, down]) => ({
       x: Math.min(Math.max(x + across * width, width / 2), size.width - width / 2),
-      y: Math.min(Math.max(y + down * tall, tall / 2), size.height - tall / 2),
+      y: Math.min(Math.max(y + (down - 0.7 * each.isRaised) * tall, tall / 2), size.height - tall / 2),
     }));
     const isFree = (spot) => taken.every((other) => Math.abs(other.x - spot.x) * 2 > other.width + width || Math.abs(other.y - spot.y) * 2 > other.tall + tall);
     const spot = spots.find(isFree);
@@ -122,8 +125,8 @@ export function paint(context, scene, { ink, surface }) {
   context.fillStyle = surface;
   context.fillRect(0, 0, scene.width, scene.height);
   glow(context, scene);
-  for (const { colour, dots, radius, opacity } of scene.layers) {
-    Object.assign(context, { fillStyle: inked(colour, ink, ink === PAPER.ink ? 0 : 0.15), globalAlpha: opacity });
+  for (const { colour, dots, radius, opacity, inking } of scene.layers) {
+    Object.assign(context, { fillStyle: inked(colour, ink, inking + (ink === PAPER.ink ? 0 : 0.15)), globalAlpha: opacity });
     // So small a square looks round, and is drawn several times as fast.
     const isTiny = radius * context.getTransform().a < 1.6;
     for (let at = 0; at < dots.length; at += 2) {
@@ -178,9 +181,9 @@ export function asSvg(scene, note) {
     return made;
   };
   const { width, height } = scene;
-  const layers = scene.layers.filter(({ dots }) => dots.length).map(({ colour, dots, radius, opacity }) => {
+  const layers = scene.layers.filter(({ dots }) => dots.length).map(({ colour, dots, radius, opacity, inking }) => {
     const d = dots.map((each, at) => (at % 2 ? `${each.toFixed(1)}h.01` : `M${each.toFixed(1)} `)).join("");
-    return element("path", { d, stroke: colour, opacity, fill: "none", "stroke-width": (2 * radius).toFixed(2), "stroke-linecap": "round" });
+    return element("path", { d, stroke: inked(colour, PAPER.ink, inking), opacity, fill: "none", "stroke-width": (2 * radius).toFixed(2), "stroke-linecap": "round" });
   });
   const halo = { stroke: PAPER.surface, "stroke-width": 3.5, "stroke-linejoin": "round", "stroke-opacity": 0.85 };
   const names = scene.names.map((name) => {

@@ -179,6 +179,7 @@ async function showSelected() {
   lit = isDimming ? new Set(keys.map((key) => rowOf.get(Number(key))).filter((row) => row >= 0)) : null;
   status.textContent = isAny ? `${panel.querySelector("h2").textContent} selected` : "";
   side.scrollTop = 0;
+  htmx.trigger(panel, "htmx:load");
   redraw();
 }
 
@@ -192,10 +193,12 @@ function selectAt(spot, reach) {
   const row = rowAt(spot, reach);
   if (row >= 0 && lit && !lit.has(row)) search.value = "";
   select(row < 0 ? {} : { post: points.key[row] });
+  hover(row); // On a phone, the panel may be out of sight.
 }
 
 function clear() {
   search.value = "";
+  hover(-1);
   select({});
 }
 
@@ -247,7 +250,7 @@ for (const ending of ["pointerup", "pointercancel"]) {
   });
 }
 
-canvas.addEventListener("pointerleave", () => hover(-1));
+canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || hover(-1));
 canvas.addEventListener("dblclick", (event) => move(2, spotOf(event)));
 canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
