@@ -45,8 +45,9 @@ def assign(
     """The topics of new posts, which leaves the run's own as they are.
 
     A copy or retweet of a post of the run gets its topic. Any other post gets the topic of its nearest in
-    the run, unless it lies much further from them than the run's posts lie from each other. Posts so set
-    apart form emerging topics, numbered after the run's; one that joins no group is `UNASSIGNED`.
+    the run, unless it lies much further from them than the run's posts lie from each other, or is part of a
+    burst that far outnumbers the old posts like it. Posts so set apart form emerging topics, numbered after
+    the run's; one that joins no group is `UNASSIGNED`.
 
     Parameters
     ----------
@@ -90,11 +91,14 @@ def assign(
             apart = tied(units.threads, read_in_threads(content.vectors, units.threads, rng))
         askers = np.append(arrivals, reference)
         found = nearest(content, count, rng, apart=apart, askers=askers, among=members, threads=threads)
-        by_content = _content_votes(found, topics, units.times if trust.get("time") else None, reference, rng)
+        times = units.times if trust.get("time") else None
+        by_content = _content_votes(found, topics, times, reference, rng)
         by_thread = _thread_votes(units, topics)[arrivals] * np.float32(trust.get("conversation", 0))
         topics[arrivals], confidence[arrivals] = _winners(by_content[arrivals] + THREAD_WEIGHT * by_thread)
         strangers = arrivals[by_thread.sum(axis=1) < _TRUSTED_THREAD]
-        rows, groups, shares = set_apart(content, found, strangers, reference, apart, rng, threads)
+        rows, groups, shares = set_apart(
+            content, found, topics, members, strangers, reference, apart, times, rng, threads
+        )
         topics[rows], confidence[rows] = np.where(groups < 0, UNASSIGNED, n_stored + groups), shares
     topics, confidence = _emerging_by_size(topics[new_units], n_stored), confidence[new_units]
     everyone = np.concatenate([result.topics, topics])

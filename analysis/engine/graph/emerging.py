@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from analysis.engine.graph.communities import membership
+from analysis.engine.graph.bursts import bursts
+from analysis.engine.graph.communities import Labels, membership
 from analysis.engine.graph.content import Content, to_unit_length
 from analysis.engine.graph.evidence import Evidence, fuse
 from analysis.engine.graph.neighbours import Neighbours, Rows, nearest
@@ -22,16 +23,20 @@ _SAME_SUBJECT = 0.6
 def set_apart(
     content: Content,
     found: Neighbours,
+    topics: Labels,
+    members: Rows,
     arrivals: Rows,
     reference: Rows,
     apart: Rows,
+    times: NDArray[np.float64] | None,
     rng: np.random.Generator,
     threads: int | None,
 ) -> tuple[Rows, NDArray[np.int32], NDArray[np.float32]]:
     """The arrivals that do not fit, each one's group or -1, and the share of its links inside that group.
 
-    `found` holds each unit's nearest in the run, and `reference` is a sample of the run's own. One post is
-    set apart if it would be a stray of the run; a group that is closer to itself than to the run, sooner.
+    `found` holds each unit's nearest among the run's `members`, of which `reference` is a sample, and
+    `topics` the topic that each has or would join. One post is set apart if it would be a stray of the run.
+    A group is, if it lies far from the run and close to itself, or is a burst beside an old topic.
     """
     closeness, similarity = closeness_of(content.embeddings, found), found.similarity
     misfit = are_strays(closeness[arrivals], closeness[reference])
@@ -43,7 +48,7 @@ def set_apart(
         fused = fuse(Evidence(own), len(own), rng, threads, silent)
         tree = grow_tree(fused, np.ones(len(own), bool), None, rng)
         groups = tree.cut(tree.n_topics)
-        shares = (votes_of(fused.graph, groups) * membership(groups)).sum(axis=1).clip(0, 1)
+        emerging = bursts(content.vectors, topics, members, arrivals, groups, times)
         peers = nearest(own, _SMALLEST_TOPIC - 1, rng, apart=apart[arrivals], threads=threads).similarity
         depth = min(peers.shape[1], similarity.shape[1])
         together, to_run = peers[:, :depth].mean(axis=1), similarity[arrivals, :depth].mean(axis=1)
@@ -55,8 +60,10 @@ def set_apart(
                 and is_loose[rows].mean() > 0.5
                 and together[rows].mean() > _CLOSER_TOGETHER * to_run[rows].mean()
             ):
-                emerging[joining], sureness[joining], misfit[joining] = group, shares[joining], True
+                emerging[joining] = group
         emerging = _without_twins(emerging, own)
+        sureness = (votes_of(fused.graph, emerging) * membership(emerging)).sum(axis=1).clip(0, 1)
+        misfit |= emerging >= 0
     return arrivals[misfit], emerging[misfit], sureness[misfit]
 
 
