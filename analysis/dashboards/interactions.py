@@ -10,7 +10,6 @@ from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
 from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.charts import bin_link, volume_figure
-from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
 from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
@@ -26,22 +25,22 @@ SECOND = pl.col("created_at").dt.epoch("s").alias("second")
 
 
 @cached_by_files(2)
-def _mentions(version: Version) -> pl.DataFrame:
-    dated = version.frame.select("created_at", person=pl.col("mentions").list.unique())
+def _mentions(selection: Selection) -> pl.DataFrame:
+    dated = selection.posts.select("created_at", person=pl.col("mentions").list.unique())
     return dated.explode("person").drop_nulls()
 
 
 @cached_by_files(32)
-def most_mentioned(version: Version) -> list[tuple[Any, ...]]:
-    return commonest(_mentions(version)["person"], 50)
+def most_mentioned(selection: Selection) -> list[tuple[Any, ...]]:
+    return commonest(_mentions(selection)["person"], 50)
 
 
-def mentions_over_time(version: Version, person: str, width: str) -> Chart | None:
-    times = _mentions(version).filter(pl.col("person") == person)
+def mentions_over_time(selection: Selection, person: str, width: str) -> Chart | None:
+    times = _mentions(selection).filter(pl.col("person") == person)
     if times.is_empty():
         return None
     how_to_read = "A peak is usually one topic. Drag to zoom, and double-click to go back."
-    url = Selection(version, {"q": naming("@", person)}).url
+    url = selection.narrowed(naming("@", person)).url
     return counts_over_time("mentions", f"Mentions of @{person}", how_to_read, times, width, url)
 
 
@@ -61,8 +60,8 @@ def counts_over_time(
 
 
 @cached_by_files(32)
-def bursts_of(version: Version) -> Bursts:
-    mentions = _mentions(version).select("person", SECOND)
+def bursts_of(selection: Selection) -> Bursts:
+    mentions = _mentions(selection).select("person", SECOND)
     return summed_bursts(mentions["person"], mentions["second"].to_numpy())
 
 
@@ -103,8 +102,8 @@ def burst_chart(bursts: Bursts) -> Chart:
     )
 
 
-def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
-    linked, alike, every, every_alike = _pairs(version, gold)
+def same_label_by_gap(selection: Selection, gold: GoldSet) -> Chart | None:
+    linked, alike, every, every_alike = _pairs(selection, gold)
     if linked.max() < FEWEST_PAIRS:
         return None
 
@@ -148,8 +147,8 @@ def same_label_by_gap(version: Version, gold: GoldSet) -> Chart | None:
 
 
 @cached_by_files(32)
-def _pairs(version: Version, gold: GoldSet) -> tuple[Any, ...]:
+def _pairs(selection: Selection, gold: GoldSet) -> tuple[Any, ...]:
     author = pl.col("author").str.strip_prefix("@").str.to_lowercase()
-    posts = version.frame.select("key", SECOND, author, "mentions").drop_nulls("second")
+    posts = selection.posts.select("key", SECOND, author, "mentions").drop_nulls("second")
     posts = gold.categories.added_to(posts)
     return *mention_pairs(posts), pairs_by_gap(posts), pairs_by_gap(posts, "label")

@@ -7,7 +7,7 @@ from django.urls import reverse
 from analysis.dashboards.interactions import counts_over_time
 from analysis.engine.evaluation.pairs import EDGES, GAPS
 from annotation.datasets.caching import cached_by_files
-from annotation.datasets.models import Version
+from annotation.datasets.selection import Selection
 from topicsite.exhibits.chart import URL, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table
@@ -17,13 +17,13 @@ TOP = 5
 
 
 @cached_by_files(8)
-def responses(version: Version, kind: str) -> pl.DataFrame:
+def responses(selection: Selection, kind: str) -> pl.DataFrame:
     """`key`, `created_at`, `parent` (a key), `delay` in seconds and its place in `GAPS` as `gap`.
 
     Only those whose parent is in the data, with both times known and in order.
     """
-    parents = version.frame.select("id", parent="key", began="created_at")
-    posts = version.frame.select("key", "created_at", id=KINDS[kind][0]).join(
+    parents = selection.posts.select("id", parent="key", began="created_at")
+    posts = selection.posts.select("key", "created_at", id=KINDS[kind][0]).join(
         parents, on="id", maintain_order="left"
     )
     posts = posts.with_columns(delay=(pl.col("created_at") - pl.col("began")).dt.total_seconds())
@@ -31,19 +31,19 @@ def responses(version: Version, kind: str) -> pl.DataFrame:
     return posts.filter(pl.col("delay") >= 0).select("key", "created_at", "parent", "delay", gap=gap)
 
 
-def responses_url(version: Version, kind: str, **query: int) -> str:
-    return reverse("responses", args=[version.dataset_id], query={"of": kind, **query})
+def responses_url(selection: Selection, kind: str, **query: int) -> str:
+    return reverse("responses", args=[selection.version.dataset_id], query={"of": kind, **query})
 
 
-def delays(version: Version) -> Chart | None:
+def delays(selection: Selection) -> Chart | None:
     bars, rows = [], []
     for place, (kind, (_, title)) in enumerate(KINDS.items()):
-        found = responses(version, kind)
+        found = responses(selection, kind)
         if found.is_empty():
             continue
         counted = dict(found["gap"].value_counts().iter_rows())
         counts = [counted.get(gap, 0) for gap in range(len(GAPS))]
-        urls = [responses_url(version, kind, gap=gap) for gap in range(len(GAPS))]
+        urls = [responses_url(selection, kind, gap=gap) for gap in range(len(GAPS))]
         rows += [(kind, *each) for each in zip(GAPS, counts, urls, strict=True)]
         bars.append(
             go.Bar(
@@ -71,27 +71,27 @@ def delays(version: Version) -> Chart | None:
     )
 
 
-def most_answered(version: Version, kind: str) -> Table | None:
-    top = responses(version, kind).group_by("parent").len().top_k(TOP, by=["len", "parent"])
+def most_answered(selection: Selection, kind: str) -> Table | None:
+    top = responses(selection, kind).group_by("parent").len().top_k(TOP, by=["len", "parent"])
     if top.is_empty():
         return None
-    top = top.join(version.frame.select("text", parent="key"), on="parent").sort(
+    top = top.join(selection.posts.select("text", parent="key"), on="parent").sort(
         "len", "parent", descending=True
     )
     title = KINDS[kind][1]
     rows = [
-        [text[:140], Cell(count, responses_url(version, kind, parent=parent))]
+        [text[:140], Cell(count, responses_url(selection, kind, parent=parent))]
         for parent, count, text in top.iter_rows()
     ]
     name, on_click = title.lower(), "Click a number to see when they came."
     return Table(f"most-{name}", f"Posts with the most {name}", "", ["Post", title], rows, on_click)
 
 
-def one_posts_responses(version: Version, kind: str, parent: int) -> Chart | None:
-    found = responses(version, kind).filter(pl.col("parent") == parent)
+def one_posts_responses(selection: Selection, kind: str, parent: int) -> Chart | None:
+    found = responses(selection, kind).filter(pl.col("parent") == parent)
     if found.is_empty():
         return None
     how_to_read = "Each bar counts those of one bin (UTC)."
     return counts_over_time(
-        "responses", KINDS[kind][1], how_to_read, found, "", responses_url(version, kind, parent=parent)
+        "responses", KINDS[kind][1], how_to_read, found, "", responses_url(selection, kind, parent=parent)
     )

@@ -182,7 +182,8 @@ class Windows:
         return posts.with_columns(window=np.searchsorted(starts, posts["created_at"].to_numpy(), "right") - 1)
 
     def _url(self, gold: GoldSet, place: int, **query: int) -> str:
-        return f"{gold.posts_url()}?{urlencode(self.experiment.filter | self.windows[place].filter | query)}"
+        filter = self.experiment.selection.filter | self.windows[place].filter
+        return f"{gold.posts_url()}?{urlencode(filter | query)}"
 
     def _axis(self) -> dict[str, Any]:
         places = list(range(0, len(self.windows), 1 + len(self.windows) // 15))

@@ -52,7 +52,7 @@ class Launch(Binnable):
 
     @property
     def selection(self) -> Selection:
-        return Selection(self.version, self.filter)
+        return Selection.recorded(self.version, self.filter)
 
 
 class Experiment(Launch):

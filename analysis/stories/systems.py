@@ -7,6 +7,7 @@ from analysis.runs.summaries import best_keys
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import MergedTopic, Topics
 from analysis.stories.models import Story
+from annotation.datasets.exclusions import Excluded
 from annotation.datasets.keys import is_among
 from annotation.datasets.models import Version
 from annotation.judging.studies import RankedStory, System
@@ -41,14 +42,12 @@ def rank(
         for run in runs
     ]
     all_topics = [Topics(run) for run in runs]
-    ranked = []
+    ranked, excluded = [], Excluded.today(version)
     for story in stories:
         matches = [closest_topic(topics, story) for topics in all_topics]
+        keys = story.keys.filter(~excluded.holds(story.keys))
         lists = [
-            *(
-                best_keys(version, story.keys, n=DEPTH, selector=name, threshold=threshold)
-                for name in selectors
-            ),
+            *(best_keys(version, keys, n=DEPTH, selector=name, threshold=threshold) for name in selectors),
             *([post.pk for post in summary_of(topic, n=DEPTH)] if topic else [] for topic in matches),
         ]
         ranked.append(RankedStory(story.description, lists))

@@ -29,7 +29,7 @@ def perform(work: Work) -> None:
     )
     texts = posts["text"].to_numpy()
     work.progress("Reading the posts", 0.02)
-    corpus = corpus_of(Selection(applied.version), classifier.mask).subset(
+    corpus = corpus_of(Selection.recorded(applied.version), classifier.mask).subset(
         np.unique(texts, return_index=True)[1]
     )
 

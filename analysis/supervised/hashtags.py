@@ -7,6 +7,7 @@ from analysis.supervised.models import HashtagLabels
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.datasets.profile import commonest
+from annotation.datasets.selection import Selection
 from annotation.gold.freezing import freeze
 from annotation.gold.models import GoldSet, Source
 from annotation.text.entities import hashtag_key, hashtag_keys
@@ -22,16 +23,16 @@ RANKED = 100
 
 
 @cached_by_files(16)
-def ranked(version: Version) -> list[tuple[str, int]]:
+def ranked(selection: Selection) -> list[tuple[str, int]]:
     """The commonest hashtags, each with its number of posts."""
-    return commonest(_uses(version.frame)["tag"], RANKED)
+    return commonest(_uses(selection.posts)["tag"], RANKED)
 
 
 def make_gold_sets(
     version: Version, groups: dict[str, str], several: str, name: str, user: User | None
 ) -> HashtagLabels:
     """`groups` gives each chosen hashtag its coarse topic, or "". With no group there is no coarse set."""
-    uses = _uses(version.frame).filter(pl.col("tag").is_in(list(groups)))
+    uses = _uses(Selection(version).posts).filter(pl.col("tag").is_in(list(groups)))
     if unused := sorted(groups.keys() - set(uses["tag"].unique())):
         raise InputError(f"No post carries #{', #'.join(unused[:10])}.")
     count = len(_with_several(uses))

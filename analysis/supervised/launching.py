@@ -6,6 +6,7 @@ from django.db import transaction
 
 from analysis.supervised.models import Classifier, Level, ModelLabels
 from annotation.datasets.models import Dataset
+from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.text.entities import hashtag_keys
 from topicsite.jobs import lifecycle
@@ -18,10 +19,12 @@ def launch_classifier(gold: GoldSet, coarse: GoldSet | None, user: User | None, 
     """Queue the training. Whatever hashtags give either set's labels away are masked for both."""
     gold_sets = {"fine": gold, "coarse": coarse} if coarse else {"": gold}
     title = f"Train a classifier on gold {gold.number} of {gold.dataset.name}"
+    version = max((each.version for each in gold_sets.values()), key=lambda version: version.number)
     classifier = Classifier.objects.create(
         job=lifecycle.submit("classifier", gold.dataset.project, user, title),
         dataset=gold.dataset,
-        version=max((each.version for each in gold_sets.values()), key=lambda version: version.number),
+        version=version,
+        filter=Selection(version).record(),
         mask=hashtag_keys(tag for each in gold_sets.values() for tag in each.masked_hashtags),
         created_by=user,
         **fields,

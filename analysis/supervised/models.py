@@ -72,6 +72,8 @@ class Classifier(Binnable):
     job = models.OneToOneField(Job, models.RESTRICT, related_name="classifier")
     method = models.CharField(max_length=20)
     settings = models.JSONField()
+    # The `Selection.record` of the posts that it could learn from: all but the excluded.
+    filter = models.JSONField(default=dict, blank=True)
     mask = models.JSONField(default=list)
     split = models.CharField(max_length=10)
     test_share = models.FloatField()

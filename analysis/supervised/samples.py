@@ -34,14 +34,19 @@ def candidates(given: Categories[Any]) -> list[Candidate]:
 
     def preference(each: Candidate) -> tuple[bool, bool, bool, int]:
         design = each.gold.sample or {"filter": {}, "drawn": 0}
-        return bool(each.objection), bool(design["filter"]), not design.get("by_copies"), -design["drawn"]
+        return (
+            bool(each.objection),
+            bool(design["filter"].keys() - {"without"}),
+            not design.get("by_copies"),
+            -design["drawn"],
+        )
 
     return sorted(found, key=preference)
 
 
 def sampled(given: Categories[Any], gold: GoldSet | None) -> Selection:
     """The posts that the sample was drawn from."""
-    return Selection(given.version, gold.sample["filter"] if gold and gold.sample else None)
+    return Selection.recorded(given.version, gold.sample["filter"] if gold and gold.sample else None)
 
 
 @lru_cache(maxsize=4)
@@ -55,6 +60,11 @@ def with_texts(given: Categories[Any]) -> pl.DataFrame:
 
 def population(given: Categories[Any], gold: GoldSet | None) -> pl.DataFrame:
     return sampled(given, gold).among(with_texts(given))
+
+
+def counted(given: Categories[Any], gold: GoldSet | None) -> pl.DataFrame:
+    """The `population`, less what has been excluded since. A sample stands for any part of its population."""
+    return given.excluded.without(population(given, gold))
 
 
 def coded_sample(given: Categories[Any], gold: GoldSet, places: dict[str, int]) -> Sample:

@@ -8,8 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.supervised.models import ModelLabels
-from analysis.supervised.samples import coded_sample, names_for, population, sampled
+from analysis.supervised.samples import coded_sample, counted, names_for, sampled
 from annotation.datasets.caching import cached_by_files
+from annotation.datasets.categories import Labels
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import binned, width_for, widths_for
 from annotation.gold.models import GoldSet
@@ -58,14 +59,22 @@ class ShareReport:
     def selection(self) -> Selection:
         return sampled(self.applied.categories, self.gold)
 
+    @property
+    def excluded_count(self) -> int:
+        return self.applied.categories.excluded_count
+
+    @property
+    def unsampled(self) -> int:
+        return self.selection.returned_count
+
 
 @cached_by_files(4)
-def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: str = "") -> pl.DataFrame:
+def counted_posts(given: Labels, gold: GoldSet | None, unit: str, sure: str = "") -> pl.DataFrame:
     """The rows of the model's labels that a share counts. A distinct text counts where it first appears.
 
     They come oldest first, unless `sure` asks for the "least" or the "most" sure.
     """
-    posts = population(applied.categories, gold)
+    posts = counted(given, gold)
     if unit == TEXTS:
         posts = posts.filter(pl.col("text").is_first_distinct())
     if sure in ("least", "most"):
@@ -73,18 +82,24 @@ def counted_posts(applied: ModelLabels, gold: GoldSet | None, unit: str, sure: s
     return posts
 
 
-@cached_by_files(64)
 def share_report(
     applied: ModelLabels, gold: GoldSet | None = None, unit: str = POSTS, width: str = ""
 ) -> ShareReport:
     """`gold` is one of `samples.candidates` with no objection. A `width` that does not suit is replaced."""
-    posts = counted_posts(applied, gold, unit)
+    return _share_report(applied, applied.categories, gold, unit, width)
+
+
+@cached_by_files(64)
+def _share_report(
+    applied: ModelLabels, given: Labels, gold: GoldSet | None, unit: str, width: str
+) -> ShareReport:
+    posts = counted_posts(given, gold, unit)
     names = names_for(gold, applied.labels) if gold else {}
     labels = list(dict.fromkeys([*applied.labels, *names.values()]))
     sample = None
     if gold:
         places = {name: labels.index(label) for name, label in names.items()}
-        sample = coded_sample(applied.categories, gold, places)
+        sample = coded_sample(given, gold, places)
 
     dated = posts.drop_nulls("created_at")
     widths, bins = widths_for(dated["created_at"], MOST_BINS), []

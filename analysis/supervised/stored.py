@@ -5,6 +5,7 @@ import polars as pl
 from analysis.runs.stored import SETTINGS
 from analysis.supervised.links.pages import LINK
 from analysis.supervised.models import Classifier, HashtagLabels, Level, LinkedPages, ModelLabels
+from annotation.datasets.stored import FILTER
 from topicsite import files
 from topicsite.forgetting import Forgetting
 from topicsite.jobs import lifecycle
@@ -84,7 +85,8 @@ STORED = [
         forget=_forget_pages, folder="links",
     ),
     Stored(
-        Classifier, fields(code="method split input_hash libraries", settings=SETTINGS, mask=[LABEL]),
+        Classifier,
+        fields(code="method split input_hash libraries", settings=SETTINGS, filter=FILTER, mask=[LABEL]),
         Table("classifiers", "Classifiers and their settings.", job="classifier"),
         Bin(
             "classifier", "classifier", "classifiers/<int:classifier_id>/",

@@ -25,6 +25,7 @@ from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.text.copies import copy_keys
 from topicsite import files
+from topicsite.errors import InputError
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
 
@@ -39,7 +40,9 @@ def perform(work: Work) -> None:
     work.progress("Keeping threads and copies together", 0.01)
     posts = _labelled_posts(classifier, levels)
     require_memory(len(posts), classifier.settings | {"k": len(levels[0].gold.labels)})
-    corpus = corpus_of(Selection(classifier.version), classifier.mask).subset(posts["row"].to_numpy())
+    corpus = corpus_of(Selection.recorded(classifier.version), classifier.mask).subset(
+        posts["row"].to_numpy()
+    )
     posts = posts.with_columns(is_test=_split(classifier, posts, corpus))
 
     model = build(classifier.method, work.threads, **classifier.settings)
@@ -77,17 +80,19 @@ def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame
     posts = version.frame.select("key").with_row_index("row")
     groups = posts.join(groups_of(version), on="key", maintain_order="left")["group"].to_numpy()
     if classifier.mask:  # Texts that differ only in a masked hashtag are copies to the classifier.
-        groups = splits.joined(groups, corpus_of(Selection(version), classifier.mask).groups())
-    posts = posts.with_columns(group=groups)
+        groups = splits.joined(groups, corpus_of(Selection.recorded(version), classifier.mask).groups())
+    posts, selection = posts.with_columns(group=groups), Selection.recorded(version, classifier.filter)
     for number, level in enumerate(levels):
-        places = _places(level.gold).rename({"place": f"gold_{number}"})
+        places = _places(level.gold, selection).rename({"place": f"gold_{number}"})
         posts = posts.join(places, on="key", how="left", maintain_order="left")
+        if posts[f"gold_{number}"].drop_nulls().n_unique() < 2 <= len(level.gold.labels):
+            raise InputError(f"Without the excluded posts, {level.gold} has fewer than two labels.")
     return posts.filter(pl.any_horizontal(pl.col("^gold_.*$").is_not_null()))
 
 
-def _places(gold: GoldSet) -> pl.DataFrame:
+def _places(gold: GoldSet, selection: Selection) -> pl.DataFrame:
     """Coders judged each text once, so its copies would only repeat that judgment in the scores."""
-    labels = gold.categories.frame
+    labels = selection.excluded.without(gold.categories.frame)
     if "asked" in labels.columns:
         labels = labels.unique("asked", keep="first")
     return labels.select("key", place="label")

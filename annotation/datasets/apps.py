@@ -9,3 +9,9 @@ class DatasetsConfig(AppConfig):
         "import": JobKind("annotation.datasets.importing", IMPORTS),
         "undo_import": JobKind("annotation.datasets.undoing", IMPORTS),
     }
+
+    def ready(self) -> None:
+        from annotation.datasets.exclusions import before_undoing
+        from annotation.datasets.models import import_undone
+
+        import_undone.connect(before_undoing)

@@ -37,16 +37,28 @@ def browse(
     title: str,
     chosen: pl.DataFrame | None = None,
     template: str = "datasets/browse.html",
+    shows_excluded: bool = False,
     **context: Any,
 ) -> HttpResponseBase:
-    """`chosen` has a `key` column and sets the order; its other columns show beside each post."""
+    """`chosen` has a `key` column and sets the order; its other columns show beside each post.
+
+    Excluded posts are left out, unless the page `shows_excluded` or the address asks for them.
+    """
     selection = Selection(version, request.GET, request.user)
-    if chosen is None:
-        rows = pl.DataFrame({ROW: np.flatnonzero(selection.mask)})
-    else:
-        chosen = selection.among(chosen)
-        rows = chosen.with_columns(pl.Series(ROW, rows_of(version, chosen["key"]))).drop("key")
     is_blind = blinding.blinding_round(request.user, version.dataset) is not None
+    if chosen is None:
+        rows = pl.DataFrame({ROW: np.flatnonzero(selection.matches)})
+    else:
+        found = rows_of(version, chosen["key"])
+        rows = chosen.with_columns(pl.Series(ROW, found)).drop("key")
+        rows = rows.filter(np.append(selection.matches, False)[found])
+    is_excluded = selection.excluded.mask[rows[ROW].to_numpy()] & (not shows_excluded)
+    # Which posts were excluded as a topic would tell a blinded coder of that topic.
+    asks_for_excluded = request.GET.get("excluded") == "shown" and not is_blind
+    if not asks_for_excluded:
+        rows = rows.filter(~is_excluded)
+    elif is_excluded.any():
+        rows = rows.with_columns(is_excluded=is_excluded)
     sortable = {} if is_blind else columns_of(version)
     rows, sorted_by = _in_order(rows, version, request.GET.get("order", ""), sortable)
     if sorted_by:
@@ -64,8 +76,10 @@ def browse(
         blinding.record_look(request.user, version.dataset)
     facts = [
         {_in_words(name): Cell(value) for name, value in row.items() if name != ROW and value is not None}
-        for row in shown.to_dicts()
+        for row in shown.drop("is_excluded", strict=False).to_dicts()
     ]
+    for own, row in zip(facts, shown[ROW], strict=True):
+        own |= {"": Cell("excluded")} if asks_for_excluded and selection.excluded.mask[row] else {}
     for column in [*sorted_by, *(each for each in selection.compared if not each.is_built_in)]:
         for own, value in zip(facts, values_of(version, column).gather(shown[ROW]), strict=True):
             own |= (
@@ -81,6 +95,9 @@ def browse(
             (name, value) for name, values in request.GET.lists() if name not in not_kept for value in values
         ],
         "orders": _orders(sortable, is_chosen=chosen is not None),
+        "excluded_count": int(is_excluded.sum()),
+        "asks_for_excluded": asks_for_excluded,
+        "can_exclude": chosen is None and selection.filter and not is_blind,
         "page": page,
         "posts": list(zip(posts, facts, strict=True)),
         "shows_labels": not is_blind,

@@ -1,15 +1,18 @@
 """A category for each post, whatever gave it: a run's topics, a classifier's labels or a gold set."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
+from annotation.datasets.exclusions import Excluded
 from annotation.datasets.keys import ABSENT, Lookup, is_among
 from annotation.datasets.models import Version
 from topicsite.exhibits.palette import colour
@@ -36,7 +39,10 @@ Each = TypeVar("Each", bound=Category)
 
 
 class Categories(ABC, Generic[Each]):
-    """Categories numbered from 0 to under `count`. Two are equal if every post has the same number in both.
+    """Categories numbered from 0 to under `count`. Two are equal if they number and count the same posts.
+
+    `frame`, `numbers` and `crossed` have every post that the source was made from, so that no exclusion
+    moves a score. Whatever else is shown goes by `posts`, which leaves the excluded out.
 
     `source` is the stored row, which has a `version` and a `posts_url`. `identity` must change whenever a
     post's number does, since what is worked out from the numbers is cached by it.
@@ -52,7 +58,7 @@ class Categories(ABC, Generic[Each]):
         self.source, self.count, self.identity = source, count, identity
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Categories) and (self.noun, self.identity) == (other.noun, other.identity)
+        return isinstance(other, Categories) and (_key(self), self.excluded) == (_key(other), other.excluded)
 
     def __hash__(self) -> int:
         return hash(self.identity)
@@ -76,6 +82,19 @@ class Categories(ABC, Generic[Each]):
     def version(self) -> Version:
         return self.source.version
 
+    @cached_property
+    def excluded(self) -> Excluded:
+        return Excluded.today(self.version)
+
+    @property
+    def excluded_count(self) -> int:
+        return len(self.frame) - len(self.posts(None))
+
+    @property
+    def sizes(self) -> NDArray[np.intp]:
+        """How many of its `posts` have each number."""
+        return np.bincount(self.posts(None)[self.noun].to_numpy() + 1, minlength=self.count + 1)[1:]
+
     @property
     def shown(self) -> list[Each]:
         return [each for each in self if not each.is_hidden]
@@ -87,9 +106,10 @@ class Categories(ABC, Generic[Each]):
         """The page of one category's posts, or of all."""
         return self.source.posts_url(**({self.noun: category.number} if category else {}))
 
-    def posts(self, category: Category | None) -> pl.DataFrame:
-        """The rows of `frame` that are in one category, or all."""
-        return self.frame.filter(pl.col(self.noun) == category.number) if category else self.frame
+    def posts(self, category: Category | None, with_excluded: bool = False) -> pl.DataFrame:
+        """The rows of `frame` that are in one category, or all. `browse` takes them `with_excluded`."""
+        posts = self.frame if with_excluded or not self.excluded.lists else _counted(self)
+        return posts.filter(pl.col(self.noun) == category.number) if category else posts
 
     def numbers(self, keys: pl.Series) -> NDArray[np.int32]:
         """The number of each of these posts, or `ABSENT` where it has none."""
@@ -136,7 +156,16 @@ class Labels(Categories[Category]):
         return posts.select("key", names.gather(posts["label"]), *sure)
 
 
-@lru_cache(maxsize=8)
+def _key(*each: Categories[Any]) -> Hashable:
+    return tuple((one.noun, one.identity) for one in each)
+
+
+@cached(LRUCache(8), lock=threading.Lock())
+def _counted(categories: Categories[Any]) -> pl.DataFrame:
+    return categories.excluded.without(categories.frame)
+
+
+@cached(LRUCache(8), _key, threading.Lock())
 def _numbered(labels: Labels) -> pl.DataFrame:
     """A gold set stores each post's `label` by name, and a classifier its `place` among the names."""
     posts = labels.source.frame
@@ -146,11 +175,11 @@ def _numbered(labels: Labels) -> pl.DataFrame:
     return posts.with_columns(pl.col("label").cast(names).to_physical().cast(pl.Int32))
 
 
-@lru_cache(maxsize=8)
+@cached(LRUCache(8), _key, threading.Lock())
 def _lookup(categories: Categories[Any]) -> Lookup:
     return Lookup(categories.frame["key"], categories.frame[categories.noun])
 
 
-@lru_cache(maxsize=1024)
+@cached(LRUCache(1024), _key, threading.Lock())
 def _all_crossed(first: Categories[Any], second: Categories[Any]) -> NDArray[np.int64]:
     return first.crossed(second, second.frame["key"])

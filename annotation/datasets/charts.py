@@ -1,14 +1,15 @@
 """The exhibits of a dataset's page."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
 import plotly.graph_objects as go
 import polars as pl
 
-from annotation.datasets.models import Version
-from annotation.datasets.profile import TOP
+from annotation.datasets.exclusions import Excluded
+from annotation.datasets.profile import TOP, profile_of
 from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS
@@ -57,8 +58,14 @@ def volume_figure(bins: pl.DataFrame, shade: str, height: int) -> go.Figure:
     return figure(bars, xaxis={"type": "date"}, yaxis=axis("Posts"), height=height)
 
 
-def posts_over_time(version: Version) -> Chart | None:
-    timeline = version.profile["timeline"]
+@lru_cache(maxsize=16)
+def profile_without(excluded: Excluded) -> dict[str, Any]:
+    version = excluded.version
+    return profile_of(excluded.without(version.frame)) if excluded.lists else version.profile
+
+
+def posts_over_time(excluded: Excluded) -> Chart | None:
+    version, timeline = excluded.version, profile_without(excluded)["timeline"]
     if not timeline:
         return None
     stored = pl.DataFrame(timeline["bins"], ["from", "before", "posts"], orient="row")
@@ -89,8 +96,8 @@ def name_tables(counts: Mapping[str, Any], url: str, title: str, on_people: str 
     return tables
 
 
-def top_lists(version: Version) -> list[Table]:
-    return name_tables(version.profile, Selection(version).url, "Top {}")
+def top_lists(excluded: Excluded) -> list[Table]:
+    return name_tables(profile_without(excluded), Selection(excluded.version).url, "Top {}")
 
 
 def _open_to_more(url: str) -> str:

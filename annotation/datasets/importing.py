@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from annotation.datasets import history
 from annotation.datasets.adding import Addition, Counts
 from annotation.datasets.drafts import Draft
+from annotation.datasets.exclusions import Excluded
 from annotation.datasets.models import Dataset, Upload, labels_imported
 from annotation.datasets.screening import Screen
 from annotation.formats import ReadOptions, Report, read_posts, record
@@ -64,6 +65,8 @@ def perform(work: Work) -> None:
         # Before the commit, so that the import is not called done while the real names are still stored.
         for name in upload.files if screen.is_needed else ():
             files.delete(name)
+    if posts is not None:
+        Excluded.today(draft.version)  # so that no page waits while the rules are applied to the new posts
 
 
 def clean_up(job: Job) -> None:

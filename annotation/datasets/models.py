@@ -15,6 +15,8 @@ from topicsite import files
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
 
+LONGEST_REASON = 200
+
 # With `upload`, `version` and its `posts`, in the import's last transaction. Receivers may add to its report.
 labels_imported = Signal()
 # With `upload`, `version` and `user`, before the version is deleted. A receiver lets go of it, or gives the
@@ -205,6 +207,58 @@ class Author(models.Model):
     @property
     def columns(self) -> dict[str, str]:
         return orjson.loads(self.extra) if self.extra else {}
+
+
+class Grounds(models.TextChoices):
+    SEARCH = "search", "Posts that matched a search"
+    AUTHORS = "authors", "Posts by some accounts"
+    COPIES = "copies", "Near-copies of one text"
+    REPEATS = "repeats", "Every near-copy and retweet of an earlier post"
+    TOPIC = "topic", "A topic"
+    THEME = "theme", "A theme"
+    CHOSEN = "chosen", "Chosen posts"
+
+
+class Exclusion(models.Model):
+    """Posts that are left out, and why. A lifted one stays, for the sake of what was made while it held."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="exclusions")
+    grounds = models.CharField(max_length=20, choices=Grounds)
+    # A search's `Selection.filter`.
+    filter = models.JSONField(default=dict, blank=True)
+    # The name of a topic or theme, or where the posts were chosen.
+    subject = models.TextField(blank=True)
+    reason = models.CharField(max_length=LONGEST_REASON)
+    # Whether it also takes posts that are added later.
+    is_rule = models.BooleanField(default=False)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    lifted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("exclusion", args=[self.dataset_id, self.pk])
+
+
+class PostList(models.Model):
+    """The posts of an exclusion in the version with that number, or those that a stored search found.
+
+    Only an erasure or an undone import changes one, so a stored Selection can name it.
+    """
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="post_lists")
+    exclusion = models.ForeignKey(Exclusion, models.CASCADE, null=True, related_name="lists")
+    version = models.PositiveIntegerField()
+    file = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["exclusion", "version"], name="one_list_a_version")]
+
+    @property
+    def keys(self) -> pl.Series:
+        return files.load_frame(self.file)["key"]
 
 
 def new_secret() -> str:

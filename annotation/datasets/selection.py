@@ -13,6 +13,7 @@ from django.urls import reverse
 from annotation.datasets import columns, comparing, search
 from annotation.datasets.blinding import blinding
 from annotation.datasets.caching import cached_by_files
+from annotation.datasets.exclusions import Excluded, store_list
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.profile import LINKS, is_of_kind, resolves
@@ -83,9 +84,10 @@ class SelectionForm(forms.Form):
 class Selection:
     """Some of a version's posts. Equal selections hold the same posts, so one can be a cache's key.
 
-    `filter` is the few strings that stand for it in an address or a stored row. Other entries of what is
-    `given` are ignored. If its `form` has errors, it holds no post. A page that a blinded coder can open
-    names its `asker`, who then cannot search by a column.
+    `filter` is the few strings that stand for it in an address. Other entries of what is `given` are
+    ignored. It leaves out the posts that are excluded today; to keep its posts, store its `record`.
+    If its `form` has errors, it holds no post. A page that a blinded coder can open names its `asker`,
+    who then cannot search by a column.
     """
 
     def __init__(
@@ -95,13 +97,47 @@ class Selection:
         self.filter = {name: given[name] for name in SelectionForm.base_fields if given and given.get(name)}
         for name in self.filter.keys() & {"since", "before"}:
             self.filter[name] = MomentInput().value_from_datadict(given, {}, name)
+        # The keys of PostLists: of the exclusions that held, and of what its search found.
+        self._without: list[int] | None = None
+        self._found: int | None = None
+
+    @classmethod
+    def recorded(cls, version: Version, record: Mapping[str, Any] | None = None) -> "Selection":
+        """The posts that a `record` was made of. With none, every post, excluded or not."""
+        selection, record = cls(version, record), record or {}
+        selection._without, selection._found = record.get("without", []), record.get("found")
+        return selection
+
+    def record(self, is_trial: bool = False) -> dict[str, Any]:
+        """A column's type and the table about authors can change, so what a search by one finds is stored."""
+        if not (self._found or is_trial) and any(column.can_unblind for column in self.compared):
+            self._found = store_list(self.version, self.version.frame["key"].filter(self._searched)).pk
+        lists = {"without": [each.pk for each in self.excluded.lists], "found": self._found}
+        return self.filter | {name: keys for name, keys in lists.items() if keys}
+
+    def today(self) -> "Selection":
+        """With today's exclusions in place of its own."""
+        selection = Selection(self.version, self.filter, self.asker)
+        selection._found = self._found
+        return selection
+
+    @cached_property
+    def excluded(self) -> Excluded:
+        if self._without is None:
+            return Excluded.today(self.version)
+        return Excluded.recorded(self.version, self._without)
+
+    @property
+    def can_unblind(self) -> bool:
+        """Whether its search goes by a column that may hold labels."""
+        return bool(self._found) or any(column.can_unblind for column in self.compared)
 
     @cached_property
     def _identity(self) -> Hashable:
         is_valid = "q" not in self.filter or self.form.is_valid()
         states = [columns.state(self.version, each) for each in self.compared]
-        # The file is named, since an erasure gives a version another.
-        return self.version.posts_file, is_valid, *self.filter.items(), *states
+        # `excluded` names the version's file, since an erasure gives a version another.
+        return self.excluded, self._found, is_valid, *self.filter.items(), *states
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Selection) and self._identity == other._identity
@@ -135,12 +171,25 @@ class Selection:
     @cached_property
     def mask(self) -> search.Mask:
         """Whether it holds each row of the version's frame."""
-        mask = np.full(self.version.post_count, self.form.is_valid())
-        if self.form.errors:
-            return mask
+        return self.matches & ~self.excluded.mask if self.excluded.lists else self.matches
+
+    @property
+    def excluded_count(self) -> int:
+        """How many more posts it would hold, but for exclusions."""
+        return int((self.matches & self.excluded.mask).sum()) if self.excluded.lists else 0
+
+    @property
+    def returned_count(self) -> int:
+        """How many posts that it left out have been brought back since. No sample of it speaks for them."""
+        return int((self.today().mask & ~self.mask).sum()) if self.excluded.lists else 0
+
+    @cached_property
+    def matches(self) -> search.Mask:
+        """As `mask`, with the excluded posts that match."""
+        if self.form.errors.keys() - ({"q"} if self._found else set()):
+            return np.zeros(self.version.post_count, bool)
         wanted, posts = self.form.cleaned_data, self.version.frame
-        if wanted["q"]:
-            mask &= search.matching(self.form.query, posts["text"], self.version.search_index, self._meeting)
+        mask = self._searched.copy() if self.filter.get("q", "").strip() else np.ones(len(posts), bool)
         if wanted["kind"]:
             mask &= _kind_mask(self.version, wanted["kind"])
         conditions = []
@@ -153,6 +202,14 @@ class Selection:
         if conditions:
             mask &= posts.select(pl.all_horizontal(conditions).fill_null(False)).to_series().to_numpy()
         return mask
+
+    @cached_property
+    def _searched(self) -> search.Mask:
+        if self._found:
+            return Excluded.recorded(self.version, [self._found]).mask
+        return search.matching(
+            self.form.query, self.version.frame["text"], self.version.search_index, self._meeting
+        )
 
     def _meeting(self, part: Comparison) -> search.Mask:
         column = self.form.compared[part.column]
@@ -168,7 +225,9 @@ class Selection:
 
     @property
     def posts(self) -> pl.DataFrame:
-        return self.version.frame.filter(self.mask) if self.filter else self.version.frame
+        return (
+            self.version.frame.filter(self.mask) if self.filter or self.excluded.lists else self.version.frame
+        )
 
     def among(self, posts: pl.DataFrame) -> pl.DataFrame:
         """The rows of a frame whose `key` is that of a selected post."""

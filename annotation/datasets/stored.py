@@ -10,17 +10,35 @@ from annotation.datasets.models import (
     Dataset,
     DeletionNotice,
     EarlierCopy,
+    Exclusion,
     HashKey,
     Post,
+    PostList,
     Tombstone,
     Upload,
     Version,
 )
+from topicsite.forgetting import Forgetting
 from topicsite.jobs.models import ACTIVE, State
-from topicsite.stored.registry import Bin, Stored, Table, counted, fields
-from topicsite.stored.shapes import CODE, COLUMN, LABEL, LEFT_OUT, PLAIN, POST, PROSE, REMADE
+from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
+from topicsite.stored.shapes import (
+    CODE,
+    COLUMN,
+    FULL_ONLY,
+    KEY_COLUMN,
+    LABEL,
+    LEFT_OUT,
+    PLAIN,
+    POST,
+    PROSE,
+    REMADE,
+    WORDS,
+    Frame,
+    RowKey,
+)
 
-FILTER = {"q": PROSE, **dict.fromkeys(("kind", "lang", "since", "before"), CODE)}
+SEARCH = {"q": PROSE, **dict.fromkeys(("kind", "lang", "since", "before"), CODE)}
+FILTER = {**SEARCH, "without": [RowKey("datasets.PostList")], "found": RowKey("datasets.PostList")}
 POST_FIELDS = (
     "source_id created_at time_is_from_id author text reply_to retweet_of quote_of language mentions "
     "hashtags urls extra"
@@ -44,6 +62,27 @@ def _discard_files(uploads: QuerySet[Upload], _: object) -> None:
     for upload in uploads.exclude(job__state__in=[*ACTIVE, State.DONE]):
         uploading.discard(upload)
     uploads.update(rejected_file="")
+
+
+def _forget_search(exclusion: Exclusion, erasure: Forgetting) -> None:
+    """A search that loses a name or a phrase means something else, so it stops being a rule.
+
+    One that found nothing but erased posts is itself a trace of them, as is such a topic's name.
+    """
+    search, lists = exclusion.filter.get("q", ""), [each.keys for each in exclusion.lists.all()]
+    if any(map(len, lists)) and all(erasure.is_erased(keys).all() for keys in lists):
+        erasure.update(exclusion, filter={}, subject="", is_rule=False)
+    elif erasure.scrubbed(search) != search:
+        erasure.update(exclusion, is_rule=False)
+
+
+def _forget_posts(posts: PostList, erasure: Forgetting) -> None:
+    if (is_erased := erasure.is_erased(posts.keys)).any():
+        erasure.update(posts, file=posts.keys.filter(~is_erased).to_frame())
+
+
+def _check_lists(exclusion: Exclusion) -> None:
+    require(exclusion.lists.exists(), "an exclusion needs a list of posts")
 
 
 # fmt: off
@@ -80,6 +119,20 @@ STORED = [
     ),
     Stored(
         Author, fields(name=POST, extra=POST), Table("authors", "The table about authors.", first_format=2)
+    ),
+    Stored(
+        # Where a bundle has changed names and texts, a rule might take the wrong posts.
+        Exclusion, fields(filter=SEARCH, subject=WORDS, reason=PROSE, is_rule=FULL_ONLY),
+        Table("exclusions", "Why posts are left out.", first_format=2, after_import=_check_lists),
+        forget=_forget_search,
+    ),
+    Stored(
+        PostList, fields(file=Frame(key=KEY_COLUMN)),
+        Table(
+            "post_lists", "The posts of an `exclusion` in a version, or those that a stored search found.",
+            first_format=2,
+        ),
+        forget=_forget_posts,
     ),
     Stored(DeletionNotice, fields(left_out="digest")),
     Stored(

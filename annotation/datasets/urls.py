@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.datasets.views import columns, posts, uploads
+from annotation.datasets.views import cleaning, columns, posts, uploads
 
 UPLOADS = "projects/<int:project_id>/uploads/"
 DATASET = "datasets/<int:dataset_id>/"
@@ -16,6 +16,10 @@ urlpatterns = [
     path(DATASET + "undo/<int:upload_id>/", uploads.undo, name="upload_undo"),
     path(DATASET + "columns/", columns.column_list, name="columns"),
     path(DATASET + "columns/authors/remove/", columns.remove_authors, name="authors_remove"),
+    path(DATASET + "clean/", cleaning.clean, name="clean"),
+    path(DATASET + "clean/suggestions/", cleaning.suggested, name="clean_suggestions"),
+    path(DATASET + "clean/new/", cleaning.new, name="exclusion_new"),
+    path(DATASET + "clean/<int:exclusion_id>/", cleaning.detail, name="exclusion"),
     path(DATASET + "posts/", posts.post_list, name="posts"),
     path(DATASET + "posts/<int:key>/", posts.post_in_thread, name="post"),
 ]

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from django.urls import reverse
 
+from annotation.datasets.categories import Labels
 from annotation.datasets.selection import Selection
 from annotation.gold.estimating import estimated_shares
 from annotation.gold.models import GoldSet, Source
@@ -15,7 +16,10 @@ from topicsite.filters import percent
 
 
 def class_table(gold: GoldSet) -> Table:
-    how, shares = _shares(gold)
+    labels = gold.categories
+    how, shares = _shares(gold, labels)
+    if excluded := labels.excluded_count:
+        how += f" Excluded posts are left out: {excluded:,} of the set's."
     rows = [
         [
             label,
@@ -23,23 +27,26 @@ def class_table(gold: GoldSet) -> Table:
             *(Cell(column[place], text=percent(column[place], 1)) for column in shares.values()),
             Cell(None, reverse("story_label", args=[gold.dataset_id, gold.number, place]), "Its best posts"),
         ]
-        for place, (label, count) in enumerate(gold.classes)
+        for place, (label, count) in enumerate(zip(gold.labels, labels.sizes.tolist(), strict=True))
     ]
     columns = ["Label", "Posts", *shares, "Summary"]
     return Table("labels", "Labels", f"How many of the set's posts have each. {how}".strip(), columns, rows)
 
 
-def _shares(gold: GoldSet) -> tuple[str, dict[str, list[float]]]:
+def _shares(gold: GoldSet, labels: Labels) -> tuple[str, dict[str, list[float]]]:
     """A sentence, and columns. A sample holds all copies of its texts, so its own shares would mislead."""
     if gold.sample:
-        drawn_from = Selection(gold.version, gold.sample["filter"])
-        if found := estimated_shares(gold, drawn_from):
+        drawn_from = Selection.recorded(gold.version, gold.sample["filter"])
+        if found := estimated_shares(gold, drawn_from, labels.excluded):
             search = drawn_from.description
             posts = f"the posts that match “{search}”" if search else "all of the dataset's posts"
+            posts += " but the excluded" * bool(labels.excluded.lists)
             columns = {"Estimated share": found.share, "95 % from": found.low, "95 % to": found.high}
             how = f"The share is that of {posts}, allowing for each text's chance of being drawn."
+            if returned := drawn_from.returned_count:
+                how += f" It leaves out {returned:,} posts that were excluded at the draw, and so had none."
             return how, {name: column.tolist() for name, column in columns.items()}
-    own = [count / gold.post_count for _, count in gold.classes]
+    own = (labels.sizes / max(labels.sizes.sum(), 1)).tolist()
     if gold.source == Source.CODERS:
         return "Its shares are no estimate of the dataset's.", {"Share of the set": own}
     return "", {"Share": own}

@@ -3,6 +3,7 @@
 import polars as pl
 
 from annotation.datasets.caching import cached_by_files
+from annotation.datasets.exclusions import Excluded
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.stats.sampling import TEXT
@@ -10,8 +11,8 @@ from annotation.stats.shares import Sample, Shares, estimate_shares
 
 
 @cached_by_files(16)
-def estimated_shares(gold: GoldSet, drawn_from: Selection) -> Shares | None:
-    """In the order of its labels. None if it has too few texts."""
+def estimated_shares(gold: GoldSet, drawn_from: Selection, excluded: Excluded) -> Shares | None:
+    """In the order of its labels. None if it has too few texts. What is `excluded` by now does not count."""
     first_copy = pl.col("key").min().over(TEXT, pl.col("asked").is_null())
     posts = (
         drawn_from.among(gold.version.frame.select("key", "text"))
@@ -28,4 +29,4 @@ def estimated_shares(gold: GoldSet, drawn_from: Selection) -> Shares | None:
         pl.col("stratum").rank("dense") - 1,
     )
     sample = Sample(*(column.to_numpy() for column in columns))
-    return estimate_shares(posts["text"].to_numpy(), None, len(gold.labels), sample)
+    return estimate_shares(excluded.without(posts)["text"].to_numpy(), None, len(gold.labels), sample)

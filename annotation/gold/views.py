@@ -47,4 +47,6 @@ def compare(request: Request, dataset: Dataset, number: int, other: int) -> Http
 def _labelled(request: Request, gold: GoldSet, name: str) -> tuple[pl.DataFrame, str]:
     labels = gold.categories
     label = category_asked(request, labels, name)
-    return labels.columns(labels.posts(label)), f"“{label}” in gold {gold.number}" if label else str(gold)
+    return labels.columns(
+        labels.posts(label, with_excluded=True)
+    ), f"“{label}” in gold {gold.number}" if label else str(gold)

@@ -28,6 +28,8 @@ def _population(round_: Round) -> str:
     design = Design(**round_.design)
     search = round_.selection.description
     posts = f"the posts that match “{search}”" if search else "the dataset's posts"
+    if round_.selection.excluded.lists:
+        posts += ", less those that were excluded"
     if design.skip_asked:
         posts += ", but for texts that earlier rounds asked"
     if round_.draw == Draw.FIRST:

@@ -116,12 +116,12 @@ class RoundForm(forms.Form):
             self.add_error("labels", "List the labels, or choose a codebook.")
         if not self.errors and self.cleaned_data["draw"] == Draw.STRATIFIED:
             with errors_on(self, "size"):
-                draw_items(self._round())
+                draw_items(self._round(is_trial=True))
 
-    def _round(self) -> Round:
+    def _round(self, is_trial: bool = False) -> Round:
         given = self.cleaned_data
         design = Design(
-            filter=self.selection.filter,
+            filter=self.selection.record(is_trial),
             overlap=given["overlap"] / 100,
             keys=[int(key) for key in self.chosen.keys[: 10 * given["size"]]] if self.chosen else [],
             description=self.chosen.description if self.chosen else "",

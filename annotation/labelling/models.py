@@ -110,7 +110,7 @@ class Round(models.Model):
     @property
     def selection(self) -> Selection:
         """The posts that it was drawn from."""
-        return Selection(self.version, self.design.get("filter"))
+        return Selection.recorded(self.version, self.design.get("filter"))
 
     @property
     def is_under_way(self) -> bool:

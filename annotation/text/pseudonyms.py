@@ -19,8 +19,8 @@ _REFERENCE = (
     r"(?P<link>https?://t\.co/[A-Za-z0-9]+(?=@)"
     rf"|(?:https?://|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}[a-z]{{2,12}}/){_IN_LINK}*)"
     rf"|(?P<address>{ADDRESS.pattern})"
-    r'|(?P<field>\b(?:from:|listed:@)")(?P<quoted>[^"]{1,500})(?=")'
-    r"|(?P<sign>[@＠]|(?<![A-Za-z0-9_])(?:u/|from:@?))(?P<name>\w(?:[\w.@-]*\w)?)"
+    r'|(?P<field>\b(?:from:|listed:@|author(?::|!?=))")(?P<quoted>[^"]{1,500})(?=")'
+    r"|(?P<sign>[@＠]|(?<![A-Za-z0-9_])(?:u/|from:@?|author(?::|!?=)))(?P<name>\w(?:[\w.@-]*\w)?)"
     r"|(?P<retweet>\b(?i:[RM]T) )(?P<retweeted>\w+)(?= ?:(?!//))"
     r"|(?P<word>\b(?=\w*[\d_])\w{4,}"
 )

@@ -57,5 +57,10 @@ def rerun(request: Request, dataset: Dataset, experiment_id: int, number: int) -
     """The same plan again, with the hashtags that this gold set needs masked."""
     old = get_object_or_404(dataset.experiments, pk=experiment_id)
     gold = get_object_or_404(dataset.gold_sets, number=number)
-    fields = {"filter": old.filter, "mask": old.mask, "gold": gold, "name": f"{str(old)[:110]}, masked"}
+    fields = {
+        "filter": old.selection.today().record(),
+        "mask": old.mask,
+        "gold": gold,
+        "name": f"{str(old)[:110]}, masked",
+    }
     return redirect(launch_experiment(old.version, request.user, Plan.of(old), **fields))

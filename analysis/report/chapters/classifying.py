@@ -35,6 +35,8 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
         "sample": sample,
         "is_corrected": bool(report.overall.corrected),
         "learned_from_synthetic": bool(applied.level and applied.level.classifier.dataset.is_synthetic),
+        "excluded": report.excluded_count,
+        "unsampled": report.unsampled,
         "population": report.selection.description,
         "uncoded": [label for label in report.labels if label not in report.coded_as],
         "exhibits": without_links(share_table(report), share_chart(report), shares_over_time(report)),

@@ -174,7 +174,7 @@ class LaunchForm(forms.Form):
     def posts(self) -> dict[str, Any]:
         """The fields of a `Launch` that say what is read."""
         return {
-            "filter": self.selection.filter,
+            "filter": self.selection.record(),
             **{name: self.cleaned_data[name] for name in ("mask", "gold")},
         }
 

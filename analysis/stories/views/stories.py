@@ -53,8 +53,8 @@ def from_labels(request: Request, dataset: Dataset, number: int) -> HttpResponse
     gold = get_object_or_404(dataset.gold_sets, number=number)
     made = set(dataset.stories.values_list("origin", flat=True))
     for label in gold.categories.shown[:MOST_STORIES]:
-        if (origin := f"“{label}” in gold {gold.number}") not in made:
-            keys = gold.categories.posts(label)["key"]
+        origin = f"“{label}” in gold {gold.number}"
+        if origin not in made and len(keys := gold.categories.posts(label)["key"]):
             create_story(dataset, keys, origin, " ".join(label.name.split())[:LONGEST_DESCRIPTION])
     messages.success(
         request, "Each label now has a story. Turn its name into a sentence that judges can go by."
@@ -88,7 +88,7 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
             moved = set_posts(story, chosen.filter(pl.col("key").is_in(asked.implode()))["key"], bool(side))
             messages.success(request, f"{moved:,} post{pluralize(moved)} {'added' if side else 'taken out'}.")
         return redirect(request.get_full_path())
-    form = SummaryForm(request.GET.dict())
+    form, keys = SummaryForm(request.GET.dict()), Selection(version).among(chosen)["key"]
     return browse(
         request,
         version,
@@ -100,5 +100,5 @@ def detail(request: Request, dataset: Dataset, story_id: int) -> HttpResponseBas
         sides=SIDES,
         describing=describing,
         summary_form=form,
-        summary=[] if side else posts_by_key(version, best_keys(version, story.keys, **form.settings)),
+        summary=[] if side else posts_by_key(version, best_keys(version, keys, **form.settings)),
     )

@@ -31,7 +31,7 @@ _OVER_TIME: dict[str, Any] = {
 def posts_url(report: ShareReport, domain: Domain, **query: Any) -> str:
     if query.get("label", 0) >= len(report.applied.classes):  # Only coders gave it.
         return ""
-    if report.gold and report.selection.filter:
+    if report.gold and (report.selection.filter or report.unsampled):
         query["sample"] = report.gold.number
     if report.unit != POSTS:
         query["unit"] = report.unit
@@ -54,7 +54,7 @@ def share_table(report: ShareReport) -> Table:
         row = [
             Cell(label, colour=colour(place)),
             Cell(count, url if count else ""),
-            share_cell(count / whole.size, 1),
+            share_cell(count / max(whole.size, 1), 1),
         ]
         if report.gold and whole.corrected and whole.alone:
             name = report.coded_as.get(label)

@@ -5,6 +5,7 @@ from django import forms
 
 from analysis.supervised.hashtags import LEAVE_OUT, SEVERAL, ranked
 from annotation.datasets.models import Version
+from annotation.datasets.selection import Selection
 from annotation.gold.freezing import MOST_LABELS
 from annotation.text.entities import hashtag_keys
 
@@ -36,15 +37,16 @@ class HashtagForm(forms.Form):
 
     def rows(self) -> list[dict[str, Any]]:
         ticked = set(data.getlist("tag")) if (data := self.data) else set()  # type: ignore[attr-defined]
+        selection = Selection(self.version)
         return [
             {
                 "tag": tag,
                 "posts": posts,
-                "share": posts / self.version.post_count,
+                "share": posts / selection.count,
                 "is_ticked": tag in ticked,
                 "group": self.data.get(f"group-{tag}", ""),
             }
-            for tag, posts in ranked(self.version)
+            for tag, posts in ranked(selection)
         ]
 
     def clean(self) -> dict[str, Any]:

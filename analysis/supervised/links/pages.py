@@ -11,6 +11,7 @@ from django.db import transaction
 from analysis.supervised.models import LinkedPages
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Dataset, Version
+from annotation.datasets.selection import Selection
 from annotation.formats import read_table
 from topicsite import files
 from topicsite.errors import InputError
@@ -35,10 +36,14 @@ def links_of(posts: pl.DataFrame) -> pl.DataFrame:
     return urls.with_columns(link=LINK).unique(["row", "link"], maintain_order=True)
 
 
-@cached_by_files(4)
 def ranked_links(version: Version) -> pl.DataFrame:
-    """`link`, `url` and `posts` of each different link, commonest first."""
-    links = links_of(version.frame).group_by("link").agg(pl.col("url").first(), posts=pl.len())
+    """`link`, `url` and `posts` of each different link, commonest first. No excluded post's is fetched."""
+    return _ranked_links(Selection(version))
+
+
+@cached_by_files(4)
+def _ranked_links(selection: Selection) -> pl.DataFrame:
+    links = links_of(selection.posts).group_by("link").agg(pl.col("url").first(), posts=pl.len())
     return links.sort("posts", "link", descending=[True, False])
 
 

@@ -68,7 +68,10 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
     applied = get_labels(dataset, labels_id, done=True)
     number, samples = number_asked(request, "sample"), dataset.gold_sets.filter(version=applied.version)
     gold = None if number is None else get_object_or_404(samples, number=number)
-    chosen, title = counted_posts(applied, gold, _unit(request), request.GET.get("sure", "")), "Model labels"
+    chosen, title = (
+        counted_posts(applied.categories, gold, _unit(request), request.GET.get("sure", "")),
+        "Model labels",
+    )
     if label := category_asked(request, applied.categories):
         chosen, title = chosen.filter(label=label.number), f"Labelled “{label}” by the model"
     elif "without" in request.GET:
@@ -87,7 +90,7 @@ def least_sure(request: Request, dataset: Dataset, labels_id: int) -> HttpRespon
     applied = get_labels(dataset, labels_id, done=True)
     if not applied.is_by_classifier:
         raise Http404
-    unseen = applied.frame.filter(~pl.col("trained") & pl.col("text").is_first_distinct())
+    unseen = applied.categories.posts(None).filter(~pl.col("trained") & pl.col("text").is_first_distinct())
     if unseen.is_empty():
         messages.error(
             request, "The classifier was trained on every one of these texts, so none is left to ask."

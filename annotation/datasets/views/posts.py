@@ -1,5 +1,6 @@
 """A dataset's own pages."""
 
+import polars as pl
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -7,7 +8,9 @@ from annotation.datasets import charts, threads
 from annotation.datasets.access import dataset_view
 from annotation.datasets.blinding import blinding
 from annotation.datasets.browsing import browse
+from annotation.datasets.exclusions import Excluded
 from annotation.datasets.forms import RenameForm
+from annotation.datasets.keys import ABSENT, rows_of
 from annotation.datasets.models import Dataset
 from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
@@ -22,12 +25,16 @@ def overview(request: Request, dataset: Dataset) -> HttpResponseBase:
         Dataset.objects.filter(pk=dataset.pk).update(name=form.cleaned_data["name"])
         return redirect(dataset)
     version = dataset.current
+    excluded = Excluded.today(version)
+    profile = charts.profile_without(excluded)
     context = {
         "form": form,
         "version": version,
-        "profile": version.profile,
-        "timeline": charts.posts_over_time(version),
-        "top_lists": charts.top_lists(version),
+        "profile": profile,
+        "excluded_count": excluded.count,
+        "post_count": version.post_count - excluded.count,
+        "timeline": charts.posts_over_time(excluded),
+        "top_lists": charts.top_lists(excluded),
         "uploads": dataset.uploads.select_related("job").order_by("-pk"),
     }
     return render_exhibits(request, "datasets/overview.html", context)
@@ -45,6 +52,7 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
     above = threads.ancestors([post], dataset.version, MOST_ANCESTORS)[post.pk]
     below = threads.replies(post, dataset.current)
     shows_labels = not blinding.blinding_round(request.user, dataset)
+    keys = pl.Series([key])
     thread = [*above, post, *(reply for _, reply in below)]
     if shows_labels and (post.columns or any(each.label for each in thread)):
         blinding.record_look(request.user, dataset)
@@ -58,5 +66,11 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
         "below": [(min(depth, 6) * 18, reply) for depth, reply in below],
         "is_cut": len(below) == threads.MOST_REPLIES,
         "shows_labels": shows_labels,
+        "is_counted": rows_of(dataset.current, keys)[0] != ABSENT,
+        "exclusions": [
+            each.exclusion
+            for each in Excluded.today(dataset.current).lists
+            if shows_labels and key in each.keys
+        ],
     }
     return render(request, "datasets/thread.html", context)

@@ -79,8 +79,7 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
 
 def _description(request: Request, round_: Round) -> str:
     """A search such as `label:sport` would tell a coder the label of every post in the round."""
-    is_telling = any(column.can_unblind for column in round_.selection.compared)
-    if is_telling and blinding_round(request.user, round_.dataset):
+    if round_.selection.can_unblind and blinding_round(request.user, round_.dataset):
         return "hidden until you finish labelling"
     return round_.selection.description
 
