@@ -30,6 +30,7 @@ def run_url(site_owner, dataset_path):
 def test_the_form_shows_only_what_the_chosen_method_takes(new_page, site_owner, dataset_path):
     page = new_page(site_owner)
     page.goto(dataset_path + "runs/new/")
+    page.get_by_text("Method, number of topics and encoder").click()
     page.get_by_text("More settings").click()
     expect(page.locator("[name=encoder][value=static]")).to_be_visible()
     expect(page.locator("[name=alpha]")).to_be_hidden()
@@ -41,6 +42,7 @@ def test_the_form_shows_only_what_the_chosen_method_takes(new_page, site_owner, 
 def test_fusion_runs_from_the_form_and_is_cut_into_coarser_topics(new_page, site_owner, dataset_path):
     page = new_page(site_owner)
     page.goto(dataset_path + "runs/new/")
+    page.get_by_text("Method, number of topics and encoder").click()
     page.check("[name=encoder][value=static]")
     page.fill("[name=k]", "6")
     page.get_by_role("button", name="Derive topics").click()
@@ -63,16 +65,29 @@ def test_topics_are_merged_and_taken_apart_by_keyboard(new_page, site_owner, run
     expect(page.locator("tr[id^=topic-]")).to_have_count(6)
 
 
-def test_markup_in_a_name_stays_text_on_the_map_and_its_bubble_opens_the_topic(new_page, site_owner, run_url):
+def test_a_topic_is_named_and_left_by_key_and_its_name_stays_text_on_the_timeline(
+    new_page, site_owner, run_url
+):
     page = new_page(site_owner)
-    page.goto(run_url + "organise/")
-    page.get_by_label("Name of topic 0").fill(MARKUP)
-    page.get_by_label("Name of topic 0").press("Enter")
-    page.get_by_role("link", name="Map and timeline").click()
-    bubble = page.locator("#topic-map .chart[data-state=drawn] .point").first
-    bubble.hover(force=True)
-    expect(page.locator("#topic-map .hovertext")).to_contain_text(MARKUP)
-    bubble.click(force=True)
-    expect(page).to_have_url(re.compile("/topics/0/$"))
-    expect(page.locator("h1")).to_contain_text(MARKUP)
+    page.goto(run_url + "topics/0/")
     expect(page.locator("#summary .post")).to_have_count(5)
+    page.keyboard.press("r")
+    page.keyboard.type(MARKUP)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_contain_text(MARKUP)
+    with page.expect_navigation(url=re.compile("/topics/1/$")):
+        page.keyboard.press("ArrowRight")
+
+    page.get_by_role("link", name="Open the timeline").click()
+    names = page.locator("#shares .chart[data-state=drawn] .legendtext")
+    expect(names).to_have_count(1)
+    page.get_by_label(MARKUP).check()
+    expect(names).to_have_count(2)
+    expect(names.first).to_contain_text("<b>bold</b>")
+    page.get_by_label("Save Topics over time").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Picture, SVG").first.click()
+    assert "&lt;b&gt;bold" in download.value.path().read_text().replace("&#60;", "&lt;").replace(
+        "&#62;", "&gt;"
+    )

@@ -1,13 +1,11 @@
 """One colour for each topic or label number, the same on every page."""
 
-import colorsys
-
 # Okabe and Ito's colours, then Paul Tol's: both sets stay apart under the usual colour blindnesses.
 BASE = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00",
     "#999933", "#aa4499", "#44aa99", "#cc6677", "#7766cc", "#ddcc77",
 )  # fmt: skip
-LIGHTNESS_BY_LAP = (0.0, 0.16, -0.12, 0.08, -0.06)
+SHADES = (0.0, 0.32, 0.18, 0.42, 0.1)
 ACCENT = BASE[0]
 GREY = "#8a9099"
 
@@ -17,6 +15,16 @@ def colour(number: int) -> str:
     if number < 0:
         return GREY
     lap, place = divmod(number, len(BASE))
-    hue, lightness, saturation = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(BASE[place][1:])))
-    lightness += LIGHTNESS_BY_LAP[lap % len(LIGHTNESS_BY_LAP)]
-    return "#" + bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, saturation)).hex()
+    return shade(BASE[place], lap)
+
+
+def shade(base: str, step: int) -> str:
+    """A dark colour made lighter or a light one darker, so that it still shows on white and on black."""
+    parts, share = bytes.fromhex(base[1:]), SHADES[step % len(SHADES)]
+    is_dark = luminance(base) < 0.275
+    return "#" + bytes(round(part + share * (255 * is_dark - part)) for part in parts).hex()
+
+
+def luminance(hex_colour: str) -> float:
+    red, green, blue = ((part / 255) ** 2.2 for part in bytes.fromhex(hex_colour[1:]))
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

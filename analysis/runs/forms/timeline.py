@@ -6,6 +6,13 @@ from django.core.validators import MaxValueValidator
 
 from analysis.runs.timeline import MEASURES, Period
 
+VIEWS = {
+    "": "Automatic",
+    "lines": "Lines",
+    "panels": "Small multiples",
+    "scaled": "Small multiples, one scale",
+}
+
 
 def _choice(label: str, choices: dict[str, str]) -> forms.ChoiceField:
     widget = forms.Select({"data-submit-on-change": True})
@@ -21,9 +28,8 @@ def _day(label: str) -> forms.DateField:
 class TimelineForm(forms.Form):
     """How a timeline is drawn. A field with a fault says so, and counts as empty."""
 
-    view = _choice("Draw as", {"": "Automatic", "lines": "Lines", "panels": "Small multiples"})
-    measure = _choice("Measure", MEASURES)
-    scale = _choice("Scale", {"": "Each its own", "same": "One for all"})
+    view = _choice("Draw as", VIEWS)
+    measure = _choice("Measure", {name: name.title() for name in MEASURES})
     first = _day("From")
     last = _day("To")
 

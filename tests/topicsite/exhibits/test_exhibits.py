@@ -2,7 +2,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from topicsite.exhibits.chart import Chart, figure, plain
-from topicsite.exhibits.palette import colour
+from topicsite.exhibits.palette import BASE, colour, luminance
 from topicsite.exhibits.table import Cell, Table
 
 
@@ -28,3 +28,7 @@ def test_a_tables_data_keeps_full_values_under_distinct_names():
 
 def test_fifty_five_topics_get_fifty_five_colours():
     assert len({colour(number) for number in range(-1, 55)}) == 56
+
+
+def test_no_later_colour_fades_into_a_white_or_a_dark_page():
+    assert all(0.06 < luminance(colour(number)) < 0.52 for number in range(len(BASE), 200))
