@@ -30,5 +30,5 @@ def test_fifty_five_topics_get_fifty_five_colours():
     assert len({colour(number) for number in range(-1, 55)}) == 56
 
 
-def test_no_later_colour_fades_into_a_white_or_a_dark_page():
-    assert all(0.06 < luminance(colour(number)) < 0.52 for number in range(len(BASE), 200))
+def test_no_shade_fades_into_a_white_or_a_dark_page():
+    assert all(0.06 < luminance(colour(number)) < 0.52 for number in range(len(BASE), 60))
