@@ -10,7 +10,6 @@ from analysis.findings.question import AUTHORS, Question
 from annotation.datasets.column_types import ColumnType
 from topicsite.errors import InputError
 
-CORRECTED = ("difference", "shares", "over-time", "event", "trend")
 LOST = {
     "by": "The column that made its groups is gone.",
     "fixed": "The column that it held fixed is gone.",
@@ -64,20 +63,18 @@ class Answer:
             f"{'' if counted.has_authors else ', each with its copies'}; "
             f"each {'author' if counted.weigh == AUTHORS else counted.unit.removesuffix('s')} counts once)"
         )
-        if counted.sample and self.kind in CORRECTED:
+        if counted.sample:
             return f"{chance}, and the model's errors, for which gold {counted.sample.gold.number} corrects."
         return f"{chance}, but not posts given the wrong {noun}."
 
 
-def answer(kind: str, counted: Counted) -> Answer:
+def answer(kind: str, question: Question) -> Answer:
+    """Raises an InputError if the question counts no post."""
+    counted = KINDS[kind].counted(question)
     try:
         return Answer(kind, counted, KINDS[kind].answer(counted))
     except InputError as error:
         return Answer(kind, counted, fault=str(error))
-
-
-def counted_for(kind: str, question: Question) -> Counted:
-    return Counted(question, "by" in (options := KINDS[kind].options) or "sample" in options)
 
 
 @dataclass
@@ -93,7 +90,7 @@ class Pinned:
     def of(cls, pin: Pin) -> "Pinned":
         question = Question(pin.source, pin.filter | pin.options)
         try:
-            found = answer(pin.kind, counted_for(pin.kind, question))
+            found = answer(pin.kind, question)
         except InputError as error:
             return cls(pin, question, fault=str(error))
         lost = (LOST[name] for name in LOST if name in pin.options and name in question.lost)

@@ -7,12 +7,13 @@ from django.urls import reverse
 
 from analysis.findings.counting import NO_SAMPLE, Counted
 from analysis.findings.kinds.response import numeric_columns
-from analysis.findings.kinds.time import widths_of
+from analysis.findings.moments import widths_of
 from analysis.findings.question import REST
 from annotation.datasets.timeline import width_for
 from annotation.labelling.sampling import COLUMN
 
-MOST_ROUND_LABELS = 100
+LONGEST_ADDRESS = 7500
+"""Proxies refuse a longer one."""
 
 
 @dataclass
@@ -66,15 +67,16 @@ def choices_for(counted: Counted) -> list[Choice]:
 def round_url(counted: Counted, is_over_time: bool) -> str:
     """The form of a round that would correct these findings. Empty where there can be none."""
     question, names = counted.question, [each.name for each in counted.question.categories.shown]
-    if question.source.gold or len(names) > MOST_ROUND_LABELS:
+    if question.source.gold:
         return ""
     strata = ""
     if question.by:
         strata = COLUMN + question.by if question.by in question.types else question.by
-    elif is_over_time and len(times := counted.version.frame["created_at"].gather(counted.rows).drop_nulls()):
+    elif is_over_time and len(times := counted.times.drop_nulls()):
         strata = "month" if width_for(times, 31) in ("1w", "1mo", "1y") else "day"
     design = (
         {"draw": "stratified", "strata": strata, "equal_strata": "on"} if strata not in ("", "author") else {}
     )
     query = {**question.selection.filter, **design, "label": names}
-    return reverse("round_new", args=[counted.version.dataset_id], query=query)
+    url = reverse("round_new", args=[counted.version.dataset_id], query=query)
+    return url if len(url) <= LONGEST_ADDRESS else ""

@@ -1,5 +1,6 @@
 """The posts that a question counts, as the statistics take them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from analysis.findings.finding import plural
 from analysis.findings.question import AUTHORS, POSTS, TEXTS, Question, Split
 from analysis.supervised import samples
 from annotation.datasets.caching import cached_by_files
@@ -17,7 +19,8 @@ from annotation.datasets.keys import Lookup, rows_of
 from annotation.datasets.models import Version
 from annotation.gold.models import GoldSet
 from annotation.stats import clusters
-from annotation.stats.comparing import Posts
+from annotation.stats.comparing import Estimates, Posts
+from annotation.stats.shares import FEWEST_TEXTS
 from topicsite.errors import InputError
 
 NO_SAMPLE = "none"
@@ -31,13 +34,13 @@ class Counted:
     Labels that only a sample's coders gave come last, with the number -1.
     """
 
-    def __init__(self, question: Question, is_of_shares: bool = True) -> None:
-        self.question, self.version, self.is_of_shares = question, question.version, is_of_shares
+    def __init__(self, question: Question, has_groups: bool, can_be_corrected: bool) -> None:
+        self.question, self.version, self._can_be_corrected = question, question.version, can_be_corrected
         self.noun = question.noun
         if not question.selection.form.is_valid():
             raise InputError("Correct the choice of posts above.")
         # Two authors can be compared only by how their own threads vary.
-        self._all_clusters, kind = _clusters(self.version, not (is_of_shares and question.by == "author"))
+        self._all_clusters, kind = _clusters(self.version, not (has_groups and question.by == "author"))
         self.has_authors = kind == clusters.AUTHORS
         self.cluster_noun = "author" if self.has_authors else "thread"
         self.weighings = {POSTS: "Each post", AUTHORS: "Each author", TEXTS: "Each distinct text"}
@@ -61,6 +64,10 @@ class Counted:
         self.shown += [known.get(name, Category(-1, name, 0)) for name in further]
 
     @cached_property
+    def times(self) -> pl.Series:
+        return self.version.frame["created_at"].gather(self.rows)
+
+    @cached_property
     def split(self) -> Split:
         return self.question.split(self.rows)
 
@@ -80,10 +87,10 @@ class Counted:
     @cached_property
     def candidates(self) -> list[samples.Candidate]:
         """The coded samples that have these categories' names, each with any objection to it."""
-        if self.question.source.gold or not self.is_of_shares:
+        if self.question.source.gold or not self._can_be_corrected:
             return []
         found = samples.candidates(self.question.categories)
-        return [each if each.objection else self._with_reach(each) for each in found]
+        return [each if each.objection else self._judged(each) for each in found]
 
     @cached_property
     def sample(self) -> samples.Candidate | None:
@@ -105,14 +112,14 @@ class Counted:
         now = {str(number): categories.get(number) for number in range(categories.count)}
         return {number: places[each.number] for number, each in now.items() if each and each.number in places}
 
-    def posts(self, group: NDArray[np.integer] | None = None, is_corrected: bool = True) -> Posts:
+    def posts(self, group: NDArray[np.integer] | None = None) -> Posts:
         """Weighed by author, each counts once in every `group` where they have a post."""
         posts, gold = self._unweighed, self.question.source.gold
         if gold and gold.sample:
             return self._as_drawn(gold)
         if self.weigh == AUTHORS:
             posts = replace(posts, weight=clusters.author_weights(self._all_clusters[self.rows], group))
-        if not (self.sample and is_corrected):
+        if not self.sample:
             return posts
         names = [each.name for each in self.shown]
         places = {coded: names.index(name) for coded, name in self._coded_as.items()}
@@ -148,7 +155,24 @@ class Counted:
         cells = np.bincount((groups + 1) * width + self.places + 1, minlength=(count + 1) * width)
         return cells.reshape(count + 1, width)[1:, 1:]
 
-    def _with_reach(self, candidate: samples.Candidate) -> samples.Candidate:
+    def unsure(self, groups: Sequence[object], found: Estimates) -> list[str]:
+        """Which groups have no interval, and why."""
+        if not len(lacking := np.flatnonzero(~np.isfinite(found.low).any(axis=1))):
+            return []
+
+        def facts(n: int) -> str:
+            coded = f", {plural(int(found.coded[n]), 'coded text')}" if self.sample else ""
+            return f"“{groups[n]}” ({plural(int(found.clusters[n]), self.cluster_noun)}{coded})"
+
+        more = f" and {len(lacking) - 4} more" if len(lacking) > 4 else ""
+        own = f" With under {FEWEST_TEXTS} coded texts a group keeps the model's own shares." * bool(
+            self.sample
+        )
+        return [f"There is no interval for {', '.join(map(facts, lacking[:4]))}{more}.{own}"]
+
+    def _judged(self, candidate: samples.Candidate) -> samples.Candidate:
+        if len({each.name for each in self.question.categories}) < len(self.question.categories):
+            return replace(candidate, objection=f"Two {self.noun}s have one name. Merge or rename them.")
         drawn_from = samples.sampled(self.question.categories, candidate.gold)
         if drawn_from.mask[self.rows].all():
             return candidate

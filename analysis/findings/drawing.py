@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+import polars as pl
+from numpy.typing import NDArray
 
-from topicsite.exhibits.chart import LEGEND_ABOVE, axis, figure, named_axis, plain
+from analysis.findings.counting import Counted
+from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure, named_axis, plain
 from topicsite.exhibits.palette import GREY
+from topicsite.exhibits.table import Table
 
 MOST_ROWS = 25
 NAME_WIDTH = 38
 PLOT_WIDTH = 300
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 """Groups stay apart in a grey print."""
-OPENS_DOT = "Click a dot to read its posts."
 
 
 @dataclass
@@ -37,6 +40,7 @@ def dots(name: str, colour: str, each: Sequence[Dot], symbol: str = "circle", **
         x=values.tolist(),
         y=[dot.row for dot in each],
         name=plain(name, 44),
+        showlegend=bool(name),
         mode="markers",
         marker={"color": colour, "size": 8, "symbol": symbol, "line": {"width": 1.2, "color": colour}},
         error_x={
@@ -54,6 +58,26 @@ def dots(name: str, colour: str, each: Sequence[Dot], symbol: str = "circle", **
     )
 
 
+def key(name: str, colour: str, symbol: str) -> go.Scatter:
+    """An entry of the legend, which shows whether or not any dot is of its kind."""
+    return dots(name, colour, [], symbol).update(x=[None], y=[None], error_x=None)
+
+
+def dot_chart(slug: str, how_to_read: str, plot: go.Figure, table: Table, urls: list[str]) -> Chart:
+    """Its data is the whole table, with one of the `urls` for each row."""
+    data = table.data.with_columns(pl.Series(URL, urls, pl.String))
+    return Chart(slug, table.title, how_to_read, plot, data, PLOT_WIDTH, "Click a dot to read its posts.")
+
+
+def largest(counted: Counted, ranked: list[int], sizes: NDArray[np.integer]) -> tuple[list[int], str]:
+    """The places that are drawn, in the order that they have, and what a caption says of the others."""
+    if counted.question.shows_all or len(ranked) <= MOST_ROWS:
+        return ranked, ""
+    kept = set(sorted(ranked, key=lambda place: -sizes[place])[:MOST_ROWS])
+    note = f" It shows the {MOST_ROWS} largest of {len(ranked)} {counted.noun}s."
+    return [place for place in ranked if place in kept], note
+
+
 def dot_figure(
     names: Sequence[str], traces: Sequence[Any], xaxis: dict[str, Any], row_height: int = 22, **layout: Any
 ) -> go.Figure:
@@ -62,7 +86,7 @@ def dot_figure(
     row_height = max(row_height, 30 if any(len(each) > 1 for each in lines) else 0)
     yaxis = named_axis("", names, range=[len(names) - 0.4, -0.6], ticktext=ticks, showgrid=True)
     usual = {
-        "legend": LEGEND_ABOVE | {"traceorder": "normal"},
+        "legend": LEGEND_ABOVE | {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
         "showlegend": len(traces) > 1,
         "height": 110 + row_height * len(names),
     }
@@ -72,4 +96,6 @@ def dot_figure(
 def value_axis(title: str, **more: Any) -> dict[str, Any]:
     """A long title takes a second line."""
     text = "<br>".join(map(plain, textwrap.wrap(title, 58, max_lines=3, placeholder="…")))
-    return axis("", showline=True, ticks="outside", zerolinecolor=GREY, **more) | {"title": {"text": text}}
+    return axis("", showline=True, ticks="outside", zerolinecolor=GREY, rangemode="tozero", **more) | {
+        "title": {"text": text, "font": {"size": 12}}
+    }

@@ -15,6 +15,8 @@ from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import MISSING, percent
 
 MINUS = "−"
+ENOUGH_POSTS = 20
+"""A category or a point with fewer does not make a sentence, since its figures say little."""
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Finding:
         return hashlib.sha256((np.nan_to_num(numbers).round(5) + 0.0).tobytes()).hexdigest()[:16]
 
 
-def share(value: float) -> str:
+def share(value: Any) -> str:
     return percent(float(value), 1) if isfinite(value) else MISSING
 
 

@@ -22,22 +22,8 @@ from topicsite.exhibits.palette import BASE, GREY, colour
 
 MOST_GROUPS = 50
 LONGEST_OPTION = 1000
-OPTIONS = [
-    "by",
-    "cuts",
-    "first",
-    "second",
-    "fixed",
-    "weigh",
-    "sample",
-    "show",
-    "width",
-    "date",
-    "event",
-    "value",
-    "topic",
-    "rows",
-]
+OPTIONS: tuple[str, ...] = ("by", "cuts", "first", "second", "fixed", "weigh", "sample", "rows")
+OPTIONS += ("topic", "show", "width", "date", "event", "value")
 POSTS, AUTHORS, TEXTS = "posts", "authors", "texts"
 REST = "*"
 """As the second group, all but the first. Others go by their search terms, which no such sign can be."""
@@ -129,6 +115,11 @@ class Question:
     @property
     def is_ordered(self) -> bool:
         return self.types.get(self.by) in (ColumnType.NUMBER, ColumnType.DATE)
+
+    @property
+    def shows_all(self) -> bool:
+        """Whether a figure has a row for every category, however many."""
+        return bool(self.chosen("rows", ["", "all"], ""))
 
     @cached_property
     def fixed(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from analysis.findings.models import Pin
 from analysis.runs.models import Experiment, Launch, Run
 from analysis.stories.models import Story
 from analysis.supervised.models import Classifier, ModelLabels
@@ -43,13 +44,18 @@ class Contents:
 
     @classmethod
     def usual(cls, dataset: Dataset) -> "Contents":
-        """Everything, but of the runs only those with a named topic, or else the newest."""
+        """Everything, but of the runs only those with a named topic or a pin, or else the newest."""
         work = finished_work(dataset)
         runs = work.pop("runs")
         named = runs.filter(topics__name__gt="").distinct()
-        chosen = list(named) or list(runs.reverse()[:1])
+        pinned = runs.filter(pk__in=dataset.pins.values("run"))
+        chosen = sorted({*named, *pinned}, key=lambda run: run.pk) or list(runs.reverse()[:1])
         rest: dict[str, Any] = {name: list(each) for name, each in work.items()}
         return cls(dataset, chosen, **rest)
+
+    @cached_property
+    def pins(self) -> list[Pin]:
+        return list(self.dataset.pins.all())
 
     @cached_property
     def rounds(self) -> list[Round]:

@@ -9,7 +9,16 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from analysis.report.chapters import classifying, data, judging, labelling, quoting, software, topics
+from analysis.report.chapters import (
+    classifying,
+    data,
+    findings,
+    judging,
+    labelling,
+    quoting,
+    software,
+    topics,
+)
 from analysis.report.contents import Contents
 from analysis.report.references import cited_in
 
@@ -23,6 +32,7 @@ def document(contents: Contents) -> str:
         "contents": contents,
         "dataset": contents.dataset,
         "made_at": timezone.now(),
+        "findings": findings.findings(contents),
         "data": data.posts(contents),
         "codebooks": [labelling.codebook(contents, each) for each in contents.codebooks],
         "gold_sets": [labelling.gold_set(each) for each in contents.gold_sets],

@@ -33,6 +33,7 @@ def parts_of(contents: Contents) -> list[Part]:
     is_running = dataset.runs.filter(experiment__isnull=False, job__state__in=ACTIVE).exists()
     is_judging = any(study.closed_at is None for study in contents.studies)
     return [
+        part("Findings", [f"{len(contents.pins)} pinned"] * bool(contents.pins), "findings", "Pin a finding"),
         part("Data", [f"{dataset.current.post_count:,} posts"], "dataset", ""),
         part("Codebook and agreement", contents.rounds, "rounds", "Label a sample", _to_label(contents)),
         part("Gold sets", contents.gold_sets, "rounds", "Freeze a round's labels"),

@@ -9,6 +9,8 @@ REFERENCES = {
     "Topical clustering of tweets. ACM SIGIR Workshop on Social Web Search and Mining.",
     "Fleiss 1971": "Fleiss, J. L. (1971). Measuring nominal scale agreement among many raters. "
     "Psychological Bulletin 76(5), 378–382.",
+    "Hall 1992": "Hall, P. (1992). On the removal of skewness by transformation. "
+    "Journal of the Royal Statistical Society B 54(1), 221–228.",
     "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6(2), 65–70.",
     "Järvelin and Kekäläinen 2002": "Järvelin, K. and Kekäläinen, J. (2002). Cumulated gain-based "
@@ -21,6 +23,8 @@ REFERENCES = {
     "factorization. Advances in Neural Information Processing Systems 13, 556–562.",
     "Lloyd 1982": "Lloyd, S. P. (1982). Least squares quantization in PCM. "
     "IEEE Transactions on Information Theory 28(2), 129–137.",
+    "MacKinnon, Nielsen and Webb 2023": "MacKinnon, J. G., Nielsen, M. Ø. and Webb, M. D. (2023). "
+    "Cluster-robust inference: a guide to empirical practice. Journal of Econometrics 232(2), 272–299.",
     "Nugroho et al. 2015": "Nugroho, R., Zhong, Y., Yang, J., Paris, C. and Nepal, S. (2015). Matrix "
     "inter-joint factorization: a new approach for topic derivation in Twitter. "
     "IEEE International Congress on Big Data, 79–86.",
@@ -34,9 +38,13 @@ REFERENCES = {
     "guaranteeing well-connected communities. Scientific Reports 9, 5233.",
     "Wilson 1927": "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
     "inference. Journal of the American Statistical Association 22(158), 209–212.",
+    "Woodruff 1952": "Woodruff, R. S. (1952). Confidence intervals for medians and other position measures. "
+    "Journal of the American Statistical Association 47(260), 635–646.",
     "Yan et al. 2013": "Yan, X., Guo, J., Liu, S., Cheng, X. and Wang, Y. (2013). Learning topics in short "
     "texts by non-negative matrix factorization on term correlation matrix. "
     "SIAM International Conference on Data Mining, 749–757.",
+    "Zou and Donner 2008": "Zou, G. Y. and Donner, A. (2008). Construction of confidence limits about effect "
+    "measures: a general approach. Statistics in Medicine 27(10), 1693–1702.",
 }
 
 

@@ -16,7 +16,7 @@ DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "star")
 MOST_MARKED_BINS = 80
 # In pixels.
-PANEL_WIDTH, PLOT_HEIGHT, LINE_HEIGHT, UNDER_PLOT = 205, 78, 16, 44
+PANEL_WIDTH, LINE_HEIGHT, UNDER_PLOT = 205, 16, 44
 NAME_LETTERS = 30
 
 
@@ -49,12 +49,13 @@ def panels_figure(
     is_share: bool = True,
     same_scale: bool = False,
     columns: int = 4,
+    plot_height: int = 78,
 ) -> go.Figure:
     """A small plot under each title. Its Chart needs `PANEL_WIDTH` for each column."""
     columns = min(columns, len(panels))
     rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
     title_heights = [LINE_HEIGHT * max(len(_lines(title)) for title, _ in row) + 6 for row in rows]
-    height = sum(title_heights) + len(rows) * (PLOT_HEIGHT + UNDER_PLOT) - UNDER_PLOT
+    height = sum(title_heights) + len(rows) * (plot_height + UNDER_PLOT) - UNDER_PLOT
     every = pl.concat([each.bins for _, series in panels for each in series], how="diagonal_relaxed")
     times = [every["start"].min(), every["end"].max()]
     highest = every.select(pl.max_horizontal(pl.col("^(value|high)$")).max()).item() or 1
@@ -64,7 +65,7 @@ def panels_figure(
     traces, titles, axes, named = [], [], {}, set()
     for place, (title, series) in enumerate(panels):
         row, column = divmod(place, columns)
-        top = height - sum(title_heights[: row + 1]) - row * (PLOT_HEIGHT + UNDER_PLOT)
+        top = height - sum(title_heights[: row + 1]) - row * (plot_height + UNDER_PLOT)
         own = str(place + 1) if place else ""
         left = column / (columns - 0.2)
         axes[f"xaxis{own}"] = small | {
@@ -72,7 +73,7 @@ def panels_figure(
             "domain": [left, min(left + 0.8 / (columns - 0.2), 1)], "showgrid": False, "ticks": "outside",
             "ticklen": 3, "ticklabelstandoff": 0,
         }  # fmt: skip
-        domain = [(top - PLOT_HEIGHT) / height, top / height]
+        domain = [(top - plot_height) / height, top / height]
         axes[f"yaxis{own}"] = small | scale | {"anchor": f"x{own}", "domain": domain, "nticks": 4}
         titles.append(_note("<br>".join(_lines(title)), left, top / height, xshift=-30, yshift=3))
         for trace in _traces(series, is_small=True):

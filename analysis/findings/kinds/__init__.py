@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from analysis.findings.counting import Counted
 from analysis.findings.finding import Finding
-from analysis.findings.kinds import groups, response, time, words
+from analysis.findings.kinds import accounts, groups, over_time, periods, response, words
+from analysis.findings.question import Question
 
 
 @dataclass(frozen=True)
@@ -17,15 +18,21 @@ class Kind:
     about: tuple[str, ...] = ()
     """What a method must not have gone by, besides what the groups are made of."""
 
+    def uses(self, option: str) -> bool:
+        return option in self.options.split()
+
+    def counted(self, question: Question) -> Counted:
+        return Counted(question, self.uses("by"), self.uses("sample"))
+
 
 GROUPS, WORDS, TIME, RESPONSE = "findings", "findings_words", "findings_time", "findings_response"
 KINDS = {
     "difference": Kind(groups.difference, GROUPS, "by cuts first second fixed weigh sample rows"),
     "shares": Kind(groups.shares, GROUPS, "by cuts fixed weigh sample rows"),
     "words": Kind(words.words, WORDS, "by cuts first second weigh topic"),
-    "over-time": Kind(time.over_time, TIME, "by cuts weigh sample width show date event", ("time",)),
-    "event": Kind(time.event, TIME, "weigh sample date event rows", ("time",)),
-    "trend": Kind(time.trend, TIME, "weigh sample rows", ("time",)),
+    "over-time": Kind(over_time.over_time, TIME, "by cuts weigh sample width show date event", ("time",)),
+    "event": Kind(periods.event, TIME, "weigh sample date event rows", ("time",)),
+    "trend": Kind(periods.trend, TIME, "weigh sample rows", ("time",)),
     "response": Kind(response.response, RESPONSE, "value weigh rows"),
-    "accounts": Kind(response.accounts, RESPONSE, "weigh rows", ("people",)),
+    "accounts": Kind(accounts.accounts, RESPONSE, "weigh rows", ("people",)),
 }

@@ -1,135 +1,153 @@
 """A difference between two groups or two periods, tested in every category."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import MOST_ROWS, OPENS_DOT, PLOT_WIDTH, Dot, dot_figure, dots, value_axis
-from analysis.findings.finding import Finding, cell, interval, points, share
+from analysis.findings.drawing import MOST_ROWS, Dot, dot_chart, dot_figure, dots, key, value_axis
+from analysis.findings.finding import MINUS, Finding, cell, interval, plural, points, share
 from annotation.datasets.categories import Category
-from annotation.stats.comparing import Tested
-from topicsite.exhibits.chart import URL, Chart
+from annotation.stats.comparing import Tested, difference
 from topicsite.exhibits.palette import GREY
 from topicsite.exhibits.table import Cell, Table, p_cell
 
-ALL_ROWS = "all"
+SIDE_SYMBOLS = ("circle", "square")
 
 
 @dataclass
 class Side:
-    """What a value above zero stands for, or one below."""
-
     name: str
     legend: str
     colour: str
     url: Callable[[Category], str]
 
 
-@dataclass
 class Comparison:
-    counted: Counted
-    found: Tested
-    sides: tuple[Side, Side]
+    """The first side's shares less the second's. `group` has each post's side, or -1."""
 
-    @property
-    def tested(self) -> int:
-        return int(np.isfinite(self.found.p).sum())
+    def __init__(
+        self,
+        counted: Counted,
+        group: NDArray[np.int32],
+        sides: tuple[Side, Side],
+        fixed: NDArray[np.int32] | None = None,
+    ) -> None:
+        self.counted, self.sides = counted, sides
+        found = self.found = difference(counted.posts(group), group, fixed)
+        self.tested, self.clear = int(np.isfinite(found.p).sum()), int(found.is_clear.sum())
+        # The clear ones first, and each kind by size.
+        self.ranked: list[int] = np.lexsort((-np.abs(found.value), ~found.is_clear)).tolist()
 
-    @property
-    def clear(self) -> int:
-        return int(self.found.is_clear.sum())
+    def stated(self, place: int) -> str:
+        return stated(self.found, place)
 
-    @property
-    def ranked(self) -> list[int]:
-        """The clear ones first, each kind by size."""
-        return np.lexsort((-np.nan_to_num(np.abs(self.found.value)), ~self.found.is_clear)).tolist()
+    def in_words(self, between: str, where: tuple[str, str]) -> str:
+        counted, leader = self.counted, self.ranked[0]
+        more, shares = int(self.found.value[leader] < 0), self.found.shares.value[:, leader]
+        lead = (
+            f"“{counted.shown[leader].name}”, with {share(shares[more])} of {counted.unit} {where[more]} "
+            "against "
+            f"{share(shares[1 - more])} {where[1 - more]}, a difference of {self.stated(leader)}"
+        )
+        tested = plural(self.tested, counted.noun)
+        if self.clear:
+            verb, most = ("differs", ":") if self.clear == 1 else ("differ", ", most of all")
+            return f"Of {tested}, {self.clear} {verb} clearly {between}{most} {lead}."
+        if self.tested:
+            return (
+                f"Of {tested}, none differs clearly {between}; the largest gap, perhaps chance, is in {lead}."
+            )
+        return f"Nothing can be tested {between}; among these posts the largest gap is in {lead}."
 
-    def stated(self, place: int, unit: str = "points") -> str:
-        """Its size and interval, in the direction that it has."""
-        found, sign = self.found, -1 if self.found.value[place] < 0 else 1
-        low, high = sorted([sign * found.low[place], sign * found.high[place]])
-        return f"{points(sign * found.value[place])} {unit} ({interval(low, high, points)})"
-
-    def finding(self, slug: str, title: str, axis_title: str, sentence: str) -> Finding:
+    def finding(self, slug: str, title: str, sentence: str) -> Finding:
         counted, found, ranked = self.counted, self.found, self.ranked
-        is_whole = counted.question.chosen("rows", ["", ALL_ROWS], "") == ALL_ROWS
-        drawn = self._by_value(ranked if is_whole else ranked[:MOST_ROWS])
+        drawn = self._by_value(ranked if counted.question.shows_all else ranked[:MOST_ROWS])
         how_to_read = (
             "Lines are 95\u202f% intervals. A filled dot stays clear of zero after allowing for "
-            f"{self.tested} "
-            "tests; an open one may be chance."
+            f"{plural(self.tested, 'test')}; an open one may be chance."
         )
         if len(drawn) < len(ranked):
-            how_to_read += f" Of {len(ranked)} {counted.noun}s it shows the clear and then the largest."
-        table = self._table(f"{slug}-table", title)
-        data = table.data.with_columns(
-            **{URL: np.array([self._url(each) for each in self._by_value(ranked)])}
+            how_to_read += (
+                f" It shows {len(drawn)} {counted.noun}s: the clear ones, and then the largest gaps."
+            )
+        names = [side.name for side in self.sides]
+        xaxis = value_axis(
+            f"Difference in the share of {counted.unit}, {names[0]} {MINUS} {names[1]} (percentage points)"
         )
-        plot = dot_figure(
-            [counted.shown[each].name for each in drawn], self._dots(drawn), value_axis(axis_title)
-        )
-        plot.update_layout(showlegend=True, xaxis_rangemode="tozero")
-        chart = Chart(slug, title, how_to_read, plot, data, PLOT_WIDTH, OPENS_DOT)
-        leader = counted.shown[ranked[0]]
-        links = {side.url(leader): side.name for side in self.sides}
-        figures = found.value, found.low, found.high
-        return Finding(
-            sentence,
-            [(name, url) for url, name in links.items() if url],
-            chart,
-            table,
-            figures,
-            has_more_rows=len(ranked) > MOST_ROWS,
-        )
+        plot = dot_figure([counted.shown[each].name for each in drawn], self._traces(drawn), xaxis)
+        everything = self._by_value(ranked)
+        table = self._table(f"{slug}-table", title, everything)
+        chart = dot_chart(slug, how_to_read, plot, table, list(map(self._url, everything)))
+        links = [(side.name, url) for side in self.sides if (url := side.url(counted.shown[ranked[0]]))]
+        figures, notes = (found.value, found.low, found.high), counted.unsure(names, found.shares)
+        return Finding(sentence, links, chart, table, figures, notes, has_more_rows=len(ranked) > MOST_ROWS)
 
-    def _by_value(self, places: Sequence[int]) -> list[int]:
-        return sorted(places, key=lambda place: -np.nan_to_num(self.found.value[place]))
+    def _by_value(self, places: Iterable[int]) -> list[int]:
+        return sorted(places, key=lambda place: -self.found.value[place])
 
     def _url(self, place: int) -> str:
         return self.sides[int(self.found.value[place] < 0)].url(self.counted.shown[place])
 
-    def _dots(self, drawn: list[int]) -> list[object]:
+    def _traces(self, drawn: list[int]) -> list[go.Scatter]:
         found = self.found
-        parts: list[list[Dot]] = [[], [], []]
+        parts: dict[tuple[int, bool], list[Dot]] = {}
         for row, place in enumerate(drawn):
-            value, low, high = found.value[place], found.low[place], found.high[place]
-            words = [
-                self.counted.shown[place].name,
-                f"{points(value)} points ({interval(low, high, points)})",
-            ]
-            part = parts[int(value < 0) if found.is_clear[place] else 2]
-            part.append(Dot(row, 100 * value, 100 * low, 100 * high, self._url(place), words))
-        above, below = self.sides
+            dot = difference_dot(row, found, place, self.counted.shown[place].name, self._url(place))
+            parts.setdefault((int(found.value[place] < 0), bool(found.is_clear[place])), []).append(dot)
         traces = [
-            (below.legend, below.colour, parts[1], "square"),
-            ("Not clear", GREY, parts[2], "circle-open"),
-            (above.legend, above.colour, parts[0], "circle"),
+            dots(
+                "",
+                self.sides[n].colour,
+                own,
+                SIDE_SYMBOLS[n] + "-open" * (not is_clear),
+                opacity=0.65 + 0.35 * is_clear,
+            )
+            for (n, is_clear), own in parts.items()
         ]
-        return [dots(*each) for each in traces if each[2]]
+        keys = [key(self.sides[n].legend, self.sides[n].colour, SIDE_SYMBOLS[n]) for n in (1, 0)]
+        return [*traces, *keys, key("Open: not clear", GREY, "circle-open")]
 
-    def _table(self, slug: str, title: str) -> Table:
+    def _table(self, slug: str, title: str, places: list[int]) -> Table:
         found, rows = self.found, []
-        sides = list(enumerate(self.sides))
-        for place in self._by_value(range(len(self.counted.shown))):
+        for place in places:
             category, is_clear = self.counted.shown[place], bool(found.is_clear[place])
-            url = self.counted.question.posts_url(category)
-            row = [Cell(category.name, url, colour=category.colour)]
-            row += [cell(found.shares.value[n, place], share, side.url(category)) for n, side in sides]
-            row += [cell(found.value[place], points, strong=is_clear)]
-            row += [cell(limit[place], points) for limit in (found.low, found.high)]
+            row = [Cell(category.name, colour=category.colour)]
+            row += [
+                cell(found.shares.value[n, place], share, side.url(category))
+                for n, side in enumerate(self.sides)
+            ]
+            row += [
+                cell(each[place], points, strong=is_clear) for each in (found.value, found.low, found.high)
+            ]
             chances = (float(each[place]) for each in (found.p, found.adjusted))
             rows.append([*row, *(p_cell(p if np.isfinite(p) else None, is_clear) for p in chances)])
         columns = [
             self.counted.noun.title(),
-            *(side.name for _, side in sides),
+            *(side.name for side in self.sides),
             "Difference",
             "95 % from",
             "to",
         ]
         how_to_read = (
-            "Differences are in percentage points, and in a CSV file fractions. Each interval stands alone. "
-            f"The adjusted p allows for all {self.tested} tests, by Holm's method; up to 0.05 it is in bold."
+            "Differences are in percentage points; a CSV file has fractions. Each interval stands alone. The "
+            f"adjusted p allows for {plural(self.tested, 'test')} (Holm), and a row is bold where it is "
+            "0.05 or less."
         )
         return Table(slug, title, how_to_read, [*columns, "p", "Adjusted p"], rows)
+
+
+def stated(found: Tested, place: int) -> str:
+    """A difference's size and interval, in the direction that it has."""
+    sign = -1 if found.value[place] < 0 else 1
+    low, high = sorted([sign * found.low[place], sign * found.high[place]])
+    return f"{points(sign * found.value[place])} points ({interval(low, high, points)})"
+
+
+def difference_dot(row: int, found: Tested, place: int, name: str, url: str) -> Dot:
+    value, low, high = (each[place] for each in (found.value, found.low, found.high))
+    words = [name, f"{points(value)} points ({interval(low, high, points)})"]
+    return Dot(row, 100 * value, 100 * low, 100 * high, url, words)

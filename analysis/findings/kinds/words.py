@@ -8,15 +8,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import OPENS_DOT, PLOT_WIDTH, Dot, dot_figure, dots, value_axis
-from analysis.findings.finding import MINUS, Finding, cell, interval, points, share
+from analysis.findings.drawing import Dot, dot_chart, dot_figure, dots, value_axis
+from analysis.findings.finding import MINUS, Finding, cell, points, share
+from analysis.findings.kinds.tested import SIDE_SYMBOLS, difference_dot, stated
 from annotation.datasets.browsing import posts_by_key
+from annotation.datasets.categories import Category
 from annotation.datasets.models import Post
 from annotation.stats.comparing import Posts, Tested, difference
 from annotation.text.terms import Terms, count_terms
 from topicsite.errors import InputError
-from topicsite.exhibits.chart import URL, Chart
-from topicsite.exhibits.table import Cell, Table
+from topicsite.exhibits.chart import Chart
+from topicsite.exhibits.table import Table
 
 MOST_POSTS = 2000
 """Of each group."""
@@ -41,7 +43,7 @@ def words(counted: Counted) -> Finding:
     read = np.zeros(len(counted.rows), bool)
     for side in sides:
         read[side[np.linspace(0, len(side) - 1, min(len(side), MOST_POSTS)).astype(int)]] = True
-    posts = counted.posts(np.where(read, pair.numbers, -1), is_corrected=False).take(read)
+    posts = counted.posts(np.where(read, pair.numbers, -1)).take(read)
     group = pair.numbers[read]
     assert posts.cluster is not None
     frame = counted.version.frame.select("key", "text", "language")[counted.rows[read]]
@@ -53,59 +55,13 @@ def words(counted: Counted) -> Finding:
     if not found:
         raise InputError(f"The two groups have too few posts in “{category.name}” for any word to stand out.")
 
-    parts: list[list[Dot]] = [[], []]
-    rows, urls, searches = [], [], _searches(terms, list(found))
-    for row, (column, each) in enumerate(found.items()):
-        (value,), (low,), (high,), word = each.value, each.low, each.high, terms.words[column]
-        own = [question.posts_url(category, side.term, searches[column]) for side in pair.groups]
-        urls.append(own[int(value < 0)])
-        hover = [word, f"{points(value)} points ({interval(low, high, points)})"]
-        parts[int(value < 0)].append(Dot(row, 100 * value, 100 * low, 100 * high, urls[-1], hover))
-        shares = [cell(each.shares.value[n, 0], share, own[n]) for n in (0, 1)]
-        rows.append([Cell(word), *shares, *(cell(figure, points) for figure in (value, low, high))])
-    first, second = pair.groups
-    title = f"Words that set {first} and {second} apart in “{category.name}”"
-    how_to_read = (
-        f"How much more often one group's posts in this {counted.noun} use a word, in any of its forms, with "
-        "95\u202f% intervals. The words were picked from many for their gaps, so read them as leads, not "
-        "as tests."
-    )
-    table = Table(
-        "words-table",
-        title,
-        how_to_read,
-        ["Word", first.name, second.name, "Difference", "95 % from", "to"],
-        rows,
-    )
-    traces = [
-        dots(f"More in {pair.groups[n]}", pair.groups[n].colour, parts[n], symbol)
-        for n, symbol in ((1, "square"), (0, "circle"))
-    ]
-    xaxis = value_axis(
-        f"Difference in the share of posts with the word, {first} {MINUS} {second} (percentage points)"
-    )
-    plot = dot_figure([terms.words[column] for column in found], traces, xaxis)
-    chart = Chart(
-        "words",
-        title,
-        how_to_read,
-        plot,
-        table.data.with_columns(pl.Series(URL, urls)),
-        PLOT_WIDTH,
-        OPENS_DOT,
-    )
-
+    chart, table = _exhibits(counted, category, terms, found)
     column = max(found, key=lambda column: abs(scores[column]))
-    best = found[column]
-    more, sign = (1, -1) if best.value[0] < 0 else (0, 1)
-    low, high = sorted([sign * best.low[0], sign * best.high[0]])
+    more, shares = int(found[column].value[0] < 0), found[column].shares.value[:, 0]
     sentence = (
-        f"Within “{category.name}”, the word that most sets the groups apart "
-        f"({question.columns[question.by]}) is "
-        f"“{terms.words[column]}”, in {share(best.shares.value[more, 0])} of the posts of "
-        f"“{pair.groups[more]}” against "
-        f"{share(best.shares.value[1 - more, 0])} of those of “{pair.groups[1 - more]}”, a difference of "
-        f"{points(sign * best.value[0])} points ({interval(low, high, points)})."
+        f"Within “{category.name}”, the word that most sets the groups apart ({question.by}) is "
+        f"“{terms.words[column]}”, with {share(shares[more])} of posts in “{pair.groups[more]}” against "
+        f"{share(shares[1 - more])} in “{pair.groups[1 - more]}”, a difference of {stated(found[column], 0)}."
     )
     leaning = uses[:, list(found)] @ scores[list(found)] / np.sqrt(uses.sum(axis=1) + 10)
     frame = frame.with_columns(group=group, cluster=posts.cluster, leaning=leaning * (1 - 2 * group))
@@ -119,6 +75,36 @@ def words(counted: Counted) -> Finding:
         [f"It reads {MOST_POSTS:,} posts of a group, evenly spread in time."] if is_cut else [],
         [(each.name, _examples(counted, frame.filter(group=n))) for n, each in enumerate(pair.groups)],
     )
+
+
+def _exhibits(
+    counted: Counted, category: Category, terms: Terms, found: dict[int, Tested]
+) -> tuple[Chart, Table]:
+    groups, searches = counted.pair.groups, _searches(terms, list(found))
+    parts: list[list[Dot]] = [[], []]
+    rows, urls = [], []
+    for row, (column, each) in enumerate(found.items()):
+        own = [counted.question.posts_url(category, group.term, searches[column]) for group in groups]
+        side, word = int(each.value[0] < 0), terms.words[column]
+        urls.append(own[side])
+        parts[side].append(difference_dot(row, each, 0, word, own[side]))
+        shares = [cell(each.shares.value[n, 0], share, own[n]) for n in (0, 1)]
+        rows.append([word, *shares, *(cell(one[0], points) for one in (each.value, each.low, each.high))])
+    first, second = (each.name for each in groups)
+    title = f"Words that set {first} and {second} apart in “{category.name}”"
+    how_to_read = (
+        f"How much more often one group's posts in this {counted.noun} use a word, in any of its forms, with "
+        "95\u202f% intervals. The words were picked from many for their gaps, so they are leads, not tests."
+    )
+    table = Table(
+        "words-table", title, how_to_read, ["Word", first, second, "Difference", "95 % from", "to"], rows
+    )
+    traces = [dots(f"More in {groups[n]}", groups[n].colour, parts[n], SIDE_SYMBOLS[n]) for n in (1, 0)]
+    xaxis = value_axis(
+        f"Difference in the share of posts with the word, {first} {MINUS} {second} (percentage points)"
+    )
+    plot = dot_figure([terms.words[column] for column in found], traces, xaxis)
+    return dot_chart("words", how_to_read, plot, table, urls), table
 
 
 def _scores(

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from analysis.findings import rerunning
-from analysis.findings.answers import Answer, answer, counted_for
+from analysis.findings.answers import answer
 from analysis.findings.controls import choices_for, round_url
 from analysis.findings.kinds import GROUPS, KINDS, RESPONSE, TIME, WORDS
 from analysis.findings.question import Question
@@ -87,24 +87,22 @@ def _page(request: Request, source: Source, page: str) -> HttpResponseBase:
 
 def _answered(question: Question, page: str) -> dict[str, Any]:
     kinds = [name for name, kind in KINDS.items() if kind.page == page]
-    counted = counted_for(kinds[0], question)
     if page == GROUPS and not question.by:
         kinds.remove("difference")
     if page == TIME and not question.given.get("date"):
         kinds.remove("event")
-    answers: list[Answer] = [answer(kind, counted) for kind in kinds]
+    answers = [answer(kind, question) for kind in kinds]
+    counted = answers[0].counted
     answered = [each for each in answers if each.finding]
     circular = sorted({name for each in answered for name in each.circular})
     run = question.source.run
-    is_corrected = "sample" in KINDS[kinds[0]].options and bool(answered)
+    is_corrected = KINDS[kinds[0]].uses("sample") and bool(answered)
     return {
         "counted": counted,
         "answers": [(each, pin_of(each)) for each in answered],
         "faults": list(dict.fromkeys(each.fault for each in answers if each.fault)),
         "exhibits": [each.finding.exhibits for each in answered if each.finding],
-        "choices": [
-            each for each in choices_for(counted) if any(each.name in KINDS[k].options.split() for k in kinds)
-        ],
+        "choices": [each for each in choices_for(counted) if any(KINDS[k].uses(each.name) for k in kinds)],
         "circular": circular,
         "can_rerun": run and rerunning.settings_without(run, circular),
         "can_be_corrected": is_corrected and not question.source.gold,
