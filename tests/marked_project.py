@@ -18,6 +18,7 @@ from django.utils import timezone
 from analysis.bundle.models import Form
 from analysis.bundle.team_names import TeamNames
 from analysis.bundle.writing import write
+from analysis.runs import editing
 from analysis.runs.models import Topic
 from analysis.runs.vectors import space_of
 from analysis.stories.splitting import keep
@@ -138,6 +139,14 @@ def _plant(dataset):
     dataset.stories.update(description=TEXT)
     dataset.studies.update(instructions=QUOTING)
     Topic.objects.filter(number=1).update(name=TEXT)
+    run = dataset.runs.done().earliest("pk")
+    editing.move(
+        run,
+        None,
+        pl.Series(dataset.posts.filter(author=AUTHOR).values_list("pk", flat=True)),
+        None,
+        QUOTING[:80],
+    )
     type(project).objects.update(description=QUOTING)
 
 

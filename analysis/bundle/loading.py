@@ -4,8 +4,9 @@ A bundle's ids mean something only among its own rows, and it names no stored fi
 job. So whatever it says, it reaches nothing else on the site.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from itertools import tee
 from typing import Any
 
 import orjson
@@ -39,16 +40,15 @@ class Import:
         self.values = ValueReader()
         self.keys = self.values.keys
         self._post_keys = pl.DataFrame()
+        self._copies: dict[Table, Iterable[dict[str, Any]]] = {}
 
     def load(self, progress: Progress) -> None:
         progress("Checking the hashes", 0)
         self.archive.verify()
         for place, (stored, table) in enumerate(tables()):
-            if self.archive.manifest["format"] < table.first_format:
-                continue
             stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(tables())
             is_plain = not any(isinstance(each, Frame | Arrays) for each in stored.columns.values())
-            rows = enumerate(self.archive.rows(table.path), 1)
+            rows = enumerate(self._rows(table), 1)
             for batch in bulk.batches(rows, bulk.BATCH if is_plain else 1):
                 progress(stage, done)
                 with refusing_faults_in(table.path), self.writing():
@@ -69,6 +69,18 @@ class Import:
                 for row in stored.rows(self.project) if table.after_import else ():
                     with self.writing():
                         table.after_import(row)  # type: ignore[misc]
+
+    def _rows(self, table: Table) -> Iterable[dict[str, Any]]:
+        format_ = self.archive.manifest["format"]
+        if format_ >= table.first_format:
+            rows = self.archive.rows(table.path)
+            for _, later in tables():
+                if format_ < later.first_format and later.made_from and later.made_from[0] == table.name:
+                    rows, self._copies[later] = tee(rows)  # A member is read only once.
+            return rows
+        with refusing_faults_in(table.path):
+            made = table.made_from[1](self._copies[table]) if table.made_from else ()
+            return [row | {"id": key} for key, row in enumerate(made, 1)]
 
     def _insert(self, stored: Stored, table: Table, batch: list[tuple[int, dict[str, Any]]]) -> None:
         model, columns = stored.model, stored.columns

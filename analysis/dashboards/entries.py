@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from django.db.models import QuerySet
+
 from analysis.engine.registry import METHODS
 from analysis.runs.experiments import Plan
 from analysis.runs.forms.fields import typed
-from analysis.runs.models import Experiment, Run
+from analysis.runs.models import Edit, Experiment, Run
+from topicsite.exhibits.page import Basis
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell
 
@@ -34,7 +37,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        notes = "; ".join(filter(None, (self.sweep, merge_note(self.runs))))
+        notes = "; ".join(filter(None, (self.sweep, repair_note(self.runs))))
         return f"{self.title} ({notes})" if notes else self.title
 
     @property
@@ -59,18 +62,29 @@ class Entry:
         return Cell(self.name, self.url, colour=self.colour)
 
 
-def merge_note(runs: list[Run]) -> str:
+def repair_note(runs: list[Run]) -> str:
     """What to say beside a score that is no longer the method's alone."""
-    if not (merged := sum(bool(run.merged_topics) for run in runs)):
+    if not (repaired := sum(run.is_regrouped or bool(run.inherited_repairs) for run in runs)):
         return ""
-    return "topics merged" if len(runs) == 1 else f"topics merged in {merged} of {len(runs)} runs"
+    return "repaired" if len(runs) == 1 else f"repaired in {repaired} of {len(runs)} runs"
+
+
+def basis_of(runs: QuerySet[Run], is_as_fitted: bool) -> Basis:
+    """For exhibits of many runs."""
+    regrouping = runs.filter(edits__undone_at=None, edits__kind__in=Edit.REGROUPING)
+    repaired = [str(key) for key in regrouping.order_by("pk").values_list("pk", flat=True).distinct()]
+    if is_as_fitted or not repaired:
+        return Basis("as fitted", "The topics are as fitted.", bool(repaired))
+    which = f"Run {repaired[0]} is" if len(repaired) == 1 else f"Runs {', '.join(repaired)} are"
+    return Basis("repaired", f"{which} shown as repaired, by people who may have seen the labels.")
 
 
 def entries_of(experiment: Experiment) -> list[Entry]:
     """By method, in the form's order, then by k."""
     plan = Plan.of(experiment)
     entries: dict[tuple[object, ...], Entry] = {}
-    for run in experiment.runs.done().with_merges().defer("loss", "libraries").order_by("pk"):
+    for run in experiment.runs.done().with_edits().defer("loss", "libraries").order_by("pk"):
+        run.is_shown_as_fitted = experiment.is_shown_as_fitted
         swept = tuple((name, run.settings[name]) for name in plan.swept(run.method))
         key = (run.method, run.settings["k"], run.ablated, run.window, swept)
         entries.setdefault(key, Entry(*key)).runs.append(run)

@@ -5,11 +5,12 @@ from typing import Any
 
 from analysis.dashboards import leaderboard, scores, terms, unlabelled
 from analysis.dashboards.comparison import Comparison
-from analysis.dashboards.entries import Entry, entries_of
+from analysis.dashboards.entries import basis_of, entries_of
 from analysis.dashboards.windows import Windows
 from analysis.runs.experiments import Plan
 from analysis.runs.models import Experiment
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.page import Basis
 
 Context = dict[str, Any]
 
@@ -24,6 +25,10 @@ class Board:
     measure: str = "nmi"
     label: int = 0
 
+    @property
+    def basis(self) -> Basis:
+        return basis_of(self.experiment.runs.all(), self.experiment.is_shown_as_fitted)
+
     def comparison(self) -> Comparison | None:
         """None while there is nothing to score."""
         if self.gold is None:
@@ -36,15 +41,16 @@ def ranking(board: Board) -> Context:
     if not (comparison := board.comparison()):
         return {}
     exhibits = *leaderboard.leaderboard(comparison), scores.sweep_table(comparison)
-    return _shown(*_noting_merges(comparison.entries, *exhibits), comparison=comparison)
+    return _shown(*exhibits, comparison=comparison)
 
 
 def paper_scores(board: Board) -> Context:
     if not (comparison := board.comparison()):
         return {}
-    entries = comparison.entries
-    figures = _noting_merges(entries, scores.purity_by_method(comparison), scores.nmi_against_k(comparison))
-    tables = _noting_merges(entries, scores.pairwise_table(comparison), scores.other_measures(comparison))
+    figures = [
+        each for each in (scores.purity_by_method(comparison), scores.nmi_against_k(comparison)) if each
+    ]
+    tables = scores.pairwise_table(comparison), scores.other_measures(comparison)
     return _shown(*tables, comparison=comparison, side_by_side=figures)
 
 
@@ -52,7 +58,7 @@ def ablation(board: Board) -> Context:
     comparison = board.comparison()
     if not comparison or not (exhibits := leaderboard.ablation(comparison)):
         return {}
-    return _shown(*_noting_merges(comparison.entries, *reversed(exhibits)), comparison=comparison)
+    return _shown(*reversed(exhibits), comparison=comparison)
 
 
 def top_terms(board: Board) -> Context:
@@ -81,21 +87,8 @@ def windows(board: Board) -> Context:
         return {}
     if not (gold := board.gold):
         return _shown(stream.table())
-    scored = _noting_merges(stream.entries, stream.purity(gold), stream.true_and_found(gold, board.label))
+    scored = stream.purity(gold), stream.true_and_found(gold, board.label)
     return _shown(stream.label_counts(gold), *scored, stream.table())
-
-
-def _noting_merges(entries: list[Entry], *exhibits: Any) -> list[Any]:
-    """In the caption, which goes wherever the exhibit is saved."""
-    shown = [each for each in exhibits if each]
-    if merged := [str(run.pk) for entry in entries for run in entry.runs if run.merged_topics]:
-        runs = f"Run {merged[0]} is" if len(merged) == 1 else f"Runs {', '.join(merged)} are"
-        for exhibit in shown:
-            exhibit.how_to_read += (
-                f" {runs} scored after merges, by people who may have seen the labels."
-                " Undo those to compare the methods alone."
-            )
-    return shown
 
 
 def _shown(*exhibits: Any, **more: Any) -> Context:

@@ -6,7 +6,7 @@ from analysis.dashboards.entries import Entry
 from analysis.engine.evaluation.matching import crossed, matches
 from analysis.runs.models import Run
 from analysis.runs.scoring import count_table
-from analysis.runs.topics import Topics, topics_of
+from analysis.runs.topics import topics_of
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.table import Cell, Table, share_cell
 
@@ -29,7 +29,7 @@ def matched_terms(entries: list[Entry], gold: GoldSet | None) -> Table:
     else:
         topics = [topics_of(run).frame["topic"].to_numpy() for run in runs]
         matched = [matches(crossed(each, topics[0])[:-1, :-1]) for each in topics]
-        heads = [Cell(number) for number in range(runs[0].topic_count)]
+        heads = [Cell(number) for number in range(topics_of(runs[0]).count)]
         basis, first_column = f"each of {entries[0].title}'s", "Topic"
     rows = [
         [
@@ -55,10 +55,9 @@ def top_words(runs: list[Run], count: int = WORDS) -> dict[tuple[int, int], Cell
     """By run id and topic number, a cell of the topic's first words that opens it."""
     prefetch_related_objects(runs, "topics")
     return {
-        (run.pk, part.number): Cell(", ".join(topic.words[:count]) or "no terms", topic.get_absolute_url())
+        (run.pk, topic.number): Cell(", ".join(topic.words[:count]) or "no terms", topic.get_absolute_url())
         for run in runs
-        for topic in Topics(run)
-        for part in topic.members
+        for topic in topics_of(run)
     }
 
 

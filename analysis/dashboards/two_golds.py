@@ -6,7 +6,7 @@ from statistics import fmean
 import polars as pl
 
 from analysis.dashboards.drawing import k_axis, method_line
-from analysis.dashboards.entries import Entry, by_method, merge_note
+from analysis.dashboards.entries import Entry, by_method, repair_note
 from analysis.engine.metrics import MEASURES, score_table
 from analysis.runs.scoring import count_table
 from analysis.runs.topics import Topics, topics_of
@@ -98,7 +98,7 @@ class TwoGolds:
 
 
 def _single(entry: Entry) -> Cell:
-    name = ", ".join(filter(None, (str(entry.runs[0]), merge_note(entry.runs))))
+    name = ", ".join(filter(None, (str(entry.runs[0]), repair_note(entry.runs))))
     return Cell(name, entry.url, colour=entry.colour)
 
 

@@ -10,7 +10,7 @@ from analysis.dashboards.entries import Entry, by_method
 from analysis.engine.evaluation.matching import likeness, suggested_k
 from analysis.runs.models import Run
 from analysis.runs.results import fitted
-from analysis.runs.topics import Topics
+from analysis.runs.topics import topics_of
 from annotation.datasets.caching import cached_by_files
 from topicsite.exhibits.chart import URL, Chart, axis, figure
 from topicsite.exhibits.table import Cell, Table, share_cell
@@ -35,8 +35,16 @@ def _likeness(first: Run, second: Run) -> float:
     return likeness(fitted(first.file)["topic"].to_numpy(), fitted(second.file)["topic"].to_numpy())
 
 
+def _unassigned(run: Run) -> int:
+    return topics_of(run).unassigned if run.is_regrouped else run.details["unassigned"]
+
+
 def _largest_share(run: Run) -> float:
-    return max(topic.share for topic in Topics(run)) if run.merged_topics else run.details["largest_share"]
+    return (
+        max((topic.share for topic in topics_of(run)), default=0)
+        if run.is_regrouped
+        else run.details["largest_share"]
+    )
 
 
 def unswept(entries: list[Entry]) -> list[Entry]:
@@ -52,7 +60,7 @@ def unswept(entries: list[Entry]) -> list[Entry]:
 def evidence_table(entries: list[Entry]) -> Table:
     rows = []
     for entry in (entry for entry in entries if not entry.ablated):
-        coverage = fmean(1 - run.details["unassigned"] / run.post_count for run in entry.runs)
+        coverage = fmean(1 - _unassigned(run) / run.post_count for run in entry.runs)
         largest = fmean(map(_largest_share, entry.runs))
         seconds = median(run.seconds or 0 for run in entry.runs)
         rows.append(
@@ -67,7 +75,7 @@ def evidence_table(entries: list[Entry]) -> Table:
         )
     columns = ["Method", "k", "Seeds", *map(str.title, MEASURES), "Coverage", "Largest topic", "Time per run"]
     how_to_read = "Means over seeds. Coherence favours methods of words alone, so it cannot rank them all."
-    if any(run.merged_topics for entry in entries for run in entry.runs):
+    if any(run.is_regrouped for entry in entries for run in entry.runs):
         how_to_read += " Coherence, diversity and stability are of the topics as fitted."
     return Table("evidence", "Measures that need no labels", how_to_read, columns, rows)
 

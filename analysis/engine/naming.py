@@ -33,15 +33,22 @@ class _Phrase:
 
 
 def names_of(
-    corpus: Corpus, topics: NDArray[np.integer], themes: Sequence[int], hidden: Collection[str] = ()
+    corpus: Corpus,
+    topics: NDArray[np.integer],
+    themes: Sequence[int],
+    hidden: Collection[str] = (),
+    weights: NDArray[np.floating] | None = None,
 ) -> tuple[list[str], list[str]]:
     """A name for each topic, and for each theme. `themes` has each topic's theme, or is empty.
 
     A name is up to three phrases that are frequent in the topic's distinct texts and rare elsewhere. It is
-    empty where they have no word. No name has a `hidden` word.
+    empty where they have no word. No name has a `hidden` word. Where the corpus is a sample, `weights` says
+    how many posts each stands for.
     """
     count = max(int(topics.max(initial=-1)) + 1, len(themes))
     sample = _sample(corpus, topics, max(_POSTS_READ // max(count, 1), _FEWEST_A_TOPIC))
+    if weights is not None:
+        sample = sample.with_columns(pl.col("weight") * weights[sample["post"].to_numpy()])
     read = corpus.subset(sample["post"].to_numpy())
     phrases = phrases_of(read.texts, read.languages, hidden)
     names = _names(phrases, sample, count)

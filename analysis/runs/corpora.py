@@ -12,6 +12,7 @@ from django.db import transaction
 from numpy.typing import NDArray
 
 from analysis.runs.models import CachedArray
+from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
 from annotation.text.entities import hashtag_keys
@@ -54,6 +55,16 @@ def corpus_of(selection: Selection, mask: Iterable[str] = ()) -> "Corpus":
     return _corpus(selection, tuple(hashtag_keys(mask)))
 
 
+def corpus_with(
+    version: Version, keys: pl.Series, mask: Iterable[str], longest: int | None = None
+) -> "Corpus":
+    """Like `corpus_of`, for these posts in this order, and with at most `longest` characters of each."""
+    posts = version.frame[rows_of(version, keys)]
+    corpus = unlabelled(posts.with_columns(pl.col("text").str.head(longest)) if longest else posts)
+    corpus.cache = StoredArrays(version.dataset)
+    return corpus.masked(tags) if (tags := hashtag_keys(mask)) else corpus
+
+
 @lru_cache(maxsize=64)
 def keywords_of(selection: Selection) -> dict[str, float]:
     """The terms and people that most posts hold, with their shares in an even sample of the posts."""
@@ -71,7 +82,7 @@ def groups_of(version: Version) -> pl.DataFrame:
     name = f"groups-{hashlib.sha256(version.posts_file.encode()).hexdigest()}"
     pairs = cache.get(name)
     if pairs is None:
-        pairs = np.stack([version.frame["key"].to_numpy(), corpus_of(Selection(version)).groups()])
+        pairs = np.stack([version.frame["key"].to_numpy(), corpus_of(Selection.recorded(version)).groups()])
         cache.put(name, pairs)
     return pl.DataFrame({"key": np.array(pairs[0]), "group": np.array(pairs[1])})
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from analysis.runs.forms.fields import typed
-from analysis.runs.models import Run
+from analysis.runs.models import AS_FITTED, Run
 from analysis.runs.scoring import count_table, fitted_scores
 from analysis.runs.topics import NO_TOPIC, Topics
 from annotation.gold.models import GoldSet
@@ -48,10 +48,11 @@ def ranking_measures() -> dict[str, str]:
 def score_table(topics: Topics, gold: GoldSet, values: dict[str, float]) -> Table:
     columns = {"Score": values}
     how_to_read = "Unassigned posts are one more cluster in NMI, AMI and ARI, and wrong in purity."
-    if topics.has_merges:
-        as_fitted = fitted_scores([topics.run], gold)[topics.run.pk]
-        columns = {"After merges": values, "As fitted": as_fitted.values}
-        how_to_read += " Only the scores as fitted are the method's own: whoever merged may have seen labels."
+    if topics.is_regrouped:
+        unedited = "As continued" if topics.run.inherited_repairs else "As fitted"
+        columns = {"Repaired": values, unedited: fitted_scores([topics.run], gold)[topics.run.pk].values}
+    if topics.is_regrouped or topics.run.inherited_repairs:
+        how_to_read += " Only scores as fitted are the method's own: whoever repaired may have seen labels."
     rows = [
         [title, *(each[name] for each in columns.values()), MEANINGS[name]]
         for name, title in measure_titles().items()
@@ -134,7 +135,8 @@ def evidence_chart(run: Run) -> Chart | None:
 
 
 def confidence_chart(run: Run) -> Chart:
-    counts, urls = run.details["by_confidence"], [run.posts_url(tenth=tenth) for tenth in range(10)]
+    asked = AS_FITTED if run.is_regrouped else {}
+    counts, urls = run.details["by_confidence"], [run.posts_url(tenth=tenth, **asked) for tenth in range(10)]
     starts = [tenth / 10 for tenth in range(10)]
     bars = go.Bar(
         x=starts,

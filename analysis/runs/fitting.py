@@ -4,7 +4,7 @@ import math
 import platform
 import time
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from itertools import zip_longest
 from typing import Any
@@ -14,16 +14,18 @@ import polars as pl
 
 from analysis.engine.corpus import Corpus
 from analysis.engine.correlation import term_density
-from analysis.engine.evaluation.coherence import coherence, diversity, topic_overlap
+from analysis.engine.evaluation.coherence import coherence, diversity
 from analysis.engine.features import Features, features_of
 from analysis.engine.graph.levels import k_range, recut
 from analysis.engine.registry import build
 from analysis.engine.result import UNASSIGNED, TopicResult
 from analysis.engine.settings import K
-from analysis.runs.corpora import corpus_of, groups_of
+from analysis.runs.carrying import carry_names
+from analysis.runs.continuing import Continuation
+from analysis.runs.corpora import corpus_of, corpus_with, groups_of
 from analysis.runs.memory import require_memory
-from analysis.runs.models import Origin, Run, Topic
-from analysis.runs.results import CONFIDENCE_TENTH, fitted, load_result, save_result
+from analysis.runs.models import LONGEST_NAME, Origin, Run, Topic
+from analysis.runs.results import CONFIDENCE_TENTH, load_result, save_result
 from analysis.runs.vectors import needs_job, space_of
 from topicsite import files
 from topicsite.errors import InputError
@@ -41,19 +43,18 @@ RESULT_FIELDS = ("seconds", "post_count", "topic_count", "loss", "input_hash", "
 
 def perform(work: Work) -> None:
     run = Run.objects.select_related("version__dataset", "dataset", "source").get(job=work.job)
-    keys = run.selection.keys.to_numpy()
+    later = None if run.is_reusable else Continuation(run, _source(run))
+    keys = (later.keys if later else run.selection.keys).to_numpy()
     require_memory(len(keys), run.settings | run.details)
     work.progress("Finding terms", 0.02)
-    corpus = corpus_of(run.selection, run.mask)
-    if run.origin == Origin.ASSIGNED:
-        is_new = ~np.isin(keys, fitted(_source(run).file)["key"].to_numpy())
-        keys, corpus = keys[is_new], corpus.subset(is_new)
+    corpus = corpus_with(run.version, later.keys, run.mask) if later else corpus_of(run.selection, run.mask)
     # Before the clock starts: only the first of an experiment's runs would pay for it.
-    ordered, places = corpus.canonical()
+    ordered, _ = corpus.canonical()
     features = features_of(ordered, *(run.settings[name] for name in ("language", "exclude", "keep_common")))
 
     started = time.perf_counter()
-    result = _result(run, corpus, work.threads, part(work.progress, 0.05, 0.97))
+    derive = later.result if later else partial(_result, run)
+    result = derive(corpus, work.threads, part(work.progress, 0.05, 0.97))
     run.seconds = time.perf_counter() - started
 
     run.post_count, run.topic_count, run.loss = len(keys), len(result.terms), result.loss
@@ -62,11 +63,14 @@ def perform(work: Work) -> None:
     if run.experiment_id and run.window is None:
         run.details |= ordered.memo(("densities", features), lambda: _densities(features))
         ordered.memo("groups stored", lambda: groups_of(run.version))  # so that no page waits for them
-    overlap = topic_overlap(features.tfidf, places, result.topics, run.topic_count)
-    run.file = save_result(run, keys, result, overlap)
+    run.file = save_result(run, keys, result)
     with files.deleted_on_failure(run.file), work.finishing():
         run.save(update_fields=RESULT_FIELDS)
-        Topic.objects.bulk_create(_topics(run, result))
+        Topic.objects.bulk_create(later.named(_topics(run, result)) if later else _topics(run, result))
+        if later:
+            later.hide_again()
+        elif not run.experiment_id:
+            carry_names(run)
         if needs_job(run) and not run.experiment_id:  # An experiment's wait until a page asks.
             space_of(run)
 
@@ -83,21 +87,7 @@ def library_versions() -> dict[str, str]:
 def _result(run: Run, corpus: Corpus, threads: int, progress: Progress) -> TopicResult:
     if run.origin == Origin.FIT:
         return build(run.method, threads, **run.settings).fit(corpus, progress=progress).result_
-    source = _source(run)
-    if run.origin == Origin.RECUT:
-        return recut(corpus, load_result(source), run.settings["k"])
-    from analysis.engine.assignment import assign
-
-    return assign(
-        corpus_of(source.selection, source.mask),
-        load_result(source),
-        corpus,
-        run.details["encoder"],
-        download=run.details["download"],
-        seed=run.settings["seed"],
-        threads=threads,
-        progress=progress,
-    )
+    return recut(corpus, load_result(_source(run)), run.settings["k"])
 
 
 def _source(run: Run) -> Run:
@@ -133,13 +123,6 @@ def _topics(run: Run, result: TopicResult) -> list[Topic]:
     for topic, name, trust, theme in zip_longest(topics, result.names, result.trust, result.themes):
         topic.phrases, topic.theme = name.split(", ") if name else [], theme
         topic.stability, topic.top_author, topic.top_text = trust
-    if run.origin == Origin.ASSIGNED:
-        for topic, stored in zip_longest(topics, _source(run).topics.all()):
-            if stored:
-                topic.name, topic.merged_into, topic.is_hidden = (
-                    stored.name,
-                    stored.merged_into,
-                    stored.is_hidden,
-                )
-            topic.is_emerging = stored is None
+    for topic, (name, _) in zip(topics, run.settings.get("guides") or (), strict=False):
+        topic.name = name[:LONGEST_NAME]
     return topics

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from analysis.engine.registry import METHODS
+from analysis.runs.carrying import carry_names
 from analysis.runs.models import Origin, Run, mask_for
 from annotation.datasets.models import Version
 from annotation.gold.models import GoldSet
@@ -35,7 +36,13 @@ def launch_run(
 def rerun_masked(run: Run, gold: GoldSet, user: User) -> Run:
     """Fit the run's settings again, with the hashtags that this gold set needs masked."""
     return launch_run(
-        run.version, user, run.method, run.settings, filter=run.filter, mask=run.mask, gold=gold
+        run.version,
+        user,
+        run.method,
+        run.settings,
+        filter=run.selection.today().record(),
+        mask=run.mask,
+        gold=gold,
     )
 
 
@@ -44,19 +51,27 @@ def launch_recut(run: Run, k: int, user: User) -> Run:
     root = (run.origin == Origin.RECUT and run.shown_source) or run
     cuts = [root, *root.derived.filter(origin=Origin.RECUT).exclude(job__state__in=STOPPED)]
     if known := next((each for each in cuts if (each.topic_count or each.settings["k"]) == k), None):
+        if known.job.is_done:
+            carry_names(known)
         return known
     posts = {"filter": root.filter, "mask": root.mask, "gold": root.gold}
     settings = root.settings | {"k": k}
     return launch_run(root.version, user, root.method, settings, origin=Origin.RECUT, source=root, **posts)
 
 
-def launch_assignment(run: Run, version: Version, user: User, filter: dict[str, str], **encoding: Any) -> Run:
-    """Put a version's posts that the run lacks into its topics. `encoding` is `encoder` and `download`."""
+def launch_assignment(run: Run, version: Version, user: User, filter: dict[str, Any], **encoding: Any) -> Run:
+    """Put a version's posts that the run lacks into its topics as they now stand.
+
+    In the run's own dataset the result holds the run's posts too. `encoding` is `encoder` and `download`.
+    """
+    is_own = version.dataset_id == run.dataset_id
     fields = {
         "filter": filter,
         "mask": run.mask,
-        "origin": Origin.ASSIGNED,
+        "origin": Origin.CONTINUED if is_own else Origin.ASSIGNED,
+        "gold": run.gold if is_own else None,
         "source": run,
-        "details": encoding,
+        "details": encoding
+        | {"edits": list(run.edits.filter(undone_at=None).values_list("number", flat=True))},
     }
     return launch_run(version, user, run.method, run.settings, **fields)

@@ -3,6 +3,7 @@ from typing import Any, ClassVar
 
 from django.core.files.storage import default_storage
 from django.db import models
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import cached_property
 
@@ -25,6 +26,11 @@ SWITCHES = {
     "people": ("use_people",),
     "time": ("use_time",),
 }
+AS_FITTED = {"topics": "fitted"}
+
+
+def asks_as_fitted(request: HttpRequest) -> bool:
+    return request.GET.get("topics") == AS_FITTED["topics"]
 
 
 def mask_for(hashtags: Iterable[str], gold: GoldSet | None) -> list[str]:
@@ -43,8 +49,19 @@ class Launch(Binnable):
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    # Not stored: whether this object's topics and addresses leave out the edits.
+    is_shown_as_fitted = False
+
     class Meta:
         abstract = True
+
+    def show_as_asked(self, request: HttpRequest) -> None:
+        self.is_shown_as_fitted = asks_as_fitted(request)
+
+    @property
+    def query(self) -> dict[str, Any]:
+        """What its addresses carry, so that a link shows the same topics."""
+        return AS_FITTED if self.is_shown_as_fitted else {}
 
     def unmasked(self, gold: GoldSet) -> list[str]:
         """The hashtags that give this set's labels away and were left in. With any, there is no score."""
@@ -77,9 +94,9 @@ class Experiment(Launch):
 
 
 class Runs(models.QuerySet["Run"]):
-    def with_merges(self) -> "Runs":
-        merged = Topic.objects.exclude(merged_into=None)
-        return self.prefetch_related(models.Prefetch("topics", merged, to_attr="merged_topics"))
+    def with_edits(self) -> "Runs":
+        standing = Edit.objects.filter(undone_at=None)
+        return self.prefetch_related(models.Prefetch("edits", standing, to_attr="standing_edits"))
 
     def done(self) -> "Runs":
         return self.filter(job__state=State.DONE)
@@ -92,15 +109,17 @@ class Origin(models.TextChoices):
     FIT = "fit"
     RECUT = "recut"
     ASSIGNED = "assigned"
+    CONTINUED = "continued"
 
 
 class Run(Launch):
-    """One fit of one method. Once done it never changes; users' edits are on its topics."""
+    """One fit of one method. Once done it never changes; users' edits lie over it."""
 
     job = models.OneToOneField(Job, models.RESTRICT, related_name="run")
     method = models.CharField(max_length=40)
     settings = models.JSONField()
-    # A run that was not fitted cuts its source's topics to another k, or puts other posts into them.
+    # A run that was not fitted cuts its source's topics to another k, or puts other posts into them: alone
+    # if it is assigned, and beside the source's own if it is continued.
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.FIT)
     source = models.ForeignKey("self", models.SET_NULL, null=True, related_name="derived")
 
@@ -116,7 +135,7 @@ class Run(Launch):
     libraries = models.JSONField(default=dict)
     details = models.JSONField(default=dict)
     loss = models.JSONField(default=list)
-    # Arrays: each post's `key`, `topic` and `confidence`, the topics' `overlap`, and the method's own.
+    # Arrays: each post's `key`, `topic` and `confidence`, and the method's own.
     file = models.CharField(max_length=200, blank=True)
 
     hidden_by = ["deleted_at", "experiment__deleted_at"]
@@ -130,29 +149,53 @@ class Run(Launch):
         return f"Run {self.pk}: {self.title}"
 
     def get_absolute_url(self) -> str:
-        return reverse("run", args=[self.dataset_id, self.pk])
+        return reverse("run", args=[self.dataset_id, self.pk], query=self.query)
 
     def posts_url(self, **query: Any) -> str:
-        return reverse("run_posts", args=[self.dataset_id, self.pk], query=query)
+        return reverse("run_posts", args=[self.dataset_id, self.pk], query=query | self.query)
 
     def topic_url(self, number: int, **query: Any) -> str:
         if number < 0:
             return self.posts_url(topic=number, **query)
-        return reverse("topic", args=[self.dataset_id, self.pk, number], query=query)
+        return reverse("topic", args=[self.dataset_id, self.pk, number], query=query | self.query)
 
     @property
     def organise_url(self) -> str:
         return reverse("run_organise", args=[self.dataset_id, self.pk])
 
+    @property
+    def edits_url(self) -> str:
+        return reverse("run_edits", args=[self.dataset_id, self.pk])
+
+    @property
+    def unassigned_url(self) -> str:
+        return self.posts_url(topic=-1)
+
     @cached_property
-    def merged_topics(self) -> list["Topic"]:
-        """Those that users have merged into others. `Runs.with_merges` loads them for many runs at once."""
-        return list(self.topics.exclude(merged_into=None))
+    def standing_edits(self) -> list["Edit"]:
+        """Those that are not undone. `Runs.with_edits` loads them for many runs at once."""
+        return list(self.edits.filter(undone_at=None))
+
+    @property
+    def shown_edits(self) -> list["Edit"]:
+        return [] if self.is_shown_as_fitted else self.standing_edits
+
+    @property
+    def is_regrouped(self) -> bool:
+        """Whether the edits that it is shown with give any post another topic."""
+        return any(edit.kind in Edit.REGROUPING for edit in self.shown_edits)
+
+    @property
+    def inherited_repairs(self) -> dict[str, int]:
+        """How many edits of each kind had shaped the topics that it continues."""
+        return {} if self.is_reusable else self.details.get("repairs", {})
 
     @property
     def topics_left(self) -> int:
-        """How many topics it has after merges."""
-        return self.topic_count - len(self.merged_topics)
+        """How many topics it has after its edits."""
+        from analysis.runs.topics import topics_of
+
+        return self.topic_count if self.is_reusable and not self.is_regrouped else len(topics_of(self))
 
     @property
     def kind(self) -> Method:
@@ -167,6 +210,8 @@ class Run(Launch):
     def title(self) -> str:
         if self.origin == Origin.ASSIGNED:
             return f"{self.kind.title}, new posts assigned"
+        if self.origin == Origin.CONTINUED:
+            return f"{self.kind.title}, continued"
         k = self.settings["k"]
         how = "cut to k =" if self.origin == Origin.RECUT else "k ="
         return f"{self.kind.title}, " + (f"{how} {k}" if k else "its own k")
@@ -177,7 +222,11 @@ class Run(Launch):
 
     @property
     def is_reusable(self) -> bool:
-        """Whether it can be run again, or take new posts."""
+        """Whether it can be run again."""
+        return self.origin in (Origin.FIT, Origin.RECUT)
+
+    @property
+    def can_continue(self) -> bool:
         return self.origin != Origin.ASSIGNED
 
     @property
@@ -195,7 +244,7 @@ class Run(Launch):
 
 
 class Topic(models.Model):
-    """A topic as it was fitted, and what users have made of it. `number` is its id everywhere."""
+    """A topic as it was fitted. `number` is its id everywhere."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="topics", db_index=False)
     number = models.PositiveIntegerField()
@@ -210,9 +259,8 @@ class Topic(models.Model):
     top_author = models.FloatField(default=0)
     top_text = models.FloatField(default=0)
     is_emerging = models.BooleanField(default=False)
+    # The name that it came with: its guide's, or the one that it had in the run that this one continues.
     name = models.CharField(max_length=LONGEST_NAME, blank=True)
-    merged_into = models.PositiveIntegerField(null=True)
-    is_hidden = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["number"]
@@ -221,6 +269,53 @@ class Topic(models.Model):
     @property
     def trust(self) -> Trust:
         return Trust(self.stability, self.top_author, self.top_text)
+
+
+class Edit(models.Model):
+    """One step in the repair of a run's topics. It is never deleted, only undone."""
+
+    class Kind(models.TextChoices):
+        NAME = "name"
+        CARRY = "carry"
+        MERGE = "merge"
+        SPLIT = "split"
+        MOVE = "move"
+        FOLLOW = "follow"
+        THEME = "theme"
+        HIDE = "hide"
+
+    REGROUPING = (Kind.MERGE, Kind.SPLIT, Kind.MOVE, Kind.FOLLOW)
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="edits", db_index=False)
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    # Lists, each of which may be absent. docs/bundle.md says what they hold.
+    changes = models.JSONField()
+    # The numbers of the edits that cannot be undone without it.
+    builds_on = models.JSONField(default=list)
+    # The `key` and new `topic` of each post that it moves.
+    file = models.CharField(max_length=200, blank=True)
+    post_count = models.PositiveIntegerField(default=0)
+    # Where names came from: another run, or a language model.
+    source = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    suggested_by = models.CharField(max_length=200, blank=True)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    # Version 0.1 kept no time.
+    created_at = models.DateTimeField(null=True)
+    undone_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_edit_a_number")]
+
+    def part(self, name: str) -> list[Any]:
+        return self.changes.get(name) or []
+
+    @property
+    def is_repair(self) -> bool:
+        """Whether it does more than give names."""
+        return self.kind not in (self.Kind.NAME, self.Kind.CARRY)
 
 
 class Score(models.Model):

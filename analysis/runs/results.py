@@ -3,20 +3,20 @@
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from analysis.engine.result import TopicResult
-from analysis.runs.models import Run
+from analysis.runs.models import Origin, Run
 from topicsite import files
 
 OWN = "method_"
+WAVE = OWN + "post_wave"
 CONFIDENCE_TENTH = (pl.col("confidence") * 10).cast(pl.Int8).clip(0, 9)
 
 
-def save_result(run: Run, keys: NDArray[Any], result: TopicResult, overlap: NDArray[Any]) -> str:
-    arrays = {"key": keys, "topic": result.topics, "confidence": result.confidence, "overlap": overlap}
+def save_result(run: Run, keys: NDArray[Any], result: TopicResult) -> str:
+    arrays = {"key": keys, "topic": result.topics, "confidence": result.confidence}
     return files.save_arrays(run.folder, arrays | {OWN + name: each for name, each in result.arrays.items()})
 
 
@@ -24,6 +24,14 @@ def save_result(run: Run, keys: NDArray[Any], result: TopicResult, overlap: NDAr
 def fitted(file: str) -> pl.DataFrame:
     """Each post's `key`, `topic` (-1 for none) and `confidence` as the method left them, oldest first."""
     return pl.DataFrame(files.load_arrays(file, "key", "topic", "confidence"))
+
+
+def waves_of(run: Run) -> pl.DataFrame:
+    """Each post's `key` and `wave`: 1 for those of the fit, 2 for those added next, and so on."""
+    posts = fitted(run.file).select("key")
+    if run.origin != Origin.CONTINUED:
+        return posts.with_columns(wave=pl.lit(1, pl.Int32))
+    return posts.with_columns(wave=files.load_arrays(run.file, WAVE)[WAVE])
 
 
 def load_result(run: Run) -> TopicResult:
@@ -40,8 +48,3 @@ def load_result(run: Run) -> TopicResult:
         themes=[topic.theme for topic in topics if topic.theme is not None],
         theme_names=[", ".join(phrases) for phrases in run.details.get("theme_phrases", ())],
     )
-
-
-def overlap_of(run: Run) -> NDArray[np.float64]:
-    """The dot products of the topics' summed tf-idf vectors."""
-    return files.load_arrays(run.file, "overlap")["overlap"]

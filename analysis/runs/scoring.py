@@ -40,10 +40,10 @@ def count_table(topics: Topics, gold: GoldSet, among: pl.Series | None = None) -
 
 
 def scores_of(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
-    """`fitted_scores`, but of the topics after merges, which are those that every page and download has."""
+    """`fitted_scores`, but of the topics as the runs are shown: repaired, unless asked otherwise."""
     by_id = {run.pk: run for run in runs}
     return {
-        pk: _score(topics_of(by_id[pk]), gold) if by_id[pk].merged_topics else score
+        pk: _score(topics_of(by_id[pk]), gold) if by_id[pk].is_regrouped else score
         for pk, score in fitted_scores(by_id.values(), gold).items()
     }
 
@@ -52,7 +52,7 @@ def fitted_scores(runs: Iterable[Run], gold: GoldSet) -> dict[int, Score]:
     """By run id, for each finished run that masked what the set needs. A score is worked out once."""
     allowed = [run for run in runs if run.file and not run.unmasked(gold)]
     scores = {score.run_id: score for score in Score.objects.filter(gold=gold, run__in=allowed)}
-    new = [_score(Topics(run, merged=()), gold) for run in allowed if run.pk not in scores]
+    new = [_score(Topics(run, ()), gold) for run in allowed if run.pk not in scores]
     Score.objects.bulk_create(new, ignore_conflicts=True)
     return scores | {score.run_id: score for score in new}
 

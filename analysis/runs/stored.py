@@ -5,21 +5,36 @@ import polars as pl
 from django.db.models import Q, QuerySet
 
 from analysis.engine.registry import METHODS
-from analysis.runs.models import CachedArray, Experiment, Run, Score, Space, Topic
-from analysis.runs.results import CONFIDENCE_TENTH, OWN
+from analysis.runs.models import CachedArray, Edit, Experiment, Origin, Run, Score, Space, Topic
+from analysis.runs.released import edits_in, unedited
+from analysis.runs.results import CONFIDENCE_TENTH, OWN, WAVE
 from analysis.runs.scoring import fitted_scores
+from analysis.runs.topics import Topics
 from annotation.datasets.stored import FILTER, with_new_search
 from annotation.gold.models import GoldSet
 from topicsite import files
 from topicsite.forgetting import Forgetting
 from topicsite.progress import Progress
 from topicsite.projects.models import Project
-from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require, total
-from topicsite.stored.shapes import CODE, ENCODER, LABEL, PLAIN, PROSE, REMADE, WORDS, Arrays
+from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
+from topicsite.stored.shapes import (
+    CODE,
+    ENCODER,
+    KEY_COLUMN,
+    LABEL,
+    PLAIN,
+    PROSE,
+    REMADE,
+    WORDS,
+    Arrays,
+    Frame,
+)
 
 CHOICES = [each.name for method in METHODS.values() for each in method.settings if each.choices]
 SETTINGS: dict[Any, Any] = dict.fromkeys((*CHOICES, "vocabulary"), CODE)
-SETTINGS |= {"exclude": [PROSE], "encoder": ENCODER, ...: PLAIN}
+SETTINGS |= {"exclude": [PROSE], "guides": [(PROSE, PROSE)], "encoder": ENCODER, ...: PLAIN}
+NAMES = [(PLAIN, PROSE)]
+MOST_TOPICS = 100_000
 
 
 def _forget(run: Run, erasure: Forgetting) -> None:
@@ -54,6 +69,12 @@ def _forget(run: Run, erasure: Forgetting) -> None:
     erasure.update(run, post_count=count, file=files.save_arrays(run.folder, arrays), details=details)
 
 
+def _forget_moves(edit: Edit, erasure: Forgetting) -> None:
+    """An edit stays in the log when all its posts are gone."""
+    if edit.file and (is_erased := erasure.is_erased((moved := files.load_frame(edit.file))["key"])).any():
+        erasure.update(edit, file=moved.filter(~is_erased), post_count=int((~is_erased).sum()))
+
+
 def _delete_outdated(scores: QuerySet[Score], erasure: Forgetting) -> None:
     scores.filter(Q(run__in=list(erasure.marked[Run])) | Q(gold__in=list(erasure.marked[GoldSet]))).delete()
 
@@ -72,20 +93,45 @@ def _check(run: Run) -> None:
     require(run.job.is_done == bool(run.file), "a run must have a file if it is done, and only then")
     if not run.file:
         return
-    topics = dict(run.topics.values_list("number", "merged_into"))
-    is_numbered = len(topics) == run.topic_count and list(topics) == list(range(len(topics)))
+    numbers = list(run.topics.values_list("number", flat=True))
+    is_numbered = max(numbers, default=-1) < run.topic_count <= MOST_TOPICS and (
+        len(numbers) == run.topic_count or not run.is_reusable
+    )
     require(is_numbered, "a run's topics must be numbered from 0 to its count")
-    require(all(into is None or into < n for n, into in topics.items()), "a topic merges into a later one")
-    arrays = files.load_arrays(run.file, "key", "topic", "confidence")
+    arrays = files.load_arrays(
+        run.file, "key", "topic", "confidence", *[WAVE] * (run.origin == Origin.CONTINUED)
+    )
     shapes = {each.shape for each in arrays.values()}
     require(shapes == {(run.post_count,)}, "a run's arrays must have a row a post")
-    require(np.isin(arrays["topic"], np.arange(-1, run.topic_count)).all(), "a post has an unknown topic")
+    require(np.isin(arrays["topic"], [-1, *numbers]).all(), "a post has an unknown topic")
+
+
+def _check_edit(edit: Edit) -> None:
+    """Any edit may be undone or made again, so each must make sense with the earlier ones that it needs."""
+    run, kinds = edit.run, Edit.Kind
+    require(run.file, "only a finished run can have edits")
+    require(
+        all(number in range(run.topic_count, MOST_TOPICS) for number in edit.part("made")),
+        "an edit makes no new topic",
+    )
+    earlier = run.edits.filter(number__lt=edit.number)
+    topics = Topics(run, [*(earlier if edit.undone_at else earlier.filter(undone_at=None)), edit])
+    named = [*edit.part("merged"), *(number for flow in edit.part("moved") for number in flow[:2])]
+    named += files.load_frame(edit.file)["topic"].unique().to_list() if edit.file else []
+    require(set(named) <= {-1, *topics.states}, "an edit names an unknown topic")
+    require(
+        all(theme in range(MOST_TOPICS) for _, theme in edit.part("themes")), "an edit names an unknown theme"
+    )
+    needed = {kinds.MERGE: "merged", kinds.THEME: "themes"} | dict.fromkeys(
+        (kinds.MOVE, kinds.FOLLOW, kinds.SPLIT), "moved"
+    )
+    require(edit.changes.get(needed.get(edit.kind, ""), edit.kind not in needed), "an edit lacks its changes")
+    require(bool(edit.file) == bool(edit.part("moved")), "an edit must have a file if it moves posts")
 
 
 def _topics_in(runs: QuerySet[Run]) -> list[str]:
-    topics = Topic.objects.filter(run__in=runs)
-    names, merges = topics.exclude(name="").count(), topics.exclude(merged_into=None).count()
-    return counted(topic=total(runs, "topic_count"), topic_name=names, merge=merges)
+    edits = Edit.objects.filter(run__in=runs, undone_at=None)
+    return counted(topic=Topic.objects.filter(run__in=runs).count(), edit=edits.count())
 
 
 # fmt: off
@@ -105,11 +151,12 @@ STORED = [
             plain="loss", code="method ablated input_hash libraries", settings=SETTINGS, filter=FILTER,
             mask=[LABEL],
             details={**SETTINGS, "excluded": WORDS, "common": WORDS, "theme_phrases": [WORDS],
-                     "encoder_revision": CODE,
+                     "encoder_revision": CODE, "theme_names": NAMES,
                      "term_settings": {**SETTINGS, "exclude": WORDS}},
             file=Arrays(("key", "topic", "confidence", "overlap", "method_merges", "method_post_leaves",
                          "method_post_vote_leaves", "method_post_vote_shares", "method_half_merges",
-                         "method_post_half_leaves")),
+                         "method_post_half_leaves", WAVE, "method_post_guides",
+                         "method_post_guide_confidence", "method_guide_stability")),
         ),
         Table(
             "runs", "Settings, seeds, versions and input hashes; `file` has each post's topic.", job="run",
@@ -124,12 +171,26 @@ STORED = [
     ),
     Stored(
         Topic, fields(name=PROSE, terms=WORDS, phrases=WORDS),
-        Table("topics", "Each run's topics, with their names, themes, trust and merges."),
+        Table("topics", "Each run's topics as fitted, with their themes and trust.", from_format_1=unedited),
+    ),
+    Stored(
+        Edit,
+        fields(
+            plain="builds_on", code="suggested_by", file=Frame(key=KEY_COLUMN, topic=(PLAIN, pl.Int32)),
+            changes={"names": NAMES, "theme_names": NAMES, "described": [(PLAIN, WORDS, WORDS)],
+                     "moved": [(PLAIN, PLAIN, PLAIN)], "themes": [(PLAIN, PLAIN)], "hidden": [(PLAIN, PLAIN)],
+                     "made": [PLAIN], "merged": [PLAIN]},
+        ),
+        Table(
+            "topic_edits", "What people made of those topics, in order; `file` has the posts that moved.",
+            first_format=2, made_from=("topics", edits_in), after_import=_check_edit,
+        ),
+        forget=_forget_moves,
     ),
     Stored(
         Score, fields(plain="values"),
         Table(
-            "scores", "Each run's scores against each gold set, as fitted, before any merge.",
+            "scores", "Each run's scores against each gold set, as fitted, before any edit.",
             before_export=_score_all,
         ),
         after_erasure=_delete_outdated,

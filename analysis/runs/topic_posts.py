@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from analysis.runs.summaries import best_keys
-from analysis.runs.topics import MergedTopic, topics_of
+from analysis.runs.topics import MergedTopic
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Categories, Category
@@ -23,7 +23,7 @@ READ_FOR_BORDERLINE = 200
 
 def summary_of(topic: MergedTopic, **settings: Any) -> list[Post]:
     """The few posts that stand for a topic. The settings are those of `summarise`."""
-    return typical(topic.run.version, topics_of(topic.run).posts(topic), **settings)
+    return typical(topic.run.version, topic.topics.posts(topic), **settings)
 
 
 def typical(version: Version, posts: pl.DataFrame, **settings: Any) -> list[Post]:

@@ -1,32 +1,34 @@
-"""A run's topics as users have named, merged and hidden them."""
+"""A run's topics, as users have repaired them or as they were fitted."""
 
-from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
-from itertools import zip_longest
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
-from django.db import transaction
+from django.http import HttpRequest
+from numpy.typing import NDArray
 
 from analysis.engine.result import UNASSIGNED, Trust
-from analysis.runs.models import LONGEST_NAME, Run, Topic
-from analysis.runs.results import fitted
+from analysis.runs.models import Edit, Origin, Run
+from analysis.runs.replaying import TopicState, replayed, shares_of
+from analysis.runs.results import fitted, waves_of
 from annotation.datasets.categories import CONFIDENCE, Categories, Category
-from topicsite.errors import InputError
-from topicsite.exhibits.palette import colour
+from annotation.datasets.keys import ABSENT, Lookup
+from topicsite import files
+from topicsite.exhibits.page import Basis
+from topicsite.exhibits.palette import BASE, colour
 
 NO_TOPIC = "Unassigned"
+MOST_TERMS = 20
 
 
 class MergedTopic(Category):
-    """A topic with all that were merged into it. It keeps the number, name and colour of the first."""
+    """A topic after any edits. `head.name` is the name that it was given, if any."""
 
-    def __init__(self, run: Run, members: list[Topic]) -> None:
-        self.run, self.members, self.head = run, members, members[0]
-        self.fitted_numbers = tuple(sorted(each.number for each in members))
-        name = self.head.name or ", ".join(self._phrases or self.words[:3]) or "no terms"
-        super().__init__(self.head.number, name, sum(each.size for each in members), self.head.is_hidden)
+    def __init__(self, topics: "Topics", head: TopicState) -> None:
+        self.topics, self.run, self.head = topics, topics.run, head
+        self.number, self.is_hidden = head.number, head.is_hidden
+        self.name = head.name or ", ".join(head.phrases or self.words[:3]) or "no terms"
 
     def __str__(self) -> str:
         return f"{self.number} · {self.name}"
@@ -35,35 +37,32 @@ class MergedTopic(Category):
         return self.run.topic_url(self.number)
 
     @property
-    def _phrases(self) -> list[str]:
-        """After a merge, the leading phrases of the largest members."""
-        ranked = [each.phrases for each in sorted(self.members, key=lambda each: -each.size)]
-        in_turn = (phrase for rank in zip_longest(*ranked) for phrase in rank if phrase)
-        return list(dict.fromkeys(in_turn))[:3] if len(ranked) > 1 else ranked[0]
-
-    @property
-    def trust(self) -> Trust | None:
-        """It describes the fit, so a merged topic has none."""
-        return None if len(self.members) > 1 else self.head.trust
+    def size(self) -> int:  # type: ignore[override]
+        return int(_sizes(self.topics)[self.number])
 
     @property
     def share(self) -> float:
-        return self.size / self.run.post_count
+        return self.size / max(self.topics.total, 1)
 
     @property
-    def parts(self) -> list[Topic]:
-        """Those that were merged straight into it, and can be taken out again."""
-        return [member for member in self.members if member.merged_into == self.number]
+    def keys(self) -> pl.Series:
+        return self.topics.posts(self)["key"]
+
+    @property
+    def colour(self) -> str:
+        """Its theme's, where topics are too many to tell apart by colour."""
+        is_crowded = self.topics.has_themes and len(self.topics) > len(BASE)
+        return colour(self.head.theme if is_crowded else self.number)
+
+    @property
+    def trust(self) -> Trust | None:
+        """It describes the fit, so a topic that edits have reshaped has none."""
+        return self.head.trust
 
     @cached_property
     def terms(self) -> list[tuple[str, float]]:
-        """Words with their share of the listed weight. Each member has a say in proportion to its posts."""
-        weights: Counter[str] = Counter()
-        sizes = [max(member.size, 1) for member in self.members]
-        for member, size in zip(self.members, sizes, strict=True):
-            total = sum(weight for _, weight in member.terms)
-            weights.update({word: weight / total * size / sum(sizes) for word, weight in member.terms})
-        return list(weights.most_common(20))
+        """Words with their share of the listed weight."""
+        return shares_of(self.head.terms)[:MOST_TERMS]
 
     @property
     def words(self) -> list[str]:
@@ -71,100 +70,128 @@ class MergedTopic(Category):
 
 
 class Topics(Categories[MergedTopic]):
-    """The topics of a finished run after merges, in the order of their numbers, hidden ones included.
+    """The topics of a finished run after its edits, in the order of their numbers, which may have gaps.
 
-    Given the topics that are `merged`, it makes no query until a name is needed. With none it is as fitted.
+    Given the `edits`, it makes no query until a name is needed. With none it is as fitted.
     """
 
     noun = "topic"
 
-    def __init__(self, run: Run, merged: Iterable[Topic] | None = None) -> None:
+    def __init__(self, run: Run, edits: Iterable[Edit] | None = None) -> None:
         self.run, self.inputs = run, run.inputs
-        rows = self._rows if merged is None else merged
-        into = {row.number: row.merged_into for row in rows if row.merged_into is not None}
-        super().__init__(run, run.topic_count, (run.file, *into.items()))
-        self.has_merges = bool(into)
-        # The topic that each fitted one is now part of. The last entry answers for -1.
-        self._head_of = np.array([*range(self.count), UNASSIGNED], np.int32)
-        for number, head in into.items():
-            while head in into:
-                head = into[head]
-            self._head_of[number] = head
+        if edits is None:
+            edits = () if run.is_shown_as_fitted else Edit.objects.filter(run=run, undone_at=None)
+        self.edits = list(edits)
+        self.moves = tuple(edit.file for edit in self.edits if edit.file)
+        merges = tuple(tuple(edit.part("merged")) for edit in self.edits if edit.part("merged"))
+        count = max([run.topic_count, *(number + 1 for edit in self.edits for number in edit.part("made"))])
+        super().__init__(run, count, (run.file, count, self.moves, merges))
+        self.is_regrouped = bool(self.moves or merges)
+        # The topic that each is now part of. The last entry answers for -1.
+        self.head_of = np.array([*range(count), UNASSIGNED], np.int32)
+        for head, *others in merges:
+            self.head_of[np.isin(self.head_of, others)] = self.head_of[head]
 
     @cached_property
-    def _rows(self) -> list[Topic]:
-        return list(self.run.topics.all())
+    def states(self) -> dict[int, TopicState]:
+        return replayed(self.run, self.edits)
+
+    @cached_property
+    def _unmerged(self) -> dict[int, MergedTopic]:
+        return {
+            n: MergedTopic(self, state) for n, state in sorted(self.states.items()) if self.head_of[n] == n
+        }
 
     @cached_property
     def by_number(self) -> dict[int, MergedTopic]:  # type: ignore[override]
-        members: dict[int, list[Topic]] = {}
-        for row in sorted(self._rows, key=lambda row: self._head_of[row.number] != row.number):
-            members.setdefault(int(self._head_of[row.number]), []).append(row)
-        return {number: MergedTopic(self.run, rows) for number, rows in members.items()}
+        """Less those that edits have left with no post."""
+        left = {source for edit in self.edits for source, _, _ in edit.part("moved")}
+        emptied = left - set(self.frame["topic"].unique()) if left else left
+        return {number: topic for number, topic in self._unmerged.items() if number not in emptied}
 
     def get(self, number: int) -> MergedTopic | None:
         """The topic that this number is now part of."""
-        return self.by_number[int(self._head_of[number])] if 0 <= number < self.count else None
+        return self._unmerged.get(int(self.head_of[number])) if 0 <= number < self.count else None
 
     @property
     def hidden(self) -> list[MergedTopic]:
         return [topic for topic in self if topic.is_hidden]
 
+    @cached_property
+    def has_themes(self) -> bool:
+        return bool(self.run.details.get("theme_phrases")) or any(
+            edit.kind == Edit.Kind.THEME for edit in self.edits
+        )
+
+    @property
+    def is_repaired(self) -> bool:
+        """By more than names, here or in a run that this one continues."""
+        return bool(self.run.inherited_repairs) or any(edit.is_repair for edit in self.edits)
+
+    @property
+    def basis(self) -> Basis:
+        if not self.is_repaired:
+            return Basis("as fitted", "The topics are as fitted.", self.run.is_shown_as_fitted)
+        if self.run.is_shown_as_fitted:
+            return Basis("as continued", "The topics are an earlier run's repaired ones, with no later edit.")
+        return Basis("repaired", "The topics are as repaired by the researchers, not as fitted.")
+
     @property
     def frame(self) -> pl.DataFrame:
-        posts = fitted(self.run.file)
-        return (
-            posts.with_columns(topic=self._head_of[posts["topic"].to_numpy()]) if self.has_merges else posts
-        )
+        return _regrouped(self) if self.is_regrouped else fitted(self.run.file)
+
+    @property
+    def total(self) -> int:
+        return int(_sizes(self).sum())
+
+    @property
+    def unassigned(self) -> int:
+        return int(_sizes(self)[UNASSIGNED])
 
     def columns(self, posts: pl.DataFrame, is_download: bool = False) -> pl.DataFrame:
         posts, topic = posts.with_columns(CONFIDENCE), pl.col("topic")
         if not is_download:
             return posts
         names = {each.number: each.name for each in self} | {UNASSIGNED: NO_TOPIC}
-        return posts.with_columns(
+        colours = {each.number: each.colour for each in self} | {UNASSIGNED: colour(UNASSIGNED)}
+        posts = posts.with_columns(
             topic_name=topic.replace_strict(names, return_dtype=pl.String),
-            topic_colour=topic.replace_strict({n: colour(n) for n in names}, return_dtype=pl.String),
+            topic_colour=topic.replace_strict(colours, return_dtype=pl.String),
+            topic_basis=pl.lit(self.basis.words),
         )
+        if self.is_regrouped:
+            posts = posts.with_columns(unedited_topic=Topics(self.run, ()).numbers(posts["key"]))
+        if self.run.origin == Origin.CONTINUED:
+            posts = posts.join(waves_of(self.run), on="key", maintain_order="left")
+        return posts
 
 
 def topics_of(run: Run) -> Topics:
-    """With no query for a run that was loaded with its merges."""
-    return Topics(run, run.merged_topics)
+    """With no query for a run that was loaded with its edits."""
+    return Topics(run, run.shown_edits)
 
 
-def merge(run: Run, numbers: list[int]) -> int:
-    """Merge topics into the one with the lowest number, and give that number.
-
-    With no name of its own it takes the first that they have, and it is hidden only if they all are.
-    """
-    with transaction.atomic():
-        # Of two merges at once, the second must see the first, or they could form a ring.
-        topics = Topics(Run.objects.select_for_update().get(pk=run.pk))
-        heads = sorted({topic.number for number in numbers if (topic := topics.get(number))})
-        if len(heads) < 2:
-            raise InputError("Choose at least two topics to merge.")
-        rows = [topics.by_number[number].head for number in heads]
-        run.topics.filter(number__in=heads[1:]).update(merged_into=heads[0])
-        run.topics.filter(number=heads[0]).update(
-            name=next((row.name for row in rows if row.name), ""),
-            is_hidden=all(row.is_hidden for row in rows),
-        )
-    return heads[0]
+def topics_asked(request: HttpRequest, run: Run) -> Topics:
+    """Repaired, unless the address asks for them as fitted. The run's own addresses then ask the same."""
+    run.show_as_asked(request)
+    return Topics(run)
 
 
-def rename(run: Run, number: int, name: str) -> None:
-    """An empty name leaves the topic to be called by its phrases."""
-    name = " ".join(name.split())
-    if len(name) > LONGEST_NAME:
-        raise InputError(f"The name of topic {number} was not saved: it is over {LONGEST_NAME} characters.")
-    run.topics.filter(number=number).update(name=name)
+@lru_cache(maxsize=16)
+def _regrouped(topics: Topics) -> pl.DataFrame:
+    """No number is used twice, so the merges can all come after the moves."""
+    posts = fitted(topics.run.file)
+    numbers, row_of = posts["topic"].to_numpy().copy(), Lookup(posts["key"])
+    for moved in map(files.load_frame, topics.moves):
+        rows = row_of(moved["key"])
+        numbers[rows[rows != ABSENT]] = moved["topic"].to_numpy()[rows != ABSENT]
+    confidence = np.where(numbers == UNASSIGNED, np.float32(0), posts["confidence"].to_numpy())
+    return posts.with_columns(topic=topics.head_of[numbers], confidence=confidence)
 
 
-def unmerge(run: Run, number: int) -> None:
-    """Take a topic out again, with its name and whatever had been merged into it."""
-    with transaction.atomic():
-        part = run.topics.get(number=number)
-        if part.merged_into is not None:  # Its name was only lent.
-            run.topics.filter(number=part.merged_into, name=part.name).update(name="")
-        run.topics.filter(number=number).update(merged_into=None)
+@lru_cache(maxsize=1024)
+def _sizes(topics: Topics) -> NDArray[np.intp]:
+    """The last entry counts the unassigned."""
+    return np.bincount(
+        topics.posts(None)["topic"].to_numpy() % (topics.count + 1), minlength=topics.count + 1
+    )

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.runs.views import organising, reading, reuse, runs, similar, timeline, topics
+from analysis.runs.views import organising, proposing, reading, reuse, runs, similar, timeline, topics
 
 RUN = "runs/<int:run_id>/"
 
@@ -13,6 +13,10 @@ urlpatterns = [
     path(RUN + "assign/", reuse.assign, name="run_assign"),
     path(RUN + "posts/", topics.posts, name="run_posts"),
     path(RUN + "organise/", organising.organise, name="run_organise"),
+    path(RUN + "move/", organising.move, name="run_move"),
+    path(RUN + "edits/", organising.edits, name="run_edits"),
+    path(RUN + "edits/<int:number>/follow/", proposing.follow, name="edit_follow"),
+    path(RUN + "topics/<int:number>/split/", proposing.split, name="topic_split"),
     path(RUN + "topics/<int:number>/", reading.topic_page, name="topic"),
     path(RUN + "themes/<int:number>/", reading.theme_page, name="theme"),
     path(RUN + "timeline/", timeline.timeline_page, name="run_timeline"),

@@ -30,7 +30,7 @@ Other = GoldSet | Run | ModelLabels
 def others_of(applied: ModelLabels) -> dict[str, Other]:
     """By the word that stands for each in an address."""
     dataset = applied.dataset
-    runs = dataset.runs.done().with_merges().filter(experiment=None).order_by("-pk")
+    runs = dataset.runs.done().with_edits().filter(experiment=None).order_by("-pk")
     models = dataset.model_labels.exclude(posts_file="").exclude(pk=applied.pk)
     return {
         **{f"gold-{each.number}": each for each in dataset.gold_sets.all()},

@@ -5,8 +5,9 @@ from itertools import product
 
 import polars as pl
 
+from analysis.runs.editing import merge, rename
 from analysis.runs.timeline import Timeline
-from analysis.runs.topics import Topics, merge
+from analysis.runs.topics import Topics
 from annotation.datasets.selection import Selection
 from tests.analysis.runs.launched import finished_run, posts_behind
 from tests.classifying import apply, train
@@ -38,7 +39,7 @@ def test_any_categories_are_counted_listed_and_drawn_over_time_alike(owner, data
 def test_topics_are_equal_until_a_post_changes_its_number(owner, dataset):
     run = finished_run(owner, dataset)
     before = Topics(run)
-    run.topics.filter(number=0).update(name="Renamed", is_hidden=True)
+    rename(run, 0, "Renamed")
     assert Topics(run) == before
     merge(run, [0, 1])
-    assert Topics(run) != before == Topics(run, merged=())
+    assert Topics(run) != before == Topics(run, ())

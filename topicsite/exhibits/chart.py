@@ -31,6 +31,7 @@ class Chart:
     data: pl.DataFrame
     least_plot_width: int = 170
     on_click: str = ""
+    basis: str | None = None
 
     template_name = "exhibits/chart.html"
 

@@ -55,6 +55,8 @@ class Table:
     rows: Sequence[Sequence[Any]]
     on_click: str = ""
     """The sentence on where its links lead. A file, which has none, leaves it out."""
+    basis: str | None = None
+    """Once a `Basis` has marked it, the words that its files must carry."""
 
     template_name = "exhibits/table.html"
 

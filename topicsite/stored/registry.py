@@ -52,6 +52,8 @@ class Table:
     """Takes the project and a progress callback."""
     first_format: int = 1
     """Bundles of an earlier format do not have it."""
+    made_from: tuple[str, Callable[[Any], Any]] | None = None
+    """For those: the name of another table, and what turns all its rows into rows of this one."""
     from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = dict
     after_import: Callable[[Any], Any] | None = None
     """Takes each row once the whole bundle is read, to complete it or to refuse it with a ValueError."""

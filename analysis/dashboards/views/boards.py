@@ -52,6 +52,7 @@ TABS = {
 def board(request: Request, dataset: Dataset, experiment_id: int, tab: str = "") -> HttpResponseBase:
     experiment = get_object_or_404(dataset.experiments.select_related("version"), pk=experiment_id)
     experiment.version.dataset = dataset
+    experiment.show_as_asked(request)
     progress = _progress(experiment)
     if request.headers.get("X-Seen") == progress["mark"]:
         return HttpResponse(status=204)

@@ -13,7 +13,7 @@ from analysis.dashboards.post_map import PostMap, inside, map_of
 from analysis.engine.result import UNASSIGNED
 from analysis.runs.scoring import chosen_gold
 from analysis.runs.themes import Themes
-from analysis.runs.topics import Topics
+from analysis.runs.topics import Topics, topics_asked
 from analysis.runs.vectors import space_of
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
@@ -31,7 +31,7 @@ MOST_CHANGED = 200_000
 
 @dataset_view()
 def page(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
-    topics = Topics(get_finished_run(dataset, run_id))
+    topics = topics_asked(request, get_finished_run(dataset, run_id))
     context: dict[str, Any] = {"run": topics.run, "topics": topics, "gold_sets": dataset.gold_sets.all()}
     if post_map := _map(request, topics):
         context |= {"map": post_map, "unplaced": (post_map.posts["number"] == UNASSIGNED).sum()}
@@ -42,7 +42,7 @@ def page(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
 
 @dataset_view()
 def points(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
-    post_map = _ready_map(request, Topics(get_finished_run(dataset, run_id)))
+    post_map = _ready_map(request, topics_asked(request, get_finished_run(dataset, run_id)))
     return JsonResponse(post_map.as_json(), json_dumps_params={"separators": (",", ":")})
 
 
@@ -58,7 +58,7 @@ def one_post(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
 @dataset_view()
 def selected(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
     """The panel beside the map."""
-    topics = Topics(get_finished_run(dataset, run_id))
+    topics = topics_asked(request, get_finished_run(dataset, run_id))
     post_map, selection = _ready_map(request, topics), Selection(topics.version, request.GET)
     posts, within = _chosen(request, post_map)
     posts = selection.among(posts)
@@ -82,13 +82,19 @@ def selected(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
 
 @dataset_view()
 def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
-    topics = Topics(get_finished_run(dataset, run_id))
+    topics = topics_asked(request, get_finished_run(dataset, run_id))
     chosen, _ = _chosen(request, _ready_map(request, topics))
     is_download = "format" in request.GET
     rows = Themes(topics).columns(topics.posts(None), is_download)
     rows = rows.join(chosen.select("key", *"xy" * is_download), on="key", maintain_order="left")
     back_url = request.path.removesuffix("posts/")
-    return browse(request, topics.version, f"Posts on the map of run {run_id}", rows, back_url=back_url)
+    return browse(
+        request,
+        topics.version,
+        topics.basis.named(f"Posts on the map of run {run_id}"),
+        rows,
+        back_url=back_url,
+    )
 
 
 def _map(request: Request, topics: Topics) -> PostMap | None:

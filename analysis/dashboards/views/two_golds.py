@@ -4,6 +4,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from analysis.runs.exhibits import ranking_measures
+from analysis.runs.models import asks_as_fitted
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from topicsite.exhibits.page import render_exhibits
@@ -16,12 +17,14 @@ SINGLE = "none"
 @dataset_view()
 def gold_scores(request: Request, dataset: Dataset, number: int, other: int) -> HttpResponseBase:
     """One experiment's runs, or the newest single runs, under two gold sets."""
-    from analysis.dashboards.entries import Entry, entries_of
+    from analysis.dashboards.entries import Entry, basis_of, entries_of
     from analysis.dashboards.two_golds import TwoGolds
 
     golds = [get_object_or_404(dataset.gold_sets, number=each) for each in (number, other)]
     experiments = [each for each in dataset.experiments.all() if not each.plan["windows"]]
-    singles = list(dataset.runs.done().with_merges().filter(experiment=None)[:MOST_RUNS])
+    singles = list(dataset.runs.done().with_edits().filter(experiment=None)[:MOST_RUNS])
+    for each in (*experiments, *singles):
+        each.show_as_asked(request)
     barred = [each for each in (*experiments, *singles) if any(map(each.unmasked, golds))]
     offered: dict[str, Any] = {str(each.pk): each for each in experiments if each not in barred}
     offered[SINGLE] = None
@@ -37,6 +40,7 @@ def gold_scores(request: Request, dataset: Dataset, number: int, other: int) -> 
     both = TwoGolds(entries, golds[0], golds[1], measure)
     is_joined = bool(experiment) and not any(entry.swept for entry in entries)
     context = {
+        "basis": basis_of(dataset.runs.filter(experiment=experiment), asks_as_fitted(request)),
         "golds": golds,
         "experiment": experiment,
         "offered": offered,

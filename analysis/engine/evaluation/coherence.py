@@ -51,16 +51,3 @@ def diversity(topics: Sequence[Sequence[str]]) -> float | None:
     """
     words = [word for each in topics for word in each[:TOP]]
     return len(set(words)) / len(words) if words else None
-
-
-def topic_overlap(
-    vectors: sparse.csr_array, rows: NDArray[np.intp], topics: NDArray[np.int32], count: int
-) -> NDArray[np.float64]:
-    """(count, count) dot products of the topics' summed vectors. Post i has `vectors[rows[i]]`.
-
-    Unlike cosines these add up, so those of merged topics follow from them.
-    """
-    placed = topics >= 0
-    entries = np.ones(placed.sum()), (topics[placed], rows[placed])
-    sums = sparse.csr_array(entries, shape=(count, vectors.shape[0])) @ vectors
-    return (sums @ sums.T).toarray()

@@ -10,10 +10,12 @@ from analysis.report.chapters.software import encoder_in_words
 from analysis.report.contents import Contents
 from analysis.report.without_links import without_links
 from analysis.runs import exhibits
+from analysis.runs.edit_log import account_of
 from analysis.runs.experiments import Plan
 from analysis.runs.forms.fields import typed
-from analysis.runs.models import Experiment, Run
+from analysis.runs.models import Edit, Experiment, Run
 from analysis.runs.scoring import scores_of
+from analysis.runs.themes import Themes
 from analysis.runs.timeline import Timeline
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import Topics
@@ -34,6 +36,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
     ]
     if len(plan.ks) == 1:
         shown = [exhibit for exhibit in shown if exhibit and exhibit.slug != AGAINST_K]
+    board.basis.mark(shown)
     done = launched.runs.done().defer("loss", "details", "libraries").order_by("pk")
     firsts = [done.filter(method=method, ablated="").first() for method in plan.methods]
     return {
@@ -44,7 +47,9 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
         "comparison": boards[0].get("comparison"),
         "done": done.count(),
         "planned": plan.run_count,
-        "merged_runs": done.filter(topics__merged_into__isnull=False).distinct().count(),
+        "repaired_runs": done.filter(edits__undone_at=None, edits__kind__in=Edit.REGROUPING)
+        .distinct()
+        .count(),
         "sampled": done.filter(details__relations="sampled").count(),
         "excluded": sorted(set().union(*done.values_list("details__excluded", flat=True))),
         "draws": DRAWS,
@@ -63,6 +68,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     if shown:
         timeline = Timeline(topics)
         figures = [map_figure(topics), *((timeline.shares(), timeline.volume()) if timeline.widths else ())]
+    topics.basis.mark(figures)
     return {
         "run": fitted,
         "topics": [
@@ -70,10 +76,11 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         ],
         "is_cut_short": 0 < len(quoted) < len(shown),
         "named": sum(bool(topic.head.name) for topic in shown),
-        "merged": fitted.topic_count - len(topics),
+        "themes": len(Themes(topics)),
+        **account_of(topics),
         "hidden": len(topics.hidden),
         "hidden_posts": sum(topic.size for topic in topics.hidden),
-        "unassigned": fitted.post_count - sum(topic.size for topic in topics),
+        "unassigned": topics.unassigned,
         "settings": _settings(fitted),
         "source_dataset": None if source == fitted.dataset or source.deleted_at else source,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
@@ -93,7 +100,9 @@ def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:
     if not score.values:
         return {}
     matrix = exhibits.topic_by_label(topics, gold) if topics.shown else None
-    shown = without_links(exhibits.score_table(topics, gold, score.values), matrix)
+    table = exhibits.score_table(topics, gold, score.values)
+    topics.basis.mark([table, matrix])
+    shown = without_links(table, matrix)
     return {"gold": gold, "scored": score.post_count, "scores": shown}
 
 

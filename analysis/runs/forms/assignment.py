@@ -14,7 +14,7 @@ from topicsite.projects.models import User
 class AssignmentForm(forms.Form):
     """Which posts to put into a run's topics. Its page also holds `selection` and `encoding`."""
 
-    target = forms.TypedChoiceField(label="Posts to assign", coerce=int, widget=forms.RadioSelect)
+    target = forms.TypedChoiceField(label="Posts to add", coerce=int, widget=forms.RadioSelect)
 
     def __init__(self, run: Run, user: User, data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
@@ -35,7 +35,10 @@ class AssignmentForm(forms.Form):
 
         target = next((pk for pk in self.versions if data and str(pk) == data.get("target")), first)
         self.version = self.versions[target]
-        self.selection = Selection(self.version, data)
+        # A later wave is of the same subject, and of another time.
+        as_before = {name: value for name, value in run.filter.items() if name not in ("since", "before")}
+        is_own = target == run.dataset_id
+        self.selection = Selection(self.version, as_before if data is None and is_own else data)
         encoder = run.settings.get("encoder")
         initial = {"encoder" if encoder in ENCODERS else "other_encoder": encoder} if encoder else {}
         self.encoding = EncoderForm(self.version, counts[target], user.is_superuser, data, initial=initial)

@@ -11,7 +11,7 @@ from django.urls import reverse
 from analysis.runs import topic_posts
 from analysis.runs.forms.topics import SummaryForm
 from analysis.runs.outline import Outline, theme_terms
-from analysis.runs.topics import Topics
+from analysis.runs.topics import Topics, topics_asked
 from analysis.runs.trends import Trends
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
@@ -40,7 +40,7 @@ def listing(request: Request, topics: Topics) -> dict[str, Any]:
 
 @dataset_view()
 def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponseBase:
-    topics = Topics(get_finished_run(dataset, run_id))
+    topics = topics_asked(request, get_finished_run(dataset, run_id))
     if not (topic := topics.get(number)):
         raise Http404
     if topic.number != number:
@@ -55,7 +55,7 @@ def topic_page(request: Request, dataset: Dataset, run_id: int, number: int) -> 
 
 @dataset_view()
 def theme_page(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponseBase:
-    topics = Topics(get_finished_run(dataset, run_id))
+    topics = topics_asked(request, get_finished_run(dataset, run_id))
     outline = Outline(topics)
     if not (theme := outline.of_themes.get(number)):
         raise Http404
@@ -82,7 +82,7 @@ def _subject(
         "subject": subject,
         "noun": categories.noun,
         "posts_url": categories.url(subject),
-        "timeline_url": reverse("run_timeline", args=[run.dataset_id, run.pk], query=query),
+        "timeline_url": reverse("run_timeline", args=[run.dataset_id, run.pk], query=query | run.query),
         "place": place is not None and place + 1,
         "count": len(order),
         "previous": order[place - 1] if place else None,

@@ -28,10 +28,12 @@ def recut(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
 @dataset_view()
 def assign(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
     run = get_finished_run(dataset, run_id)
-    if not run.is_reusable:
+    if not run.can_continue:
         raise Http404
     form = AssignmentForm(run, request.user, request.POST if request.method == "POST" else None)
     if form.is_valid():
         encoding = form.encoding.cleaned_data
-        return redirect(launch_assignment(run, form.version, request.user, form.selection.filter, **encoding))
+        return redirect(
+            launch_assignment(run, form.version, request.user, form.selection.record(), **encoding)
+        )
     return render(request, "runs/assign.html", {"run": run, "form": form})

@@ -11,7 +11,7 @@ from analysis.runs.forms.run import RunForm, initial_from
 from analysis.runs.launching import launch_run, rerun_masked
 from analysis.runs.models import OFFERED, Origin, Run
 from analysis.runs.scoring import chosen_gold, scores_of
-from analysis.runs.topics import Topics
+from analysis.runs.topics import Topics, topics_asked
 from analysis.runs.views.loading import get_run
 from analysis.runs.views.reading import listing
 from annotation.datasets.access import dataset_view
@@ -26,16 +26,20 @@ PAGE_SIZE = 30
 @dataset_view()
 def run_list(request: Request, dataset: Dataset) -> HttpResponse:
     gold_sets = list(dataset.gold_sets.all())
-    runs = dataset.runs.with_merges().select_related("job", "version", "experiment")
+    runs = dataset.runs.with_edits().select_related("job", "version", "experiment")
     runs = runs.defer("loss", "details", "libraries")
     shows_all = request.GET.get("all") == "yes"
     page = Paginator(runs if shows_all else runs.filter(experiment=None), PAGE_SIZE).get_page(
         request.GET.get("page")
     )
     gold = chosen_gold(request, gold_sets, next(iter(page), None))
+    has_repairs = any(run.is_regrouped for run in page)
+    for run in page:
+        run.show_as_asked(request)
     scores = scores_of(page, gold) if gold else {}
     context = {
         "page": page,
+        "has_repairs": has_repairs,
         "rows": [(run, scores.get(run.pk), gold and run.unmasked(gold)) for run in page],
         "gold": gold,
         "gold_sets": gold_sets,
@@ -65,11 +69,12 @@ def detail(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     run = get_run(dataset, run_id)
     context: dict[str, Any] = {"run": run, "job": run.job, "settings": exhibits.settings_in_words(run)}
     if run.job.is_done:
-        gold_sets, topics = list(dataset.gold_sets.all()), Topics(run)
+        gold_sets, topics = list(dataset.gold_sets.all()), topics_asked(request, run)
         gold = chosen_gold(request, gold_sets, run)
         context |= {"topics": topics, "gold": gold, "gold_sets": gold_sets} | listing(request, topics)
         charts = exhibits.evidence_chart(run), exhibits.confidence_chart(run), exhibits.loss_curve(run)
         context["about_the_fit"] = [chart for chart in charts if chart]
+        Topics(run, ()).basis.mark(charts)
         context |= _scored(run, topics, gold) if gold else {}
     return render_exhibits(request, "runs/detail.html", context)
 
@@ -90,5 +95,5 @@ def _scored(run: Run, topics: Topics, gold: GoldSet) -> dict[str, Any]:
 @dataset_view()
 @require_POST
 def rerun(request: Request, dataset: Dataset, run_id: int, number: int) -> HttpResponse:
-    run = get_object_or_404(dataset.runs.exclude(origin=Origin.ASSIGNED), pk=run_id)
+    run = get_object_or_404(dataset.runs.filter(origin__in=(Origin.FIT, Origin.RECUT)), pk=run_id)
     return redirect(rerun_masked(run, get_object_or_404(dataset.gold_sets, number=number), request.user))

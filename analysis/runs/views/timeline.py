@@ -6,7 +6,7 @@ from django.http import HttpResponseBase
 from analysis.runs.forms.timeline import TimelineForm
 from analysis.runs.outline import Outline
 from analysis.runs.timeline import MOST_LINES, MOST_PANELS, USUAL_LINES, Timeline
-from analysis.runs.topics import Topics
+from analysis.runs.topics import topics_asked
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
@@ -18,7 +18,7 @@ from topicsite.projects.access import Request
 @dataset_view()
 def timeline_page(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     """Each `topic` or `theme` that the address names, or all. At `level=topic` a theme names its topics."""
-    topics, asked = Topics(get_finished_run(dataset, run_id)), request.GET
+    topics, asked = topics_asked(request, get_finished_run(dataset, run_id)), request.GET
     outline, form = Outline(topics), TimelineForm(asked)
     ticked: list[Any] = [each for each in outline.themes if str(each.number) in asked.getlist("theme")]
     by_theme = bool(outline.themes) and asked.get("level", "topic" if "topic" in asked else "") != "topic"
@@ -38,7 +38,8 @@ def timeline_page(request: Request, dataset: Dataset, run_id: int) -> HttpRespon
     }
     if (chosen := ticked or offered) and timeline.widths:
         if "format" in asked and "exhibit" not in asked:
-            return download(request, f"{dataset.name} {timeline.noun}s over time", timeline.cells(chosen))
+            name = topics.basis.named(f"{dataset.name} {timeline.noun}s over time")
+            return download(request, name, timeline.cells(chosen))
         context |= _drawn(request, timeline, form, chosen, MOST_LINES if ticked else USUAL_LINES)
     return render_exhibits(request, "runs/timeline.html", context)
 

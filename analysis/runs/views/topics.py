@@ -5,7 +5,7 @@ from analysis.engine.result import UNASSIGNED
 from analysis.runs.results import CONFIDENCE_TENTH
 from analysis.runs.scoring import chosen_gold
 from analysis.runs.themes import Themes
-from analysis.runs.topics import Topics
+from analysis.runs.topics import topics_asked
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse, category_asked
@@ -17,15 +17,16 @@ from topicsite.projects.access import Request
 def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     """A run's posts, or those of a `theme`, `topic`, `tenth` of confidence, `gold` set or its `label`."""
     run = get_finished_run(dataset, run_id)
-    topics = Topics(run)
+    topics = topics_asked(request, run)
     themes = Themes(topics)
     if theme := category_asked(request, themes):
-        chosen, title = themes.posts(theme), f"Posts of the theme “{theme}”"
+        chosen, title = themes.posts(theme, with_excluded=True), f"Posts of the theme “{theme}”"
     elif request.GET.get("topic") == str(UNASSIGNED):
         chosen, title = topics.frame.filter(topic=UNASSIGNED), f"Unassigned posts of run {run.pk}"
     else:
         topic = category_asked(request, topics)
-        chosen, title = topics.posts(topic), f"Posts of topic {topic}" if topic else f"Posts of run {run.pk}"
+        chosen = topics.posts(topic, with_excluded=True)
+        title = f"Posts of topic {topic}" if topic else f"Posts of run {run.pk}"
     if (tenth := request.GET.get("tenth", "")).isdecimal() and int(tenth) < 10:
         chosen = chosen.filter(pl.col("topic") != UNASSIGNED, int(tenth) == CONFIDENCE_TENTH)
         title += f", confidence {int(tenth) / 10} to {(int(tenth) + 1) / 10}"
@@ -35,4 +36,5 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
         label = category_asked(request, labels)
         chosen = chosen.join(labels.columns(labels.posts(label)), on="key", maintain_order="left")
         title += f", labelled “{label}”" if label else ""
-    return browse(request, run.version, title, chosen, back_url=run.get_absolute_url())
+    context = {"run": run, "topics": topics, "back_url": run.get_absolute_url()}
+    return browse(request, run.version, topics.basis.named(title), chosen, "runs/posts.html", **context)

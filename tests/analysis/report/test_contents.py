@@ -6,14 +6,15 @@ from analysis.engine.registry import METHODS
 from analysis.privacy.erasing import start_erasure
 from analysis.report.chapters.software import encoder_in_words
 from analysis.report.references import cited_in
+from analysis.runs.editing import merge, rename
 from analysis.runs.topic_posts import summary_of
-from analysis.runs.topics import Topics, merge, rename
+from analysis.runs.topics import Topics
 from annotation.datasets.models import Dataset
 from annotation.datasets.sample import sample_rows
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from tests.analysis.report.reading import Downloaded
-from tests.analysis.runs.launched import finished_experiment, finished_run, hashtag_gold, submit
+from tests.analysis.runs.launched import finished_experiment, finished_run, hashtag_gold, hide, submit
 from tests.building import import_rows, work_off
 from tests.judging import Guest, make_study
 from tests.labelling import Desk, new_round, results_url
@@ -59,7 +60,7 @@ def test_topics_show_as_named_merged_and_hidden_with_their_shares(owner, dataset
     merge(run, [0, 1])
     rename(run, 0, "Both")
     rename(run, 2, "Spam")
-    run.topics.filter(number=2).update(is_hidden=True)
+    hide(run, 2)
     report, both = Downloaded(owner, dataset), sizes[0] + sizes[1]
     assert f"0 · Both {100 * both / run.post_count:.1f} % · {both} posts" in report.words
     assert f"1 hidden topic holds {sizes[2]}" in report.words

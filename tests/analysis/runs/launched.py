@@ -3,9 +3,29 @@
 import polars as pl
 from django.urls import reverse
 
+from analysis.runs.editing import record
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from tests.building import work_off
+
+FUSION = {"method": "fusion", "encoder": "static"}
+PLANETS = [
+    {"id": f"new{n}", "text": f"{who} photographed {what} through a telescope at the observatory"}
+    for n, (who, what) in enumerate(
+        (who, what)
+        for who in ("Astronomers", "Stargazers", "NASA", "Astrophysicists", "Scientists", "Cosmologists")
+        for what in ("Jupiter", "Saturn", "a comet", "a galaxy", "a nebula", "a supernova")
+    )
+]
+
+
+def act(client, run, action, **fields):
+    return client.post(reverse(f"run_{action}", args=[run.dataset_id, run.pk]), fields, follow=True)
+
+
+def hide(run, number):
+    """As version 0.1 could."""
+    record(run, None, "hide", lambda draft: draft.add("hidden", [number, True]))
 
 
 def submit(client, dataset, **fields):

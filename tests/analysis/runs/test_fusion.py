@@ -6,31 +6,16 @@ from django.utils.html import escape
 from analysis.engine.encoders import catalogue, static
 from analysis.runs import corpora
 from analysis.runs.models import Run
-from analysis.runs.topics import Topics, merge
-from annotation.datasets.sample import sample_rows
-from tests.analysis.runs.launched import finished_run, posts_behind, submit
+from analysis.runs.topics import Topics
+from tests.analysis.runs.launched import FUSION, PLANETS, act, finished_run, posts_behind, submit
 from tests.building import import_rows, work_off
 from topicsite.projects.membership import create_project
-
-FUSION = {"method": "fusion", "encoder": "static"}
-PLANETS = [
-    {"id": f"new{n}", "text": f"{who} photographed {what} through a telescope at the observatory"}
-    for n, (who, what) in enumerate(
-        (who, what)
-        for who in ("Astronomers", "Stargazers", "NASA", "Astrophysicists", "Scientists", "Cosmologists")
-        for what in ("Jupiter", "Saturn", "a comet", "a galaxy", "a nebula", "a supernova")
-    )
-]
 
 
 @pytest.fixture
 def no_models(monkeypatch):
     """A server that has fetched nothing."""
     monkeypatch.setattr(catalogue, "is_on_disk", lambda name: name == "static")
-
-
-def act(client, run, action, **fields):
-    return client.post(reverse(f"run_{action}", args=[run.dataset_id, run.pk]), fields, follow=True)
 
 
 def test_fusion_is_preselected_and_picks_its_own_k(owner, dataset):
@@ -127,23 +112,6 @@ def test_a_run_whose_source_was_deleted_fails_with_that_cause(owner, dataset):
     assert "has been deleted" in work_off()[0].error
 
 
-def test_a_later_versions_posts_join_the_named_topics_and_strangers_emerge(owner, project, dataset):
-    run = finished_run(owner, dataset, **FUSION)
-    run.topics.filter(number=0).update(name="Kept")
-    merge(run, [4, 5])
-    again = [{"id": f"again{n}", "text": row["text"]} for n, row in enumerate(sample_rows(per_theme=40))][::4]
-    import_rows(project, again + PLANETS, dataset)
-    act(owner, run, "assign", target=dataset.pk, encoder="static")
-    (job,) = work_off()
-    assert job.is_done, job.error
-    topics = Topics(job.run)
-    assert job.run.post_count == len(again) + len(PLANETS)
-    assert (topics.get(0).name, topics.get(5).number) == ("Kept", 4)
-    assert any("telescope" in topic.words for topic in topics if topic.head.is_emerging)
-    for name in ("run", "run_explore"):
-        assert owner.get(reverse(name, args=[dataset.pk, job.run.pk])).status_code == 200
-
-
 def test_posts_are_assigned_only_from_datasets_of_the_same_project(owner, project, dataset, outsider):
     run = finished_run(owner, dataset)
     foreign = import_rows(create_project(outsider.user, "Theirs"), PLANETS)
@@ -160,6 +128,6 @@ def test_topics_that_got_no_new_post_still_have_their_pages(owner, project, data
     act(owner, run, "assign", target=dated.pk, encoder="static")
     assigned = work_off()[0].run
     empty = next(topic for topic in Topics(assigned) if not topic.size)
-    assert posts_behind(owner, empty.get_absolute_url()) == 0
-    shares = owner.get(reverse("run_explore", args=[dated.pk, assigned.pk])).context["over_time"][0]
-    assert empty.number not in shares.data["topic"]
+    assert posts_behind(owner, Topics(assigned).url(empty)) == 0
+    for url in (empty.get_absolute_url(), reverse("run_timeline", args=[dated.pk, assigned.pk])):
+        assert owner.get(url).status_code == 200

@@ -7,7 +7,7 @@ import pytest
 from django.urls import reverse
 from sklearn.metrics import normalized_mutual_info_score
 
-from analysis.runs.topics import merge, unmerge
+from analysis.runs.editing import merge, undo
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from tests.analysis.report.reading import Downloaded
@@ -36,29 +36,32 @@ def test_a_runs_page_the_list_two_gold_sets_and_the_report_score_what_its_downlo
     merged = downloaded_nmi(owner, run)
     assert merged < fitted - 0.05
     assert figures() == pytest.approx([merged] * 3)
-    assert "These score the 4 topics after merges" in owner.get(run.get_absolute_url()).text
-    assert "merged from 6" in owner.get(reverse("runs", args=[dataset.pk])).text
+    assert "These score the 4 repaired topics" in owner.get(run.get_absolute_url()).text
+    assert "Show all as fitted" in owner.get(reverse("runs", args=[dataset.pk])).text
     report = Downloaded(owner, dataset).words
     assert f"NMI {merged:.3f} {fitted:.3f}" in report
-    assert "has 4 topics, merged from 6," in report
+    assert "has 4 topics, repaired from 6," in report
 
-    unmerge(run, 1)
+    undo(run, 2)
     assert figures() == pytest.approx([downloaded_nmi(owner, run)] * 3)
 
 
 def test_the_boards_score_a_merged_run_as_its_own_page_does_and_say_so(owner, dataset):
     experiment = finished_experiment(owner, dataset, method=["tnmijf"], seeds=1)
     run = experiment.runs.get()
-    assert "merge" not in exhibits(owner, experiment, "ranking")["leaderboard"].how_to_read
+    assert "are as fitted" in exhibits(owner, experiment, "ranking")["leaderboard"].how_to_read
+    fitted = downloaded_nmi(owner, run)
     merge(run, [0, 1, 2])
+    alone = exhibits(owner, experiment, "ranking", topics="fitted")["leaderboard"]
+    assert (alone.data["NMI"][0], alone.basis) == (pytest.approx(fitted), "as fitted")
 
     board = exhibits(owner, experiment, "ranking")["leaderboard"]
     (row,) = board.data.to_dicts()
     assert row["95 % from"] < row["NMI"] == pytest.approx(downloaded_nmi(owner, run))
     assert row["NMI"] < row["to"]
-    assert row["Method"] == "tNMijF (topics merged)"
-    assert f"Run {run.pk} is scored after merges" in board.how_to_read
+    assert row["Method"] == "tNMijF (repaired)"
+    assert f"Run {run.pk} is shown as repaired" in board.how_to_read
     unlabelled = exhibits(owner, experiment, "without_labels")["evidence"].data
     assert unlabelled["Largest topic"][0] == pytest.approx(row["Largest topic"])
     assert len(exhibits(owner, experiment, "top_terms")["matched-terms"].rows) == 4
-    assert "merged topics in 1 of the runs" in Downloaded(owner, dataset).words
+    assert "repaired the topics of 1 of the runs" in Downloaded(owner, dataset).words

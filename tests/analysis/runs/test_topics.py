@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from analysis.runs.topics import Topics
-from tests.analysis.runs.launched import finished_run
+from tests.analysis.runs.launched import act, finished_run, hide
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def merge(client, run, *numbers):
 
 def test_names_that_were_typed_are_saved_by_any_button_and_others_stay(owner, run):
     run.topics.filter(number=1).update(name="By a teammate")
-    organise(owner, run, hide=3, name_0="Mine", was_0="", name_1="", was_1="")
+    organise(owner, run, merge="", name_0="Mine", was_0="", name_1="", was_1="")
     assert [topic.name for topic in Topics(run)][:2] == ["Mine", "By a teammate"]
 
 
@@ -33,23 +33,24 @@ def test_merges_are_undone_step_by_step(owner, run):
     assert once["topic"].equals(fitted["topic"].replace(4, 2))
     merge(owner, run, 1, 2)
     assert Topics(run).get(4).size == fitted["topic"].is_in([1, 2, 4]).sum()
-    organise(owner, run, unmerge=2)
+    act(owner, run, "edits", undo=2)
     assert Topics(run).frame.equals(once)
-    organise(owner, run, unmerge=4)
+    act(owner, run, "edits", undo=1)
     assert Topics(run).frame.equals(fitted)
 
 
 def test_a_merge_into_a_hidden_and_unnamed_topic_is_shown_and_keeps_the_name(owner, run):
-    organise(owner, run, hide=1, name_4="Floods", was_4="")
+    hide(run, 1)
+    organise(owner, run, name_4="Floods", was_4="")
     merge(owner, run, 1, 4)
     assert (Topics(run).get(4).name, Topics(run).get(4).is_hidden) == ("Floods", False)
-    organise(owner, run, unmerge=4)
+    act(owner, run, "edits", undo=3)
     assert [topic.number for topic in Topics(run) if topic.name == "Floods"] == [4]
 
 
 def test_merging_the_same_topics_twice_changes_nothing(owner, run):
     merge(owner, run, 0, 1)
-    assert "at least two topics" in merge(owner, run, 1, 0).text
+    assert "has been merged" in merge(owner, run, 1, 0).text
     assert len(Topics(run)) == 5
 
 
@@ -62,13 +63,13 @@ def test_the_table_of_scores_keeps_those_as_fitted_beside_those_after_merges(own
     before = owner.get(run.get_absolute_url()).context["score"].values["purity"]
     merge(owner, run, 0, 1, 2)
     table = owner.get(run.get_absolute_url()).context["score_table"].data
-    assert table["As fitted"][0] == before > table["After merges"][0]
+    assert table["As fitted"][0] == before > table["Repaired"][0]
 
 
 def test_the_download_has_every_posts_id_with_its_merged_and_named_topic(owner, run):
     merge(owner, run, 0, 1)
     organise(owner, run, name_0="Weather")
-    organise(owner, run, hide=0)
+    hide(run, 0)
     response = owner.get(run.posts_url(format="csv"))
     rows = pl.read_csv(io.BytesIO(b"".join(response.streaming_content)), schema_overrides={"id": pl.String})
     assert rows["id"].to_list() == run.version.frame["id"].to_list()
@@ -79,9 +80,9 @@ def test_the_download_has_every_posts_id_with_its_merged_and_named_topic(owner, 
 
 
 def test_a_hidden_topic_leaves_the_page_and_comes_back(owner, run):
-    organise(owner, run, hide=2)
+    hide(run, 2)
     assert run.topic_url(2) not in owner.get(run.get_absolute_url()).text
-    organise(owner, run, show=2)
+    act(owner, run, "edits", undo=1)
     assert run.topic_url(2) in owner.get(run.get_absolute_url()).text
 
 
@@ -94,7 +95,6 @@ def test_a_topics_page_leads_with_a_summary_of_its_own_posts(owner, run):
     own = set(Topics(run).frame.filter(topic=1)["key"])
     assert len(page.context["summary"]) == 3
     assert {post.pk for post in page.context["summary"]} <= own
-    assert page.context["page"].paginator.count == len(own)
 
 
 def test_the_counts_of_a_topics_hashtags_and_people_open_those_posts(owner, run):

@@ -83,5 +83,9 @@ document.addEventListener("click", ({ target }) => {
   const width = Math.max(chart.clientWidth, 720);
   const figure = themed(chart, PAPER, width);
   const size = { width, height: figure.layout.height, scale: format === "png" ? 3 : 1 };
-  Plotly.downloadImage(figure, { format, filename: exhibit.id, ...size });
+  const { basis } = exhibit.dataset;
+  // A picture leaves its caption behind, so it says in its corner which topics it shows.
+  if (basis) figure.layout.title = { text: `Topics ${basis}`, font: { size: 9 }, x: 1, y: 0, yref: "container", xanchor: "right", yanchor: "bottom", pad: { b: 4, r: 4 } };
+  const filename = basis ? `${exhibit.id}-${basis.replace(" ", "-")}` : exhibit.id;
+  Plotly.downloadImage(figure, { format, filename, ...size });
 });

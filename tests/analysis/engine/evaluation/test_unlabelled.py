@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from analysis.engine.corpus import as_corpus
-from analysis.engine.evaluation.coherence import coherence, diversity, topic_overlap
+from analysis.engine.evaluation.coherence import coherence, diversity
 from analysis.engine.evaluation.matching import crossed, likeness, matches, suggested_k
 from analysis.engine.features import features_of
 
@@ -19,12 +19,6 @@ def test_npmi_worked_by_hand():
 
 def test_diversity_is_the_share_of_distinct_words():
     assert diversity([["rain", "flood"], ["rain", "goal"]]) == 0.75
-
-
-def test_the_overlaps_of_topics_add_up_to_that_of_their_merge():
-    apart = topic_overlap(FEATURES.tfidf, np.arange(4), np.array([0, 1, 1, -1]), 2)
-    merged = topic_overlap(FEATURES.tfidf, np.arange(4), np.array([0, 0, 0, -1]), 1)
-    assert apart.sum() == pytest.approx(merged[0, 0])
 
 
 def test_likeness_is_the_adjusted_rand_index():
