@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtri, stdtrit
 
 from annotation.stats.inference import holm
 from annotation.stats.jackknife import Means, divided
@@ -86,20 +86,26 @@ def group_shares(posts: Posts, group: Numbers, groups: int, fixed: Numbers | Non
 
 
 def difference(posts: Posts, group: Numbers, fixed: Numbers | None = None) -> Tested:
-    """Between groups 0 and 1. Its limits are made from the two shares' own (Zou and Donner 2008).
+    """Between groups 0 and 1. Each limit is the wider of two.
 
-    So they hold where one group is small, or has no post of a category. A plain t-test then finds too much.
+    One is the clustered t-test's, which finds too much where a small group lacks a category. The other is
+    made from the two shares' own limits (Zou and Donner 2008), and finds too much where one cluster stands out.
     """
     shares = _Shares(posts, group, 2, fixed)
     value, correlation = shares.value[0] - shares.value[1], shares.correlation()
+    errors = np.sqrt(shares.variance) if shares.is_clustered else np.zeros(shares.value.shape)
+    freedom = max(len(np.unique(shares.means.cluster)) - 1, 1)
+
+    def joined(one: Floats, other: Floats) -> Floats:
+        return np.sqrt(np.maximum(one**2 + other**2 - 2 * correlation * one * other, 0))
 
     def reach(alpha: float | Floats) -> Floats:
         """Down and up. The first share's lower limit goes with the second's upper one."""
-        (one, other), coding = (
-            (each[:, 0], each[::-1, 1]) for each in (shares.cluster_reach(alpha), shares.coding_reach(alpha))
+        own, coding = shares.cluster_reach(alpha), shares.coding_reach(alpha)
+        clustered = np.maximum(
+            joined(own[:, 0], own[::-1, 1]), -stdtrit(freedom, alpha / 2) * joined(*errors)
         )
-        squared = one**2 + other**2 - 2 * correlation * one * other + coding[0] ** 2 + coding[1] ** 2
-        return np.sqrt(np.maximum(squared, 0))
+        return np.hypot(clustered, np.hypot(coding[:, 0], coding[::-1, 1]))
 
     # The p-value is the level at which the interval just reaches zero.
     logarithm, step = np.full(len(value), -20.0), 10.0

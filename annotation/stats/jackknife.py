@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import stdtrit
 
 from annotation.stats.shares import Floats, Numbers
 
@@ -83,8 +84,6 @@ class Means:
 
     def quantile(self, alpha: float | Floats = 0.05) -> Floats:
         """Student's t for each group, in a column, with one degree of freedom less than it has clusters."""
-        from scipy.special import stdtrit
-
         return np.asarray(-stdtrit(np.maximum(self.clusters - 1, 1)[:, None], alpha / 2))
 
 

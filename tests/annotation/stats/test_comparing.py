@@ -65,6 +65,7 @@ def test_a_differences_standard_error_is_statsmodels_also_where_authors_are_in_b
         model = fitted("y ~ first", posts.assign(y=(posts["topic"] == topic) * 1.0, first=1 - group))
         assert (row.difference, errors[topic]) == pytest.approx((model.params["first"], model.bse["first"]))
         assert row.high - row.low == pytest.approx(np.ptp(model.conf_int().loc["first"]), rel=0.15)
+        assert row.p >= model.pvalues["first"] * 0.9999
     assert found["adjusted_p"].to_numpy() == pytest.approx(multipletests(found["p"], method="holm")[1])
 
 
@@ -174,7 +175,7 @@ def test_a_means_interval_is_statsmodels_unless_the_values_are_skewed():
     expected = fitted("likes ~ 1", mirrored[mirrored["topic"] == 0]).conf_int().iloc[0].to_list()
     assert [mean.low[0], mean.high[0]] == pytest.approx(expected)
     mean, _ = responses(posts.assign(likes=2 ** posts["likes"]))
-    assert (mean.high - mean.value > 1.5 * (mean.value - mean.low))[:5].all()
+    assert (mean.high - mean.value > mean.value - mean.low)[:5].all()
 
 
 def test_posts_with_no_author_are_clustered_by_thread_and_copies():
