@@ -89,7 +89,7 @@ def difference(posts: Posts, group: Numbers, fixed: Numbers | None = None) -> Te
     """Between groups 0 and 1. Each limit is the wider of two.
 
     One is the clustered t-test's, which finds too much where a small group lacks a category. The other is
-    made from the two shares' own limits (Zou and Donner 2008), and finds too much where one cluster stands out.
+    made from the two shares' own limits (Zou and Donner 2008), and does so where a cluster stands out.
     """
     shares = _Shares(posts, group, 2, fixed)
     value, correlation = shares.value[0] - shares.value[1], shares.correlation()
