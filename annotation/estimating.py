@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from annotation.frames import ids_and_texts, like, text_column
-from annotation.stats.clusters import LINKS, author_weights, clusters_of
+from annotation.stats.clusters import author_weights, clusters_of
 from annotation.stats.comparing import Posts, difference, group_shares
 from annotation.stats.sampling import TEXT, distinct_texts, draw
 from annotation.stats.shares import Floats, Numbers, Sample
@@ -120,66 +121,64 @@ def differences(
 
 
 class _Study:
-    """A notebook's posts, labels and sample as numbers."""
+    """A notebook's posts, labels and sample as numbers. It reads only the columns that it needs."""
 
     def __init__(self, posts: Any, labels: Any, coded: Any, unit: str, cluster: str | bool) -> None:
         if unit not in UNITS:
             raise InputError(f"There is no unit {unit!r}. Choose {' or '.join(UNITS)}.")
-        self.given, self.unit = posts, unit
-        known = self.known = _checked_posts(posts, is_sampled=coded is not None)
+        self.given, self.unit, self.cluster = _as_frame(posts), unit, cluster
         given = text_column("label", labels)
-        if len(given) != len(known):
-            raise InputError(f"There are {len(known):,} posts but {len(given):,} labels.")
-        texts = None if coded is None and unit != "texts" else known.with_columns(TEXT.rank("dense") - 1)
-        answers = None if coded is None or texts is None else _answers(coded, texts)
+        if len(given) != len(self.given):
+            raise InputError(f"There are {len(self.given):,} posts but {len(given):,} labels.")
+        answers = None if coded is None else _answers(coded, self._texts)
         self.names = _in_order({*given.unique(), *(() if answers is None else answers["label"])} - {""})
-        sample = None
+        self.posts = Posts(_places(given, self.names), len(self.names), self._clusters if cluster else None)
         if answers is not None:
-            columns = answers.select(
-                "text", _places(answers["label"], self.names), "copies", "probability", stratum=0
-            )
-            sample = Sample(*(column.to_numpy() for column in columns))
-        self.is_counted = (
-            texts["text"].is_first_distinct().to_numpy() if texts is not None and unit == "texts" else None
-        )
-        self.clusters = self._clusters(cluster) if cluster or unit == "authors" else None
-        self.posts = Posts(
-            _places(given, self.names).to_numpy(),
-            len(self.names),
-            self.clusters if cluster else None,
-            text=None if texts is None else texts["text"].to_numpy(),
-            sample=sample,
-        )
+            text, copies, probability = (each.to_numpy() for each in answers["text", "copies", "probability"])
+            sample = Sample(text, _places(answers["label"], self.names), copies, probability, text * 0)
+            self.posts = replace(self.posts, text=self._texts["text"].to_numpy(), sample=sample)
+
+    def __getitem__(self, name: str) -> pl.Series:
+        """For `clusters_of`. A column that the posts lack is empty."""
+        if name == "author" and isinstance(self.cluster, str):
+            return self._column(self.cluster)
+        return self._column(name) if name in self.given.columns else self._blank(name)
 
     def numbered(self, by: str | None) -> tuple[Numbers, list[str]]:
         """Each post's group, or -1 if it does not count, and the groups' names."""
-        values = pl.Series([""]).new_from_index(0, len(self.known)) if by is None else self._column(by)
+        values = self._blank("group") if by is None else self._column(by)
         names = _in_order(values.unique())
-        group = _places(values, names).to_numpy()
-        return group if self.is_counted is None else np.where(self.is_counted, group, -1), names
+        group = _places(values, names)
+        if self.unit == "texts":
+            group = np.where(self._texts["text"].is_first_distinct(), group, -1)
+        return group, names
 
     def held(self, fixed: str | None) -> Numbers | None:
         if fixed is None:
             return None
         values = self._column(fixed)
-        return _places(values, sorted({*values.unique()} - {""})).to_numpy()
+        return _places(values, sorted({*values.unique()} - {""}))
 
     def weighed(self, group: Numbers) -> Posts:
-        if self.unit != "authors" or self.clusters is None:
-            return self.posts
-        return replace(self.posts, weight=author_weights(self.clusters, group))
+        return replace(
+            self.posts, weight=author_weights(self._clusters, group) if self.unit == "authors" else None
+        )
 
-    def _clusters(self, cluster: str | bool) -> Numbers:
-        author = self._column(cluster if isinstance(cluster, str) else "author", isinstance(cluster, str))
-        links = (self._column(name, False) for name in LINKS[1:])
-        return clusters_of(self.known.with_columns(author.alias("author"), *links))[0]
+    @cached_property
+    def _texts(self) -> pl.DataFrame:
+        return _checked_posts(self.given).with_columns(TEXT.rank("dense") - 1)
 
-    def _column(self, name: str, is_needed: bool = True) -> pl.Series:
-        if name in getattr(self.given, "columns", ()):
-            return text_column(name, self.given[name])
-        if is_needed:
+    @cached_property
+    def _clusters(self) -> Numbers:
+        return clusters_of(self)[0]
+
+    def _column(self, name: str) -> pl.Series:
+        if name not in self.given.columns:
             raise InputError(f"The posts have no column named {name!r}.")
-        return pl.Series(name, [""]).new_from_index(0, len(self.known))
+        return text_column(name, self.given[name])
+
+    def _blank(self, name: str) -> pl.Series:
+        return pl.repeat("", len(self.given), eager=True).alias(name)
 
 
 def _in_order(names: Iterable[str]) -> list[str]:
@@ -187,8 +186,8 @@ def _in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (len(name) if name.isdecimal() else 0, name))
 
 
-def _places(values: pl.Series, names: list[str]) -> pl.Series:
-    return values.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int32).fill_null(-1)
+def _places(values: pl.Series, names: list[str]) -> Numbers:
+    return values.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 def _table(names: dict[str, list[str]], **figures: Floats) -> pl.DataFrame:
@@ -196,12 +195,15 @@ def _table(names: dict[str, list[str]], **figures: Floats) -> pl.DataFrame:
     return pl.DataFrame(names, dict.fromkeys(names, pl.String)).with_columns(*columns)
 
 
-def _checked_posts(posts: Any, is_sampled: bool = True) -> pl.DataFrame:
-    known = ids_and_texts(posts if hasattr(posts, "columns") else text_column("text", posts).to_frame())
-    if known.is_empty():
+def _as_frame(posts: Any) -> Any:
+    frame = posts if hasattr(posts, "columns") else text_column("text", posts).to_frame()
+    if not len(frame):
         raise InputError("There are no posts.")
-    if not is_sampled:
-        return known
+    return frame
+
+
+def _checked_posts(posts: Any) -> pl.DataFrame:
+    known = ids_and_texts(_as_frame(posts))
     shared = known.filter(pl.col("id").is_duplicated()).filter(TEXT.n_unique().over("id") > 1)["id"]
     if len(shared):
         raise InputError(f"Posts with different texts have the id {shared[0]!r}. Give each post its own.")

@@ -31,7 +31,12 @@ def text_column(name: str, values: Any) -> pl.Series:
     """A column as strings, with "" where a value is missing."""
     if isinstance(values, pl.Series) and not values.dtype.is_float() and not values.dtype.is_nested():
         return values.cast(pl.String).fill_null("").alias(name)
-    return pl.Series(name, [_text(name, value) for value in listed(values)], dtype=pl.String)
+    if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "iu":
+        return pl.Series(name, np.asarray(values)).cast(pl.String)
+    cells = listed(values)
+    if not set(map(type, cells)) <= {str, type(None)}:
+        cells = [_text(name, value) for value in cells]
+    return pl.Series(name, cells, dtype=pl.String).fill_null("")
 
 
 def listed(values: Any) -> list[Any]:

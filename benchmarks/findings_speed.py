@@ -1,6 +1,6 @@
 """A breakdown of 500,000 posts beside pandas with statsmodels: `python -m benchmarks.findings_speed`.
 
-Both start from one frame in memory, and give each topic's difference between two groups with an interval that is
+Both start from one frame in memory, and give each topic's difference between two groups with an interval
 clustered by author. Topics and groups are dealt at random, since they do not change the work.
 """
 

@@ -1,5 +1,7 @@
 """Which posts are not independent of each other: those of one author, or of one thread or text."""
 
+from typing import Protocol
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -12,21 +14,27 @@ AUTHORS, THREADS = "authors", "threads"
 LINKS = ("id", "reply_to", "retweet_of")
 
 
-def clusters_of(posts: pl.DataFrame, by_author: bool = True) -> tuple[NDArray[np.int32], str]:
+class Columns(Protocol):
+    """A frame, or whatever gives a column of strings only when asked for it."""
+
+    def __getitem__(self, name: str, /) -> pl.Series: ...
+
+
+def clusters_of(posts: Columns, by_author: bool = True) -> tuple[NDArray[np.int32], str]:
     """A number from 0 for each post, and whether most stand for `AUTHORS` or for `THREADS` and copies.
 
     Posts with no author go by thread and copies, and so do all if there is only one author.
     """
     numbers = author_numbers(posts)
     if not by_author or numbers.max(initial=0) < 1:
-        numbers = np.full(len(posts), -1, np.int32)
+        numbers = np.full(len(numbers), -1, np.int32)
     if (is_nobodys := numbers < 0).any():
-        rest = posts.filter(is_nobodys)
+        rest = pl.DataFrame([posts[name] for name in (*LINKS, "text")]).filter(is_nobodys)
         numbers[is_nobodys] = numbers.max() + 1 + thread_numbers(rest)
-    return numbers, THREADS if is_nobodys.sum() * 2 > len(posts) else AUTHORS
+    return numbers, THREADS if is_nobodys.sum() * 2 > len(numbers) else AUTHORS
 
 
-def author_numbers(posts: pl.DataFrame) -> NDArray[np.int32]:
+def author_numbers(posts: Columns) -> NDArray[np.int32]:
     """From 0, or -1 for a post with no author. Case and a leading @ make no other author."""
     name = posts["author"].str.strip_chars().str.strip_chars_start("@＠").str.to_lowercase()
     return _numbered(name.replace("[deleted]", ""))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from annotation.stats.inference import holm
 from annotation.stats.jackknife import Means, divided
@@ -140,7 +140,7 @@ class _Shares:
         self.coding = np.full((2, *self.value.shape), 0 if has_interval else np.nan)
         if posts.sample is not None:
             members = np.split(np.argsort(group, kind="stable"), np.cumsum(self.sizes)[:-1])
-            for number in np.flatnonzero(self.sizes):
+            for number in np.flatnonzero(self.sizes).tolist():
                 rows = members[number]
                 self._correct(number, posts.take(rows), weight[rows], self.means.part[rows])
 
@@ -152,21 +152,18 @@ class _Shares:
         )
 
     def cluster_reach(self, alpha: float | Floats) -> Floats:
-        """On the logit scale, since a small share varies more upwards than downwards."""
+        """Wilson's, for as many independent posts as would give the share's variance (Kott and Carr 1997)."""
         if not self.is_clustered:
             return np.zeros(self.coding.shape)
         t, model = self.means.quantile(alpha), self.means.value
-        # A corrected share can be 0 or 1 by chance, where its logit says nothing.
-        share = ((self.value + model) / 2).clip(_EDGE, 1 - _EDGE)
-        width = t * np.sqrt(self.variance) / (share * (1 - share))
-        reach = np.stack([share - expit(logit(share) - width), expit(logit(share) + width) - share])
-        # Where the clusters do not differ, as when none has the category, Wilson's limits stand in,
-        # for as many independent posts as the group's other categories show it to be worth.
-        spread = (model * (1 - model)).sum(axis=1)
-        worth = divided(spread, self.means.variance.sum(axis=1), np.nan)
-        worth = np.fmin(np.where(np.isnan(worth), self.means.clusters, worth), self.sizes)[:, None]
+        # A corrected share can be 0 or 1 by chance, which says nothing of how it varies.
+        share = (self.value + model) / 2
+        # Where no cluster differs, as when none has the category, the group's other categories tell.
+        usual = divided((model * (1 - model)).sum(axis=1), self.means.variance.sum(axis=1), np.nan)
+        usual = np.fmin(np.where(np.isnan(usual), self.means.clusters, usual), self.sizes)[:, None]
+        worth = np.where(self.variance == 0, usual, divided(share * (1 - share), self.variance, np.nan))
         root, shift = t * np.sqrt(worth * share * (1 - share) + t**2 / 4), t**2 * (0.5 - share)
-        return np.where(self.variance == 0, np.stack([root - shift, root + shift]) / (worth + t**2), reach)
+        return np.asarray(np.stack([root - shift, root + shift]) / (worth + t**2))
 
     def coding_reach(self, alpha: float | Floats) -> Floats:
         return np.asarray(self.coding * ndtri(alpha / 2) / ndtri(ALPHA / 2))

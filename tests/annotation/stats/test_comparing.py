@@ -3,8 +3,9 @@ import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
-from scipy.special import expit, logit
+from scipy.stats import norm
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 from annotation import InputError, differences, draw_sample, shares
 from annotation.stats.clusters import AUTHORS, THREADS, clusters_of
@@ -42,16 +43,16 @@ def fitted(formula, table, unit="posts"):
 
 
 @pytest.mark.parametrize("unit", ["posts", "authors"])
-def test_shares_and_their_intervals_are_statsmodels_on_the_logit_scale(unit):
+def test_shares_and_their_intervals_are_statsmodels(unit):
     posts = study(0)
     for row in shares(posts, posts["topic"], by="party", unit=unit).itertuples():
         own = posts[posts["party"] == row.group]
         model = fitted("y ~ 1", own.assign(y=(own["topic"] == int(row.label)) * 1.0), unit)
-        share, limits = model.params.iloc[0], model.conf_int().iloc[0].to_numpy()
+        share = model.params.iloc[0]
         assert row.share == pytest.approx(share)
-        assert [row.low, row.high] == pytest.approx(
-            expit(logit(share) + (limits - share) / (share - share**2))
-        )
+        # The number of independent posts that would give the clustered interval's width.
+        worth = share * (1 - share) * (norm.ppf(0.975) / (model.conf_int().iloc[0, 1] - share)) ** 2
+        assert (row.low, row.high) == pytest.approx(proportion_confint(share * worth, worth, method="wilson"))
 
 
 @pytest.mark.parametrize("by", ["party", "year"])
@@ -99,6 +100,15 @@ def test_a_small_group_that_lacks_a_rare_topic_is_not_called_different():
         assert (found.shares.high > 0).all()
         called += found.is_clear.any()
     assert called <= 3
+
+
+@pytest.mark.parametrize("before", [0, 1, 2])
+def test_a_topic_that_emerges_is_a_clear_difference_among_many(before):
+    random = np.random.default_rng(0)
+    topic, is_before = random.integers(1, 140, 12_000), np.arange(12_000) < 4000
+    topic[np.r_[:before, 4000:4200]] = 0
+    found = difference(Posts(topic, 140, random.integers(28, size=12_000)), is_before * 1)
+    assert np.flatnonzero(found.is_clear).tolist() == [0]
 
 
 def test_corrected_differences_cover_when_the_model_is_worse_for_one_group():
