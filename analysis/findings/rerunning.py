@@ -18,10 +18,9 @@ def settings_without(run: Run, evidence: Iterable[str]) -> dict[str, object] | N
 
 def rerun(run: Run, settings: dict[str, object], user: User) -> Run:
     """One that exists already is reused."""
+    record = run.selection.today().record()
     same = run.dataset.runs.filter(version=run.version, method=run.method, origin=Origin.FIT, experiment=None)
     for other in same.exclude(job__state__in=STOPPED):
-        if (other.settings, other.filter, other.mask) == (settings, run.filter, run.mask):
+        if (other.settings, other.filter, other.mask) == (settings, record, run.mask):
             return other
-    return launch_run(
-        run.version, user, run.method, settings, filter=run.filter, mask=run.mask, gold=run.gold
-    )
+    return launch_run(run.version, user, run.method, settings, filter=record, mask=run.mask, gold=run.gold)
