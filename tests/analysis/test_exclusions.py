@@ -102,6 +102,9 @@ def test_an_erasure_leaves_no_name_or_phrase_in_an_exclusion_and_the_rest_hold(o
 def test_every_bundle_keeps_the_exclusions_and_only_a_full_one_their_rules(owner, cleaned, form):
     bundle = bundle_of(cleaned.project, form)
     assert bool(holding(re.compile(rb"[@:]zqa\b|ben_2"), members_of(bundle))) == (form == "full")
+    assert len(members_of(bundle)["tables/post_lists.jsonl"].splitlines()) == 4
+    if form == "ids-only":  # It cannot be imported.
+        return
     file = io.BytesIO(bundle)
     file.name = "bundle.zip"
     owner.post(reverse("bundle_import"), {"file": file})
