@@ -94,6 +94,10 @@ def build():
     keep(dataset.splits.get(), {0: "A part", 1: "Another"})
     _plant(dataset)
     _grow(whole)
+    for query in (f"authors={AUTHOR}", f"q=zqferry OR from:{AUTHOR}", 'q=party:"zqplace party"'):
+        made = owner.post(f"{whole.dataset}clean/new/?{query}", {"reason": QUOTING[:200]})
+        assert made.url.endswith("/clean/")
+        owner.post(dataset.exclusions.latest("pk").get_absolute_url(), {"action": "lift"})
     return whole
 
 
@@ -187,6 +191,8 @@ def readable(name, content):
     if name.endswith(".npz"):
         arrays = np.load(io.BytesIO(content)).values()
         return content + b"".join(str(each.tolist()).encode() for each in arrays if each.dtype.kind == "U")
+    if name.endswith(".parquet"):
+        return content + str(pl.read_parquet(content).rows()).encode()
     if name.endswith(".arrow"):
         return content + str(pl.read_ipc(content).rows()).encode()
     return content

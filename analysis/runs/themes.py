@@ -19,7 +19,7 @@ MOST_CHANGE = 0.2
 class Theme(Category):
     def __init__(self, number: int, given_name: str, phrases: list[str], topics: list[MergedTopic]) -> None:
         self.run, self.given_name, self.members = topics[0].run, given_name, topics
-        self.topics = [topic for topic in topics if not topic.is_hidden]
+        self.topics = [topic for topic in topics if topic.topics.is_shown(topic)]
         largest = sorted(topics, key=lambda topic: -topic.size)
         self.phrases = phrases or in_turn(topic.name.split(", ") for topic in largest)
         name = given_name or (", ".join(self.phrases) if len(topics) > 1 else topics[0].name)

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from analysis.runs.views import organising, proposing, reading, reuse, runs, similar, timeline, topics
+from analysis.runs.views import (
+    excluding,
+    organising,
+    proposing,
+    reading,
+    reuse,
+    runs,
+    similar,
+    timeline,
+    topics,
+)
 
 RUN = "runs/<int:run_id>/"
 
@@ -13,6 +23,7 @@ urlpatterns = [
     path(RUN + "assign/", reuse.assign, name="run_assign"),
     path(RUN + "posts/", topics.posts, name="run_posts"),
     path(RUN + "organise/", organising.organise, name="run_organise"),
+    path(RUN + "exclude/", excluding.exclude, name="run_exclude"),
     path(RUN + "move/", organising.move, name="run_move"),
     path(RUN + "edits/", organising.edits, name="run_edits"),
     path(RUN + "edits/<int:number>/follow/", proposing.follow, name="edit_follow"),

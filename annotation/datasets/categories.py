@@ -97,7 +97,17 @@ class Categories(ABC, Generic[Each]):
 
     @property
     def shown(self) -> list[Each]:
-        return [each for each in self if not each.is_hidden]
+        return list(filter(self.is_shown, self))
+
+    def is_shown(self, category: Category) -> bool:
+        """Not one that is hidden, or whose posts are all excluded."""
+        return not category.is_hidden and category.number not in self._emptied
+
+    @cached_property
+    def _emptied(self) -> set[int]:
+        if not self.excluded.lists:
+            return set()
+        return set(self.frame[self.noun].unique()) - set(self.posts(None)[self.noun].unique())
 
     def get(self, number: int) -> Each | None:
         return self.by_number.get(number)

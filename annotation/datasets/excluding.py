@@ -31,6 +31,8 @@ class Proposal:
     mask: Mask
     subject: str = ""
     filter: dict[str, Any] = field(default_factory=dict)
+    removed: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.Int64))
+    """Keys that only an earlier version has, as an old run's topic may."""
 
     @property
     def keys(self) -> pl.Series:
@@ -94,7 +96,7 @@ def exclude(proposal: Proposal, reason: str, user: User | None) -> Exclusion:
     exclusion = proposal.exclusion
     exclusion.reason, exclusion.created_by = reason, user
     exclusion.save()
-    store_list(proposal.version, proposal.keys, exclusion)
+    store_list(proposal.version, pl.concat([proposal.keys, proposal.removed]), exclusion)
     return exclusion
 
 

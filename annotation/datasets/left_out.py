@@ -1,5 +1,7 @@
 """What was left out and why, in words and as a table."""
 
+import re
+
 import numpy as np
 from django.template.defaultfilters import pluralize
 from django.utils.text import Truncator
@@ -8,6 +10,7 @@ from annotation.datasets.excluding import author_names
 from annotation.datasets.exclusions import Excluded, Mask, mask_of
 from annotation.datasets.models import Exclusion, Grounds, Version
 from annotation.datasets.selection import Selection
+from annotation.text.language import language_name
 from topicsite.exhibits.table import Cell, Table
 
 NAMED = 3
@@ -18,6 +21,9 @@ def in_words(exclusion: Exclusion, version: Version, mask: Mask, is_public: bool
     match exclusion.grounds:
         case Grounds.SEARCH if exclusion.filter:
             search = Selection.recorded(version, exclusion.filter).description.removeprefix("search: ")
+            if found := re.fullmatch(r"language(!?)=(\w+)|language: (\w+)", search):
+                other_than = "a language other than " if found[1] else ""
+                return f"Posts in {other_than}{language_name(found[2] or found[3])}"
             return f"Posts that match “{search}”"
         case Grounds.AUTHORS if mask.any():
             names = author_names(version).filter(mask).unique().sort()
@@ -52,7 +58,8 @@ def left_out_table(excluded: Excluded, is_public: bool = False) -> Table | None:
     return Table(
         "left-out",
         "What was left out, and why",
-        "A post that matches several exclusions is left out by the first, so that column adds up.",
-        ["What", "Why", "Posts that match", "Left out", "Remaining"],
+        "A post that matches several exclusions is left out by the first, so “Left out” adds up.",
+        ["What", "Why", "Matches", "Left out", "Remaining"],
         [start, *rows, end],
+        on_click="Open one to read its posts, or to bring them back.",
     )

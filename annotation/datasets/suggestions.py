@@ -12,13 +12,18 @@ from annotation.datasets.profile import commonest, is_of_kind
 
 FEWEST_COPIES = 5
 FEWEST_POSTS = 5
+# Many people write “Thank you!” on their own, so a shorter text floods only if few accounts repeat it.
+FEWEST_LETTERS = 20
 LITTLE_ELSE = 0.8
 SHOWN = 8
 
 
 @dataclass(frozen=True)
 class Suggestions:
-    """`floods` has `key`, `text`, `posts` and `accounts`; `accounts` has `author`, `posts` and `repeated`."""
+    """`floods` has `key`, `text`, `posts`, those that are no retweet (`own`) and their `accounts`.
+
+    `accounts` has `author`, `posts` and `repeated`.
+    """
 
     floods: pl.DataFrame
     accounts: pl.DataFrame
@@ -33,18 +38,26 @@ def suggestions(excluded: Excluded) -> Suggestions:
     posts = version.frame.select(
         "key", "text", "language", is_own=~is_of_kind("retweet"), author=author_names(version)
     ).with_columns(group=copy_groups(version))
+    own, author = pl.col("is_own"), pl.col("author")
+    copies, writers = own.sum().over("group"), author.filter(own).n_unique().over("group")
+    is_telling = (pl.col("text").str.len_chars() >= FEWEST_LETTERS) | (copies >= FEWEST_COPIES * writers)
     # Floods that are excluded already still tell of their accounts.
     posts = posts.with_columns(
-        is_flood=pl.col("is_own") & (pl.col("is_own").sum().over("group") >= FEWEST_COPIES),
+        is_flood=own & (copies >= FEWEST_COPIES) & is_telling,
         is_repeat=~pl.col("group").is_first_distinct(),
         is_left=~excluded.mask,
     )
-    left, author = posts.filter("is_left"), pl.col("author")
+    left = posts.filter("is_left")
     floods = (
         left.filter(pl.col("is_flood").sum().over("group") >= FEWEST_COPIES)
         .group_by("group")
-        .agg(pl.col("key", "text").first(), posts=pl.len(), accounts=author.filter(author != "").n_unique())
-        .sort("posts", "key", descending=[True, False])
+        .agg(
+            pl.col("key", "text").first(),
+            posts=pl.len(),
+            own=own.sum(),
+            accounts=author.filter(own, author != "").n_unique(),
+        )
+        .sort("own", "key", descending=[True, False])
     )
     accounts = (
         posts.filter(author != "")
