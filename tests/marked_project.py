@@ -147,7 +147,7 @@ def _plant(dataset):
     editing.move(
         run,
         None,
-        pl.Series(dataset.posts.filter(author=AUTHOR).values_list("pk", flat=True)),
+        pl.Series(list(dataset.posts.filter(author=AUTHOR).values_list("pk", flat=True))),
         None,
         QUOTING[:80],
     )
