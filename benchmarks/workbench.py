@@ -1,16 +1,22 @@
-"""How long each edit of a run's topics takes to answer: `python -m benchmarks.workbench [--posts N]`.
+"""How long a run's map and edits take to answer: `python -m benchmarks.workbench [--posts N]`.
 
 An edit is timed from its form being sent until the page that it leads to has arrived, on a real site. Beside
 it stands the fit, which is what the user would otherwise wait for.
+The map is timed in Chromium, with an empty cache.
 """
 
 import argparse
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
+from playwright.sync_api import sync_playwright
+
 from benchmarks.site import fresh_site, seconds, table
+from tests.browser.conftest import NAMES
 from tests.live_site import Visitor, wait_until
 
 ROUNDS, TICKED, LASSOED = 3, 10, 5000
@@ -57,6 +63,26 @@ def edit_times(owner: Visitor, run: str) -> dict[str, list[float]]:
     return times
 
 
+def map_times(owner: Visitor, run: str) -> dict[str, list[float]]:
+    times = defaultdict(list)
+    times["Wait for the map's job, once"].append(seconds(lambda: owner.finished(run + "explore/")))
+    cookies = [{"name": name, "value": value} for name, value in owner.session.cookies.items()]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, NAMES))))
+        for _ in range(ROUNDS):
+            page = browser.new_page()
+            page.context.add_cookies([each | {"url": owner.site.url} for each in cookies])
+            steps = {
+                "Open the map": (partial(page.goto, run + "explore/"), "[data-state=drawn]"),
+                "Select all in view": (partial(page.press, "canvas", "a"), "#map-selected h2"),
+                "More like this": (page.get_by_text("More like this").first.click, ".focus"),
+            }
+            for name, (action, result) in steps.items():
+                times[name].append(seconds(action) + seconds(partial(page.wait_for_selector, result)))
+            page.close()
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--posts", type=int, default=100_000)
@@ -65,9 +91,9 @@ def main() -> None:
         dataset = owner.import_posts(project, table("pheme", count))
         run = owner.post(dataset + "runs/new/", {"method": "fusion", "encoder": "static", "k": 30}).url
         fit = seconds(lambda: owner.finished(run))
-        times = edit_times(owner, run)
+        times = map_times(owner, run) | edit_times(owner, run)
     print(f"{count:,} posts, whose fit took {fit:.1f} s.\n")
-    print("| Edit | Median, s | Slowest, s | Fit ÷ slowest |\n|---|---|---|---|")
+    print("| Action | Median, s | Slowest, s | Fit ÷ slowest |\n|---|---|---|---|")
     for name, each in times.items():
         print(f"| {name} | {median(each):.2f} | {max(each):.2f} | {fit / max(each):.0f} |")
 

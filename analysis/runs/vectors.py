@@ -133,10 +133,10 @@ def laid_out(run: Run, codes: NDArray[np.int8], **options: Any) -> NDArray[np.ui
     """By the topics as they were fitted, so that no edit moves a post. `options` are those of `lay_out`."""
     from analysis.engine.layout import lay_out
 
-    topics, themes = fitted(run.file)["topic"].to_numpy(), np.full(run.topic_count + 1, -1)
-    for number, theme in run.topics.exclude(theme=None).values_list("number", "theme"):
-        themes[number] = theme
-    return lay_out(codes, topics, themes[topics], **options)
+    topics = fitted(run.file)["topic"]
+    theme_of = dict(run.topics.exclude(theme=None).values_list("number", "theme"))
+    themes = topics.replace_strict(theme_of, default=-1, return_dtype=pl.Int32)
+    return lay_out(codes, topics.to_numpy(), themes.to_numpy(), **options)
 
 
 def _file(source: Run | Version, is_needed: bool) -> str:

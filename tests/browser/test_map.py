@@ -48,3 +48,9 @@ def test_the_map_is_read_searched_lassoed_and_saved_and_markup_stays_text(new_pa
     page.get_by_role("link", name="Read all").click()
     expect(page).to_have_url(re.compile("explore/posts/"))
     expect(page.locator(".post")).to_have_count(stormy)
+
+    page.get_by_role("link", name="Back", exact=True).click()
+    page.get_by_label("Move to").select_option("new")
+    page.get_by_label("Name of the new topic").fill("Storms")
+    page.get_by_role("button", name="Move", exact=True).click()
+    expect(page.locator(".map-legend button", has_text="Storms").locator("small")).to_have_text(str(stormy))

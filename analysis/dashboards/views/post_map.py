@@ -1,6 +1,7 @@
 """The map's page, and what its script asks for. Each takes the page's query."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from analysis.dashboards.post_map import PostMap, inside, map_of
 from analysis.engine.result import UNASSIGNED
@@ -59,7 +61,7 @@ def one_post(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
 def selected(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
     """The panel beside the map."""
     topics = topics_asked(request, get_finished_run(dataset, run_id))
-    post_map, selection = _ready_map(request, topics), Selection(topics.version, request.GET)
+    post_map, selection = _ready_map(request, topics), Selection(topics.version, request.GET, request.user)
     posts, within = _chosen(request, post_map)
     posts = selection.among(posts)
     counts = posts["number"].value_counts().sort("count", "number", descending=[True, False])
@@ -76,6 +78,7 @@ def selected(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
         "drawn": _listed(posts.filter("is_drawn")),
         "keys": _listed(posts) if len(posts) <= MOST_CHANGED else "",
         "most_changed": MOST_CHANGED,
+        "next_url": _page_url(request, topics, without=("area", "post", "q", "topic", "theme", "label")),
     }
     return render(request, "dashboards/map_selected.html", context)
 
@@ -87,14 +90,13 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     is_download = "format" in request.GET
     rows = Themes(topics).columns(topics.posts(None), is_download)
     rows = rows.join(chosen.select("key", *"xy" * is_download), on="key", maintain_order="left")
-    back_url = request.path.removesuffix("posts/")
-    return browse(
-        request,
-        topics.version,
-        topics.basis.named(f"Posts on the map of run {run_id}"),
-        rows,
-        back_url=back_url,
-    )
+    title = topics.basis.named(f"Posts on the map of run {run_id}")
+    return browse(request, topics.version, title, rows, run=topics.run, back_url=_page_url(request, topics))
+
+
+def _page_url(request: Request, topics: Topics, without: Collection[str] = ()) -> str:
+    query = {name: value for name, value in request.GET.items() if name not in {"page", *without}}
+    return reverse("run_explore", args=[topics.run.dataset_id, topics.run.pk], query=query)
 
 
 def _map(request: Request, topics: Topics) -> PostMap | None:

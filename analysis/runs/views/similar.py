@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from analysis.runs.models import Run
 from analysis.runs.themes import Themes
-from analysis.runs.topics import NO_TOPIC, Topics
+from analysis.runs.topics import NO_TOPIC, Topics, topics_asked
 from analysis.runs.vectors import space_of, vectors_of
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view
@@ -28,7 +28,7 @@ def in_dataset(request: Request, dataset: Dataset) -> HttpResponseBase:
 
 @dataset_view()
 def in_run(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
-    topics = Topics(get_finished_run(dataset, run_id))
+    topics = topics_asked(request, get_finished_run(dataset, run_id))
     return _similar(request, topics.version, topics)
 
 
@@ -52,15 +52,15 @@ def _similar(request: Request, version: Version, topics: Topics | None) -> HttpR
     vector = vectors.of(pl.Series([key or 0]))[0]
     if not vector.any():
         vector = vectors.of_texts([post.text if post else like])[0]
-    among = Selection(version, request.GET).keys
+    among = Selection(version, request.GET, request.user).keys
     if topics is not None:
         among = among.filter(is_among(among, topics.posts(None)["key"]))
     found = vectors.nearest(vector, MOST, among.filter(among != (key or 0)), distinct=True).with_columns(
         pl.col("similarity").cast(pl.Float64).round(3), pl.col("copies").replace(0, None)
     )
-    if topics is not None:
-        found = _with_topics(found, topics, "format" in request.GET)
     title = "More like this" if post else "Find posts by meaning"
+    if topics is not None:
+        found, title = _with_topics(found, topics, "format" in request.GET), topics.basis.named(title)
     return browse(request, version, title, found, "runs/similar.html", has_words=vector.any(), **context)
 
 

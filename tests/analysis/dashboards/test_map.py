@@ -108,3 +108,31 @@ def test_the_download_and_the_reports_figure_have_the_same_points(run, get):
     assert (
         sorted(each for trace in chart.figure.data for each in zip(trace.x, trace.y, strict=True)) == points
     )
+
+
+def dots(get, **query):
+    drawn = get("map_points", **query).json()
+    return {
+        key: rest for key, *rest in zip(*(drawn[name] for name in ("key", "x", "y", "number")), strict=True)
+    }
+
+
+def test_excluded_posts_leave_the_map_and_the_rest_stay_put(owner, run, get):
+    before, keys = dots(get), get("map_selected", topic=0).context["keys"]
+    form = {"keys": keys, "reason": "Off the subject"}
+    assert owner.post(reverse("exclusion_new", args=[run.dataset_id]), form).status_code == 302
+    gone = keys_in(keys)
+    assert dots(get) == {key: dot for key, dot in before.items() if key not in gone}
+    assert get("map_selected", area=EVERYWHERE).context["count"] == 120 - len(gone)
+    assert not {post.pk for post, _ in get("run_similar", post=gone[0]).context["posts"]} & set(gone)
+
+
+def test_moved_posts_only_change_colour_even_if_the_map_is_made_again(owner, run, get, monkeypatch):
+    before, keys = dots(get), get("map_selected", q="storm").context["keys"]
+    owner.post(reverse("run_move", args=[run.dataset_id, run.pk]), {"posts": keys, "to": "new"})
+    monkeypatch.setattr(vectors, "FEW", 10)
+    get("run_explore")
+    work_off()
+    assert dots(get) == {key: [*dot[:2], 3] if key in keys_in(keys) else dot for key, dot in before.items()}
+    assert dots(get, topics="fitted") == before
+    assert 'id="move-posts"' not in get("map_selected", q="storm", topics="fitted").text
