@@ -15,7 +15,7 @@ from analysis.engine.graph.content import Content, read_content, to_unit_length
 from analysis.engine.guides import Guide
 from annotation.text.stems import stem, stop_words
 
-_WORD_BONUS = 0.15
+WORD_BONUS = 0.15
 _NAME_WEIGHT = 0.5
 _CLEAR = 0.42
 _LONG_STEM, _LONGEST_PHRASE = 5, 4
@@ -58,11 +58,11 @@ def read_with_guides(
         names, wholes = np.split(vectors[count:], 2)
         return np.einsum("ik,jk->ij", vectors[:count], to_unit_length(_NAME_WEIGHT * names + wholes))
 
-    centred, bonus = cosines(both.vectors), np.float32(_WORD_BONUS) * phrases_in(sentences(texts), guides)
+    centred, bonus = cosines(both.vectors), np.float32(WORD_BONUS) * phrases_in(sentences(texts), guides)
     # Centred, whatever is unlike the corpus is alike. Uncentred, some encoders find everything alike.
     cautious = np.minimum(centred, cosines(both.embeddings)).clip(0) + bonus
     # The more posts there are, the closer the closest comes by chance.
-    bar = np.clip(0.03 + 0.1 * np.log10(count), _WORD_BONUS, _CLEAR)
+    bar = np.clip(0.03 + 0.1 * np.log10(count), WORD_BONUS, _CLEAR)
     return content, Matches(centred + bonus, cautious / np.float32(bar))
 
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -6,8 +7,10 @@ from django import forms
 from analysis.engine.settings import K
 from analysis.runs.forms.encoders import ENCODERS
 from analysis.runs.forms.fields import SettingField, shared_settings, typed
+from analysis.runs.forms.guides import GuideForm, initial_guides
 from analysis.runs.forms.launch import LaunchForm
 from analysis.runs.models import OFFERED, Run
+from topicsite.errors import InputError
 
 _WHEN_EMPTY = [f"{each.title} chooses for itself" for each in OFFERED if each.defaults["k"] is None]
 
@@ -23,6 +26,10 @@ class RunForm(LaunchForm):
         help_text=f"Left empty, {' and the others take '.join([*_WHEN_EMPTY, str(K.default)])}.",
     )
 
+    @cached_property
+    def guiding(self) -> GuideForm:
+        return GuideForm(self.version.dataset.project, self.data if self.is_bound else None, self.initial)
+
     @property
     def methods(self) -> list[str]:
         return [self.cleaned_data["method"]] if "method" in self.cleaned_data else []
@@ -30,7 +37,12 @@ class RunForm(LaunchForm):
     @property
     def settings(self) -> dict[str, Any]:
         settings = self.settings_for(self.cleaned_data["method"])
-        return settings | {"k": self.cleaned_data["k"] or settings["k"]}
+        settings["k"] = self.cleaned_data["k"] or settings["k"]
+        if "guides" not in settings:
+            return settings
+        if not self.guiding.is_valid():
+            raise InputError("The topics that you expect have a fault, shown below.")
+        return self.guiding.settings(settings)
 
     def check(self) -> None:
         self.check_run(self.cleaned_data["method"], self.settings, self.post_count)
@@ -50,6 +62,7 @@ def initial_from(run: Run) -> dict[str, Any]:
         **run.filter,
         "method": run.method,
         "k": typed(run.settings["k"]),
+        **initial_guides(run.settings),
         "mask": " ".join(f"#{tag}" for tag in run.mask),
         "gold": run.gold.number if run.gold and not run.gold.deleted_at else "",
     }
