@@ -16,7 +16,7 @@ from analysis.engine.assignment import assign
 from analysis.engine.corpus import ArrayCache, Corpus
 from analysis.engine.methods.fusion import Fusion
 from analysis.engine.metrics import score
-from benchmarks.corpora import load
+from benchmarks.corpora import frame, load
 from benchmarks.fusion_corpora import FolderCache
 
 HELD_BACK = {"trec_mb2014": 10, "crisislex_t26": 5, "rumoureval2017": 2, "gop_debate": 3}
@@ -62,7 +62,7 @@ def emerging(old: Corpus, new: Corpus, encoder: str, words: str = "$^") -> str:
 def waves(encoder: str, folder: Path) -> None:
     print("\n| Wave | New posts | Emerging topics | Their share | Their share of the event's posts |")
     print("|---|---|---|---|---|")
-    corpus = load("politicians")[0]
+    corpus = Corpus.from_frame(frame("politicians"))
     corpus.cache = FolderCache(folder / "politicians")
     for name, (first, after, words) in WAVES.items():
         start, end = np.array([first, after], "datetime64[s]").astype(float)
