@@ -4,9 +4,11 @@ from typing import Any, ClassVar
 from django.core.files.storage import default_storage
 from django.db import models
 from django.http import HttpRequest
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.functional import cached_property
 
+from analysis.engine.guides import Guide
 from analysis.engine.registry import METHODS, RECOMMENDED
 from analysis.engine.result import Trust
 from analysis.engine.settings import Method, Setting
@@ -203,8 +205,8 @@ class Run(Launch):
 
     @property
     def recorded_settings(self) -> list[Setting]:
-        """Its method's settings, less any that were added after it ran."""
-        return [each for each in self.kind.settings if each.name in self.settings]
+        """Its method's settings, less its `guides` and any that were added after it ran."""
+        return [each for each in self.kind.settings if each.name in self.settings.keys() - {"guides"}]
 
     @property
     def title(self) -> str:
@@ -214,7 +216,18 @@ class Run(Launch):
             return f"{self.kind.title}, continued"
         k = self.settings["k"]
         how = "cut to k =" if self.origin == Origin.RECUT else "k ="
-        return f"{self.kind.title}, " + (f"{how} {k}" if k else "its own k")
+        guided = f" with {len(self.guides)} guide{pluralize(self.guides)}" if self.guides else ""
+        return f"{self.kind.title}{guided}, " + (f"{how} {k}" if k else "its own k")
+
+    @property
+    def guides(self) -> list[Guide]:
+        """Those of its first topics."""
+        return [Guide(*pair) for pair in self.settings.get("guides") or ()]
+
+    @property
+    def cuts(self) -> range:
+        """The numbers of topics that it can be cut into."""
+        return range(max(len(self.guides) + 1, 2), self.details.get("finest_k", 0) + 1)
 
     @property
     def shown_source(self) -> "Run | None":

@@ -89,7 +89,11 @@ class Outline:
         listed = [_largest_first(theme.topics)[: opened if count > MOST_ROWS else None] for theme in themes]
         rows = self.rows([topic for topics in listed for topic in topics])
         quoted, waiting = [row.post.pk for row in rows if row.post], iter(rows)
-        trends, largest, run = Trends(self.of_themes), self.themes[0].size or 1, self.of_topics.run
+        trends, largest, run = (
+            Trends(self.of_themes),
+            max(each.size for each in self.themes) or 1,
+            self.of_topics.run,
+        )
         sections = []
         for theme, topics in zip(themes, listed, strict=True):
             url = reverse("theme", args=[run.dataset_id, run.pk, theme.number])
@@ -111,7 +115,8 @@ def theme_terms(theme: Theme) -> list[tuple[str, float]]:
 
 
 def _largest_first(categories: Sequence[Any]) -> list[Any]:
-    return sorted(categories, key=lambda each: -each.size)
+    """After the guided ones, which keep their order. A guide's theme has the number of its topic."""
+    return sorted(categories, key=lambda each: (min(each.number, len(each.run.guides)), -each.size))
 
 
 def _add_best_posts(

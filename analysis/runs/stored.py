@@ -151,6 +151,7 @@ STORED = [
             plain="loss", code="method ablated input_hash libraries", settings=SETTINGS, filter=FILTER,
             mask=[LABEL],
             details={**SETTINGS, "excluded": WORDS, "common": WORDS, "theme_phrases": [WORDS],
+                     "empty_guides": [PROSE],
                      "encoder_revision": CODE, "theme_names": NAMES,
                      "term_settings": {**SETTINGS, "exclude": WORDS}},
             file=Arrays(("key", "topic", "confidence", "overlap", "method_merges", "method_post_leaves",

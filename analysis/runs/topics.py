@@ -8,6 +8,7 @@ import polars as pl
 from django.http import HttpRequest
 from numpy.typing import NDArray
 
+from analysis.engine.guides import Guide
 from analysis.engine.result import UNASSIGNED, Trust
 from analysis.runs.models import Edit, Origin, Run
 from analysis.runs.replaying import TopicState, replayed, shares_of
@@ -53,6 +54,10 @@ class MergedTopic(Category):
         """Its theme's, where topics are too many to tell apart by colour."""
         is_crowded = self.topics.has_themes and len(self.topics) > len(BASE)
         return colour(self.head.theme if is_crowded else self.number)
+
+    @property
+    def guide(self) -> Guide | None:
+        return self.run.guides[self.number] if self.number < len(self.run.guides) else None
 
     @property
     def trust(self) -> Trust | None:

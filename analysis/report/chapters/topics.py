@@ -76,6 +76,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         ],
         "is_cut_short": 0 < len(quoted) < len(shown),
         "named": sum(bool(topic.head.name) for topic in shown),
+        "empty_guides": [each.guide.name for each in Topics(fitted, ()) if each.guide and not each.size],
         "themes": len(Themes(topics)),
         **account_of(topics),
         "hidden": len(topics.hidden),

@@ -17,10 +17,10 @@ from topicsite.projects.access import Request
 @require_POST
 def recut(request: Request, dataset: Dataset, run_id: int) -> HttpResponse:
     run = get_finished_run(dataset, run_id)
-    allowed = {str(k): k for k in range(2, run.details["finest_k"] + 1)}
+    allowed = {str(k): k for k in run.cuts}
     if k := allowed.get(request.POST.get("k", "").strip()):
         return redirect(launch_recut(run, k, request.user))
-    reach = f"can be cut into 2 to {len(allowed) + 1} topics" if allowed else "cannot be cut again"
+    reach = f"can be cut into {run.cuts[0]} to {run.cuts[-1]} topics" if allowed else "cannot be cut again"
     messages.error(request, f"This run {reach}. For another k, run it again.")
     return redirect(run)
 

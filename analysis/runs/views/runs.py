@@ -12,6 +12,7 @@ from analysis.runs.launching import launch_run, rerun_masked
 from analysis.runs.models import OFFERED, Origin, Run
 from analysis.runs.scoring import chosen_gold, scores_of
 from analysis.runs.topics import Topics, topics_asked
+from analysis.runs.views.guides import preview
 from analysis.runs.views.loading import get_run
 from analysis.runs.views.reading import listing
 from annotation.datasets.access import dataset_view
@@ -58,6 +59,8 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
         initial = initial_from(get_run(dataset, int(initial["like"]))) | initial
     data = request.POST if request.method == "POST" else None
     form = RunForm(dataset.current, request.user, data, initial)
+    if "preview" in request.POST:
+        return preview(request, form.selection)
     if form.is_valid():
         method = form.cleaned_data["method"]
         return redirect(launch_run(dataset.current, request.user, method, form.settings, **form.posts))
