@@ -6,6 +6,7 @@ from analysis.runs.models import Run
 from analysis.runs.topics import Topics
 from analysis.runs.views import guides as previewing
 from annotation.labelling.codebooks import create_codebook, simple_scheme
+from tests.analysis.report.reading import Downloaded
 from tests.analysis.runs.launched import finished_run, submit
 from tests.building import work_off
 from topicsite.projects.membership import create_project
@@ -47,7 +48,7 @@ def test_a_run_records_its_guides_and_its_pages_and_report_state_them(owner, dat
     assert "No post matches this guide" in words_of(owner.get(quarks.get_absolute_url()))
     for name in ("run_timeline", "run_organise", "run_explore"):
         assert owner.get(reverse(name, args=[dataset.pk, run.pk])).status_code == 200
-    report = words_of(owner.get(reverse("report", args=[dataset.pk])))
+    report = Downloaded(owner, dataset).words
     assert "“Weather <b>: storm, flood, rain”; “Football: goal, cup final”;" in report
     assert "No post matched “Quarks”." in report
 
