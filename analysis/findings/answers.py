@@ -33,8 +33,7 @@ class Answer:
 
     @property
     def options(self) -> dict[str, str]:
-        used = self.counted.question.options
-        return {name: used[name] for name in KINDS[self.kind].options.split() if name in used}
+        return KINDS[self.kind].of(self.counted.question.options, self.counted.question.source)
 
     @property
     def pin_url(self) -> str:
@@ -72,9 +71,12 @@ def answer(kind: str, question: Question) -> Answer:
     """Raises an InputError if the question counts no post."""
     counted = KINDS[kind].counted(question)
     try:
-        return Answer(kind, counted, KINDS[kind].answer(counted))
+        finding = KINDS[kind].answer(counted)
     except InputError as error:
         return Answer(kind, counted, fault=str(error))
+    if basis := getattr(question.categories, "basis", None):
+        basis.mark(finding.exhibits)
+    return Answer(kind, counted, finding)
 
 
 @dataclass

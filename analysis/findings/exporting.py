@@ -50,7 +50,10 @@ def archive(source: Source, selection: Selection, format: str) -> Iterator[bytes
         own = themes.columns(themes.topics.frame, is_download=True).drop("topic_colour", strict=False)
         added += _aligned(own.rename({"confidence": "topic_confidence"}), keys)
         about.append(
-            ("topic", f"{run}, as repaired. Topic -1 is unassigned, and a post that it lacks has none")
+            (
+                "topic",
+                f"{run}, {themes.basis.words}. Topic -1 is unassigned; a post that the run lacks has none",
+            )
         )
     for each in others:
         own = each.categories.columns(each.categories.frame, is_download=True)
@@ -97,7 +100,7 @@ def _aligned(columns: pl.DataFrame, keys: pl.Series) -> list[pl.Series]:
 def _topics(run: Run, keys: pl.Series) -> pl.DataFrame:
     """`posts` counts those in the archive."""
     topics = Topics(run)
-    themes = {topic.number: theme for theme in Themes(topics) for topic in theme.topics}
+    themes = {topic.number: theme for theme in Themes(topics) for topic in theme.members}
     sizes = np.bincount(topics.numbers(keys) + 1, minlength=topics.count + 1)[1:]
     schema: dict[str, Any] = {
         "topic": pl.Int64,

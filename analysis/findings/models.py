@@ -19,7 +19,7 @@ class Pin(models.Model):
     is_of_themes = models.BooleanField(default=False)
     kind = models.CharField(max_length=20)
     filter = models.JSONField(default=dict)
-    # Its `Question.options`, with every default filled in.
+    # Its `Question.options`, with every default filled in, and `topics` for a run as fitted.
     options = models.JSONField(default=dict)
     # Of its figures when it was pinned, to tell that they have moved since.
     digest = models.CharField(max_length=16)
@@ -42,4 +42,4 @@ class Pin(models.Model):
     def source(self) -> Source:
         row = self.run or self.model_labels or self.gold
         assert row
-        return Source(row, self.is_of_themes)
+        return Source(row, self.is_of_themes, bool(self.options.get("topics")))

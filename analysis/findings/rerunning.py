@@ -1,5 +1,6 @@
 """The same run again, without the evidence that would make a finding circular."""
 
+import json
 from collections.abc import Iterable
 
 from analysis.runs.launching import launch_run
@@ -18,9 +19,11 @@ def settings_without(run: Run, evidence: Iterable[str]) -> dict[str, object] | N
 
 def rerun(run: Run, settings: dict[str, object], user: User) -> Run:
     """One that exists already is reused."""
-    record = run.selection.today().record()
     same = run.dataset.runs.filter(version=run.version, method=run.method, origin=Origin.FIT, experiment=None)
+    posts, stored = run.selection.today(), json.loads(json.dumps(settings))
     for other in same.exclude(job__state__in=STOPPED):
-        if (other.settings, other.filter, other.mask) == (settings, record, run.mask):
+        if (other.settings, other.mask) == (stored, run.mask) and other.selection == posts:
             return other
-    return launch_run(run.version, user, run.method, settings, filter=record, mask=run.mask, gold=run.gold)
+    return launch_run(
+        run.version, user, run.method, settings, filter=posts.record(), mask=run.mask, gold=run.gold
+    )

@@ -7,6 +7,8 @@ from analysis.findings.counting import Counted
 from analysis.findings.finding import Finding
 from analysis.findings.kinds import accounts, groups, over_time, periods, response, words
 from analysis.findings.question import Question
+from analysis.findings.sources import Source
+from analysis.runs.models import AS_FITTED
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Kind:
 
     def uses(self, option: str) -> bool:
         return option in self.options.split()
+
+    def of(self, options: dict[str, str], source: Source) -> dict[str, str]:
+        """What a pin stores."""
+        own = {name: value for name, value in options.items() if self.uses(name)}
+        return own | (AS_FITTED if source.is_fitted else {})
 
     def counted(self, question: Question) -> Counted:
         return Counted(question, self.uses("by"), self.uses("sample"))

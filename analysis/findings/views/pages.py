@@ -67,7 +67,6 @@ def _page(request: Request, source: Source, page: str) -> HttpResponseBase:
         "page": page,
         "title": TITLES[page],
         "question": question,
-        "categories": question.categories,
         "selection": question.selection,
         "source": source,
         "sources": list(dict.fromkeys([*offered(question.version.dataset), source])),

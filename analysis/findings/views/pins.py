@@ -35,7 +35,7 @@ def _pin(request: Request, source: Source) -> HttpResponseBase:
     if (kind := request.POST.get("kind", "")) not in KINDS:
         raise Http404
     question, dataset = Question(source, request.GET.dict()), source.row.dataset
-    options = {name: question.given[name] for name in KINDS[kind].options.split() if name in question.given}
+    options = KINDS[kind].of(question.given, source)
     new = Pin(dataset=dataset, kind=kind, filter=question.selection.filter, options=options, **_about(source))
     pinned = Pinned.of(new)
     with errors_as_messages(request), transaction.atomic():

@@ -43,7 +43,9 @@ def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = N
     selection = Selection(dataset.current, request.POST or request.GET, request.user)
     form = RoundForm(request.POST or None, dataset, selection, chosen, request.GET.getlist("label"))
     form.initial |= {
-        name: request.GET[name] for name in ("codebook", "draw", "strata") if name in request.GET
+        name: request.GET[name]
+        for name in ("codebook", "draw", "strata", "equal_strata")
+        if name in request.GET
     }
     if form.is_valid():
         with errors_on(form, "labels"):

@@ -1,6 +1,8 @@
+import polars as pl
 import pytest
 from django.urls import reverse
 
+from tests.analysis.supervised.test_outside import imported
 from tests.building import import_rows
 from tests.party_posts import party_rows
 
@@ -23,3 +25,12 @@ def ask(owner, dataset):
         return response
 
     return get
+
+
+@pytest.fixture
+def labelled(owner, dataset):
+    """A model that misses half of the Greens' farming, and none of the Blues'."""
+    posts = pl.DataFrame(party_rows()).with_row_index()
+    is_missed = (pl.col("party") == "Green") & (pl.col("label") == "farming") & (pl.col("index") % 32 < 16)
+    said = pl.when(is_missed).then(pl.lit("schools")).otherwise("label")
+    return imported(owner, dataset, posts.select("id", label=said, confidence=0.75))
