@@ -34,21 +34,32 @@ class _Trial(NamedTuple):
 
 
 def bursts(
-    vectors: Vectors, topics: Labels, old: Rows, new: Rows, groups: Labels, times: NDArray[np.float64] | None
+    vectors: Vectors,
+    topics: Labels,
+    voices: Labels,
+    times: NDArray[np.float64] | None,
+    old: Rows,
+    new: Rows,
+    groups: Labels,
 ) -> Labels:
     """For each of the `new` units, the one of their `groups` whose burst it is part of, or -1.
 
     `topics` has each old unit's topic, and the one that each new unit would join. A group's core is all
-    posts, old and new, that are as close to its centre as its median post is.
+    posts, old and new, that are as close to its centre as its median post is. Units that share a
+    number in `voices`, as those of a thread do, count once: every conversation is a small burst.
     """
-    found, old_sizes = np.full(len(new), -1, np.int32), np.bincount(topics[old])
+
+    def count(rows: Rows) -> int:
+        return np.count_nonzero(np.bincount(voices[rows]))
+
+    found, old_total = np.full(len(new), -1, np.int32), count(old)
     trials = _trials(groups, np.full(len(new), np.nan) if times is None else times[new])
     for (group, own, wave), of_new, of_old in _closeness(vectors, old, new, trials):
-        edge, hosts, size = np.median(of_new[own & wave]), topics[new[wave]], wave.sum() / len(old)
+        edge, later = np.median(of_new[own & wave]), new[wave]
         in_core = of_new >= edge
-        new_count, old_count = int(in_core[wave].sum()), int((of_old >= edge).sum())
-        host = np.bincount(hosts[in_core[wave]] + 1).argmax() - 1
-        growth = (hosts == host).sum() / old_sizes[host] if host >= 0 else 0
+        new_count, old_count = count(new[in_core & wave]), count(old[of_old >= edge])
+        host, size = np.bincount(topics[new[in_core & wave]] + 1).argmax() - 1, count(later) / old_total
+        growth = count(later[topics[later] == host]) / count(old[topics[old] == host]) if host >= 0 else 0
         if (
             new_count >= (old_count + 0.5) * max(_IN_NUMBER, _IN_WAVE * size, _IN_TOPIC * growth)
             and bdtrc(new_count - 1, new_count + old_count, size / (1 + size)) < _CHANCE

@@ -48,7 +48,7 @@ def set_apart(
         fused = fuse(Evidence(own), len(own), rng, threads, silent)
         tree = grow_tree(fused, np.ones(len(own), bool), None, rng)
         groups = tree.cut(tree.n_topics)
-        emerging = bursts(content.vectors, topics, members, arrivals, groups, times)
+        emerging = bursts(content.vectors, topics, apart, times, members, arrivals, groups)
         peers = nearest(own, _SMALLEST_TOPIC - 1, rng, apart=apart[arrivals], threads=threads).similarity
         depth = min(peers.shape[1], similarity.shape[1])
         together, to_run = peers[:, :depth].mean(axis=1), similarity[arrivals, :depth].mean(axis=1)

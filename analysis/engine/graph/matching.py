@@ -18,6 +18,8 @@ from annotation.text.stems import stem, stop_words
 WORD_BONUS = 0.15
 _NAME_WEIGHT = 0.5
 _CLEAR = 0.42
+# A post that says little, such as "Incredible.", is close to any name, and to these as well.
+_VAGUE, _VAGUE_WEIGHT = ("thing", "idea", "example", "moment", "reason", "way", "kind", "matter"), 0.5
 _LONG_STEM, _LONGEST_PHRASE = 5, 4
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
@@ -48,6 +50,7 @@ def read_with_guides(
     count = len(texts)
     said = [name.replace("_", " ") for name, _ in guides]
     said += [f"{name}: {each.description}".strip(": ") for name, each in zip(said, guides, strict=True)]
+    said += _VAGUE
     padded = sparse.vstack(
         [counts, sparse.csr_array((len(said), counts.shape[1]), dtype=counts.dtype)], "csr"
     )
@@ -55,7 +58,7 @@ def read_with_guides(
     content = Content(both.vectors[:count], both.terms[:count], both.embeddings[:count])
 
     def cosines(vectors: Scores) -> Scores:
-        names, wholes = np.split(vectors[count:], 2)
+        names, wholes = np.split(vectors[count : -len(_VAGUE)], 2)
         return np.einsum("ik,jk->ij", vectors[:count], to_unit_length(_NAME_WEIGHT * names + wholes))
 
     centred, bonus = cosines(both.vectors), np.float32(WORD_BONUS) * phrases_in(sentences(texts), guides)
@@ -63,7 +66,8 @@ def read_with_guides(
     cautious = np.minimum(centred, cosines(both.embeddings)).clip(0) + bonus
     # The more posts there are, the closer the closest comes by chance.
     bar = np.clip(0.03 + 0.1 * np.log10(count), WORD_BONUS, _CLEAR)
-    return content, Matches(centred + bonus, cautious / np.float32(bar))
+    vagueness = np.einsum("ik,k->i", content.vectors, both.vectors[-len(_VAGUE) :].mean(axis=0)).clip(0)
+    return content, Matches(centred + bonus - _VAGUE_WEIGHT * vagueness[:, None], cautious / np.float32(bar))
 
 
 def phrases_in(texts: pl.Series, guides: Sequence[Guide]) -> NDArray[np.bool_]:

@@ -18,6 +18,8 @@ _FAIR, _NEAR_BEST, _RARE = 0.7, 0.55, 30
 # An example scores this share of its guide's best posts, and a member this share of the usual example.
 _EXAMPLE, _MEMBER = 0.5, 0.45
 _LEAST_EXAMPLE = 0.1
+# A diffuse subject is learned badly, so that even its examples score low. A post must still have this chance.
+_LEAST_CHANCE = 0.15
 _BEYOND_DOUBT = 1.25
 
 
@@ -49,14 +51,16 @@ def subjects_apart(matches: Matches, vectors: Vectors, graph: sparse.csr_array) 
         is_example[:, guide] = _examples(spread[:, guide], matches.clearness[:, guide])
     with threadpool_limits(1, "blas"):
         centre, sample = vectors.mean(axis=0), vectors[:: len(vectors) // _MOST_EXAMPLES + 1]
-        pulls = sparse.csr_array(is_example.T, dtype=np.float32) @ vectors
-        pulls -= np.outer(is_example.sum(axis=0), centre).astype(np.float32)
+        shares = is_example.mean(axis=0, dtype=np.float32)
+        pulls = sparse.csr_array(is_example.T, dtype=np.float32) @ vectors / np.float32(len(vectors))
+        pulls -= np.outer(shares, centre)
         weights = _solved((sample - centre) / np.float32(len(sample) ** 0.5), pulls.T, _RIDGE_APART)
-        learned = _spread(vectors @ weights - centre @ weights, graph, 0.5)
+        chances = _spread(vectors @ weights + (shares - centre @ weights), graph, 0.5)
     is_claimed = np.zeros_like(is_example)
     for guide in live:
-        own, most = learned[:, guide], _most_posts(matches.clearness[:, guide])
+        own, most = chances[:, guide], _most_posts(matches.clearness[:, guide])
         is_claimed[:, guide] = _best(own, _MEMBER * np.median(own[is_example[:, guide]]), most)
+    is_claimed &= (chances >= _LEAST_CHANCE) | (is_example & (matches.clearness >= _FAIR))
     closest = np.where(is_claimed, spread, -np.inf).argmax(axis=1).astype(np.int32)
     return np.where(is_claimed.any(axis=1), closest, -1)
 
