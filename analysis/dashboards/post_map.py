@@ -1,5 +1,6 @@
 """A run's posts on a plane, coloured and named by any categories."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 from analysis.runs.themes import Themes
 from analysis.runs.topics import Topics
 from analysis.runs.vectors import points_of
-from annotation.datasets.categories import Categories
+from annotation.datasets.categories import Categories, Category
 from annotation.datasets.keys import is_among
-from topicsite.exhibits.palette import GREY
+from topicsite.exhibits.palette import GREY, shade
 
 MOST_DRAWN = 30_000
 
@@ -57,18 +58,30 @@ class PostMap:
         """What a saved picture must say too."""
         is_sample = len(self.drawn) < len(self.posts)
         sample = f"{len(self.drawn):,} of the {len(self.posts):,} posts, chosen at random"
-        return f"It shows {sample if is_sample else f'all {len(self.posts):,} posts'}."
+        excluded = len(self.points) - len(self.posts)
+        left_out = f" It leaves out {excluded:,} excluded post{'s' * (excluded > 1)}." if excluded else ""
+        return f"It shows {sample if is_sample else f'all {len(self.posts):,} posts'}.{left_out}"
+
+    def listed(self, categories: Categories[Any] | None = None) -> list[tuple[Category, int]]:
+        """The categories that have a post on the map, with how many, largest first."""
+        categories = self.categories if categories is None else categories
+        sizes = np.bincount(categories.numbers(self.posts["key"]) + 1, minlength=categories.count + 1)[1:]
+        counted = [(each, int(sizes[each.number])) for each in categories.shown if sizes[each.number]]
+        return sorted(counted, key=lambda pair: -pair[1])
 
     def names(self, categories: Categories[Any]) -> list[dict[str, Any]]:
-        """Each category that has a post on the map, largest first, with the spot where most of those are."""
-        numbers = categories.numbers(self.posts["key"])
-        sizes = np.bincount(numbers[numbers >= 0], minlength=categories.count)
-        xy = self.drawn.select("x", "y").to_numpy().astype(float)
-        own = numbers[self.posts["is_drawn"].to_numpy()]
+        """Those with a dot, each with the spot where most are. Those that share a colour get shades of it."""
+        xy, numbers = self.drawn.select("x", "y").to_numpy(), categories.numbers(self.drawn["key"])
+        sharing = Counter(each.colour for each in categories)
         return [
-            {"number": each.number, "name": each.name, "colour": each.colour, "at": _densest(members)}
-            for each in sorted(categories.shown, key=lambda each: -sizes[each.number])
-            if len(members := xy[own == each.number])
+            {
+                "number": each.number,
+                "name": each.name,
+                "colour": shade(each.colour, each.number) if sharing[each.colour] > 1 else each.colour,
+                "at": _densest(members),
+            }
+            for each, _ in self.listed(categories)
+            if len(members := xy[numbers == each.number])
         ]
 
     def as_json(self) -> dict[str, Any]:
@@ -99,9 +112,9 @@ def inside(posts: pl.DataFrame, corners: Numbers) -> NDArray[np.bool_]:
     return is_inside
 
 
-def _densest(points: NDArray[np.float64]) -> list[int]:
+def _densest(points: Numbers) -> list[int]:
     """The middle of the largest clump, since the mean of a topic in two parts can lie in neither."""
-    points = points[:300]
-    apart = np.linalg.norm(points[:, None] - points, axis=2)
+    some = points[:300].astype(float)
+    apart = np.hypot(*(axis[:, None] - axis for axis in some.T))
     is_near = apart <= 1.3 * np.median(apart, axis=1).min()
-    return points[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0).round().astype(int).tolist()
+    return some[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0).round().astype(int).tolist()

@@ -123,6 +123,7 @@ def test_excluded_posts_leave_the_map_and_the_rest_stay_put(owner, run, get):
     assert owner.post(reverse("exclusion_new", args=[run.dataset_id]), form).status_code == 302
     gone = keys_in(keys)
     assert dots(get) == {key: dot for key, dot in before.items() if key not in gone}
+    assert f"leaves out {len(gone)} excluded posts" in get("run_explore").text
     assert get("map_selected", area=EVERYWHERE).context["count"] == 120 - len(gone)
     assert not {post.pk for post, _ in get("run_similar", post=gone[0]).context["posts"]} & set(gone)
 
