@@ -1,5 +1,8 @@
 """Settings, fed by the environment. docs/deployment.md lists the variables."""
 
+import os
+import re
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -23,9 +26,37 @@ def _switch(name: str) -> bool:
     return value in ("1", "true")
 
 
+def _numbers(name: str, default: str, count: int, least: float) -> list[float]:
+    if not (value := env.str(name, "") or default):
+        return []
+    with suppress(ValueError):
+        numbers = [float(part) for part in value.split(",")]
+        if len(numbers) == count and all(least <= each < 1e9 for each in numbers):
+            return numbers
+    wanted = "a number" if count == 1 else f"{count} numbers with a comma between, each"
+    raise ImproperlyConfigured(f"{name} must be {wanted} of at least {least}, not {value!r}.")
+
+
 DEBUG = _switch("TOPICSITE_DEBUG")
 SECRET_KEY = env.str("TOPICSITE_SECRET_KEY", "") or secret_key(HOME)
 FETCH_LINKS = _switch("TOPICSITE_FETCH_LINKS")
+
+LLM_URL = env.str("TOPICSITE_LLM_URL", "").strip().rstrip("/")
+LLM_KEY = os.environ.get("TOPICSITE_LLM_KEY", "").strip()  # `env` would log it, and expand a leading $
+LLM_MODELS = [name.strip() for name in env.list("TOPICSITE_LLM_MODEL", default=[]) if name.strip()]
+LLM_PRICES = _numbers("TOPICSITE_LLM_PRICES", "", 2, 0)
+LLM_CURRENCY = env.str("TOPICSITE_LLM_CURRENCY", "USD")[:20]
+LLM_AT_ONCE = int(_numbers("TOPICSITE_LLM_AT_ONCE", "4", 1, 1)[0])
+LLM_PER_MINUTE = _numbers("TOPICSITE_LLM_PER_MINUTE", "0", 1, 0)[0]
+LLM_TIMEOUT = _numbers("TOPICSITE_LLM_TIMEOUT", "120", 1, 0.01)[0]
+# The address is shown to users. Neither message repeats the value, which may hold a secret.
+if LLM_URL and not (re.fullmatch(r"https?://[^\s@?#/]+[^\s@?#]*", LLM_URL) and LLM_MODELS):
+    raise ImproperlyConfigured(
+        "TOPICSITE_LLM_URL must look like http://localhost:11434/v1, with no password or query, and "
+        "TOPICSITE_LLM_MODEL must name a model. A key goes in TOPICSITE_LLM_KEY."
+    )
+if not re.fullmatch("[!-~]*", LLM_KEY):
+    raise ImproperlyConfigured("TOPICSITE_LLM_KEY has a space, or a character that is not ASCII.")
 
 PUBLIC_URL = env.str("TOPICSITE_PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
@@ -70,6 +101,7 @@ INSTALLED_APPS = [
     "analysis.stories",
     "analysis.supervised",
     "analysis.findings",
+    "analysis.prompting",
     "analysis.privacy",
     "analysis.bundle",
     "analysis.report",

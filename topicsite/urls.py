@@ -17,6 +17,7 @@ urlpatterns = [
     path(DATASET, include("analysis.stories.urls")),
     path(DATASET, include("analysis.supervised.urls")),
     path(DATASET + "findings/", include("analysis.findings.urls")),
+    path(DATASET, include("analysis.prompting.urls")),
     path(DATASET, include("analysis.report.urls")),
     path("", include("analysis.privacy.urls")),
     path("", include("analysis.bundle.urls")),

@@ -48,7 +48,7 @@ def _rerun(path: Path, download: bool) -> Counter[str]:
     ids = {
         (model, key): old
         for model, keys in loaded.keys.items()
-        if hasattr(model, "libraries")
+        if hasattr(model, "job")
         for old, key in keys.items()
     }
     verdicts = Counter[str]()

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from analysis.engine.metrics import MEASURES
+from analysis.prompting.models import Asking
+from analysis.prompting.reporting import changed_on_replay
 from analysis.runs.models import Origin, Run
 from analysis.runs.results import fitted
 from analysis.runs.scoring import fitted_scores
@@ -22,7 +24,7 @@ MATCH, DIFFER, FAILED, SKIPPED = "match", "differ", "failed", "skipped"
 
 @dataclass
 class Outcome:
-    made: Run | Classifier
+    made: Run | Classifier | Asking
     verdict: str
     detail: str
 
@@ -33,6 +35,10 @@ def rerun(project: Project, download: bool = False) -> Iterator[Outcome]:
         yield _run_again(run, download)
     for classifier in rows_of(Classifier, project).filter(job__state=State.DONE):
         yield _train_again(classifier, download)
+    for asking in rows_of(Asking, project).filter(labels__isnull=False, named_by__isnull=False):
+        changed = changed_on_replay(asking)
+        detail = f"{changed:,} posts have another label" if changed else "every post has the same label"
+        yield Outcome(asking, DIFFER if changed else MATCH, f"from the stored answers; {detail}")
 
 
 def _run_again(run: Run, download: bool) -> Outcome:
