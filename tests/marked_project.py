@@ -29,6 +29,7 @@ from annotation.judging.models import StudyStory, Task
 from annotation.labelling.models import Coder, Item, Label, Slot
 from tests.building import import_file, work_off
 from tests.in_process import LocalVisitor
+from tests.stand_in import stand_in
 from tests.whole_project import WholeProject, crawl
 from topicsite.projects.membership import first_account_path
 
@@ -93,6 +94,8 @@ def build():
     owner.get(whole.run)  # scores it
     keep(dataset.splits.get(), {0: "A part", 1: "Another"})
     _plant(dataset)
+    with stand_in() as server:
+        whole.ask_a_model(server)
     _grow(whole)
     for query in (f"authors={AUTHOR}", f"q=zqferry OR from:{AUTHOR}", 'q=party:"zqplace party"'):
         made = owner.post(f"{whole.dataset}clean/new/?{query}", {"reason": QUOTING[:200]})

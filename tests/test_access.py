@@ -8,6 +8,7 @@ from django.urls import resolve
 
 from tests.in_process import LocalVisitor
 from tests.live_labelling import start_round
+from tests.stand_in import stand_in
 from tests.whole_project import MARKUP, WholeProject, crawl, kind_of, marked_up_posts, routes
 from topicsite.jobs.models import Job
 from topicsite.projects.membership import first_account_path, password_reset_path
@@ -28,7 +29,10 @@ def test_every_route_states_its_rule_and_those_of_a_project_need_a_role():
 @pytest.fixture
 def whole(db, settings):
     owner = LocalVisitor().join(first_account_path(), "owner")
-    return WholeProject(owner, marked_up_posts(), "posts.jsonl", MARKUP)
+    whole = WholeProject(owner, marked_up_posts(), "posts.jsonl", MARKUP)
+    with stand_in() as server:
+        whole.ask_a_model(server)
+        yield whole
 
 
 def addresses(whole, follow=lambda url: True):

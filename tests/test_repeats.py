@@ -14,6 +14,7 @@ from django.urls import resolve
 from tests.analysis.bundle.test_importing import FORMAT_1
 from tests.in_process import LocalVisitor
 from tests.live_site import PASSWORD
+from tests.stand_in import stand_in
 from tests.test_access import addresses
 from tests.whole_project import WholeProject, marked_up_posts
 from topicsite.projects.membership import first_account_path
@@ -91,6 +92,8 @@ def test_every_form_is_acted_on_once_when_it_is_sent_twice(db, settings):
     owner = DoubleClicker(accepted).join(first_account_path(), "owner")
     linking = b'{"id": "linking", "text": "Read https://example.org/page", "label": "news"}\n'
     whole = WholeProject(owner, linking + marked_up_posts(), "posts.jsonl")
+    with stand_in() as server:
+        whole.ask_a_model(server)
     owner.post(whole.project + "bundles/", {"form": "full"})
     more = owner.post(
         whole.dataset + "add/", files={"file": ("more.csv", b"text\nOne for the run to take\n")}

@@ -11,6 +11,7 @@ from django.urls import URLResolver, get_resolver, resolve
 from annotation.datasets.sample import sample_rows
 from tests.live_judging import filled, live_study, texts_on
 from tests.live_labelling import LiveDesk, start_round
+from tests.stand_in import first_label
 
 MARKUP = "<img src=x class=injected><i>\"'</script>%{x}\\input{x}"
 
@@ -102,6 +103,22 @@ class WholeProject:
         owner.post(dataset + "classifiers/links/", files={"file": ("pages.jsonl", pages.encode())})
         self.classifier = self._job(dataset + "classifiers/new/", method="rocchio", gold=1)
         self.model_labels = self._job(self.classifier + "apply/", target=dataset.split("/")[2])
+
+    def ask_a_model(self, server):
+        """For a site in this process, whose settings name the stand-in `server`."""
+        owner, prompts = self.owner, self.dataset + "classifiers/prompts/"
+        owner.post(prompts + "consent/", {"address": server.address})
+        question = re.search(r'<option value="([^"]+)"', owner.get(prompts + "new/").text)[1]
+        form = {
+            "model": "small",
+            "instructions": self.lead + self.name,
+            "longest_answer": 9,
+            "longest_post": 999,
+        }
+        self.prompt = self._job(prompts + "new/", question=question, **form)
+        server.answer = lambda call: call.post if len(call.post or "") % 2 else first_label(call)
+        for purpose in ("trial", "test", "all"):
+            self._job(self.prompt + "ask/", purpose=purpose, size=20, cap=10**7, q="the")
 
     def _judge(self):
         owner = self.owner

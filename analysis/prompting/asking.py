@@ -19,14 +19,17 @@ from topicsite.jobs.work import Work
 
 def perform(work: Work) -> None:
     asking = Asking.objects.select_related("prompt__codebook_version", "version", "dataset").get(job=work.job)
-    prompt, posts = asking.prompt, posts_of(asking)
+    prompt, selection = asking.prompt, Selection.recorded(asking.version, asking.filter).today()
+    posts = selection.posts
+    if asking.purpose != Purpose.ALL:
+        posts = posts.filter(is_among(posts["key"], pl.Series(asking.keys, dtype=pl.Int64)))
     if prompt.askings.filter(job__state=State.RUNNING).exclude(pk=asking.pk).exists():
         raise InputError("Another job is asking with this prompt. Retry once it has ended.")
     if posts.is_empty():
         raise InputError("None of its posts is left.")
     missing = with_replies(prompt, posts).filter(pl.col("fault").is_null())
     if len(missing := missing.unique("text", keep="first", maintain_order=True)):
-        _ask(work, asking, missing)
+        _ask(work, asking, missing, selection)
     asking.named_by = prompt.codebook_version.codebook.latest
     if asking.purpose == Purpose.ALL:
         labels = with_labels(prompt, posts, asking.named_by)
@@ -38,14 +41,7 @@ def perform(work: Work) -> None:
         asking.save(update_fields=["named_by", "figures", "labels"])
 
 
-def posts_of(asking: Asking) -> pl.DataFrame:
-    posts = Selection(asking.version, asking.filter).posts
-    if asking.purpose == Purpose.ALL:
-        return posts
-    return posts.filter(is_among(posts["key"], pl.Series(asking.keys, dtype=pl.Int64)))
-
-
-def _ask(work: Work, asking: Asking, texts: pl.DataFrame) -> None:
+def _ask(work: Work, asking: Asking, texts: pl.DataFrame, selection: Selection) -> None:
     from analysis.prompting.calling import Caller
     from analysis.prompting.server import Outcome, Result, Server
 
@@ -64,7 +60,9 @@ def _ask(work: Work, asking: Asking, texts: pl.DataFrame) -> None:
         made.tokens_in, made.tokens_out = outcome.tokens or (None, None)
         return made
 
-    Caller(work, asking, Server(prompt.model, prompt.temperature, prompt.longest_answer), prompt.text).run(
+    Caller(
+        work, asking, Server(prompt.model, prompt.temperature, prompt.longest_answer), prompt.text, selection
+    ).run(
         ((key, as_data(post=text[: prompt.longest_post])) for key, text in texts["key", "text"].iter_rows()),
         len(texts),
         lambda outcomes: Reply.objects.bulk_create(reply(*each) for each in outcomes),
@@ -96,7 +94,7 @@ def _origin(asking: Asking) -> str:
     temperature = (
         "the server's temperature" if prompt.temperature is None else f"temperature {prompt.temperature:g}"
     )
-    search = Selection(asking.version, asking.filter).description
+    search = Selection.recorded(asking.version, asking.filter).description
     among = f" that matches “{search}”" if search else ""
     also = f" (served as {', '.join(served)})" if served else ""
     return (

@@ -17,6 +17,8 @@ from analysis.prompting.consent import require_leave
 from analysis.prompting.messages import HARMLESS
 from analysis.prompting.models import Spender
 from analysis.prompting.server import Outcome, Result, Server
+from annotation.datasets.exclusions import Excluded
+from annotation.datasets.selection import Selection
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job, State
@@ -44,8 +46,9 @@ class Call:
 class Caller:
     """A call's highest cost is committed before it is made, so the cap holds even if the job is killed."""
 
-    def __init__(self, work: Work, spender: Spender, server: Server, system: str) -> None:
+    def __init__(self, work: Work, spender: Spender, server: Server, system: str, posts: Selection) -> None:
         self.work, self.spender, self.server, self.system = work, spender, server, system
+        self._excluded = posts.excluded
         self._again: deque[Call] = deque()
         self._flying: dict[Future[Outcome], Call] = {}
         self._finished: list[tuple[Any, Outcome]] = []
@@ -103,7 +106,8 @@ class Caller:
         except InputError as error:
             self._stop = error
             return None
-        if time.monotonic() > self._began + TURN_SECONDS and not self._again and self._others_wait():
+        is_over = time.monotonic() > self._began + TURN_SECONDS and not self._again and self._others_wait()
+        if is_over or Excluded.today(self._excluded.version) != self._excluded:
             self._stop = Superseded()
             return None
         # No token is shorter than a byte.
@@ -186,7 +190,7 @@ class Caller:
 
     @transaction.atomic
     def _go_to_the_back(self) -> None:
-        """A labelling can take a day, and loses nothing by letting other jobs have the worker in between."""
+        """It loses nothing by starting again: so other jobs get a turn, and new exclusions take effect."""
         if lifecycle.held(self.work.job).select_for_update().first():
             lifecycle.redo(Job.objects.filter(pk=self.work.job.pk))
 

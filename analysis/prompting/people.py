@@ -97,7 +97,7 @@ def seen_before(prompt: Prompt, version: Version) -> list[int]:
     for asking in askings.exclude(purpose=Purpose.TEST):
         seen.update(asking.keys)
         if asking.purpose == Purpose.ALL:
-            labelled = Selection(asking.version, asking.filter).among(texts_of(asking.version))
+            labelled = Selection.recorded(asking.version, asking.filter).among(texts_of(asking.version))
             coded = people_of(prompt, asking.version).texts["key"]
             seen.update(coded.filter(is_among(coded, labelled["text"])))
     return sorted(seen)

@@ -10,7 +10,7 @@ from analysis.supervised.models import ModelLabels
 from topicsite.jobs.models import State
 
 
-def method_of(applied: ModelLabels, quotes_posts: bool) -> dict[str, Any] | None:
+def method_of(applied: ModelLabels) -> dict[str, Any] | None:
     if not (asking := applied.askings.first()):
         return None
     prompt = asking.prompt
@@ -18,7 +18,7 @@ def method_of(applied: ModelLabels, quotes_posts: bool) -> dict[str, Any] | None
     test = tests.filter(prompt=prompt).first()
     return {
         "prompt": prompt,
-        "text": prompt.text if quotes_posts else re.sub(r"\n  Example: .*", "", prompt.text),
+        "less_examples": re.sub(r"\n  Example: .*", "", prompt.text),
         "test": agreement.read(test.figures) if test else None,
         "written": prompt.kin.count(),
         "tested": len(set(tests.values_list("prompt", flat=True))),

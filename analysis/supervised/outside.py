@@ -9,6 +9,7 @@ from analysis.supervised.models import IMPORTED, ModelLabels
 from analysis.supervised.outside_file import Choices, as_ids, read_outside
 from annotation.datasets.keys import ABSENT
 from annotation.datasets.models import Dataset, Version
+from annotation.datasets.selection import Selection
 from annotation.stats.sampling import TEXT
 from topicsite import files
 from topicsite.errors import InputError
@@ -41,7 +42,8 @@ def import_labels(
     """Gives the labels, and notes for the user."""
     file = read_outside(path, choices)
     posts = dataset.current.frame.select("key", "id", "label", text=TEXT)
-    rows, by = _with_a_match(file.rows, posts, choices)
+    listed = posts if len(file.rows) == len(posts) else Selection(dataset.current).among(posts)
+    rows, by = _with_a_match(file.rows, listed if choices.is_in_order else posts, choices)
     rows = rows.drop_nulls(by)
     if by == "id" and len(twice := rows.unique([by, "label"]).filter(pl.col(by).is_duplicated())):
         raise InputError(f"The post “{twice[by].min()!s}” has two different labels. Keep one row a post.")

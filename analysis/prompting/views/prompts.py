@@ -139,7 +139,7 @@ def ask(request: Request, dataset: Dataset, prompt_id: int) -> HttpResponse:
             selection = Selection(version, request.POST)
             count, fields, cost = (
                 selection.count,
-                {"filter": selection.filter},
+                {"filter": selection.record() if selection.count else {}},
                 estimate_for(prompt, selection),
             )
         else:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from analysis.engine.classifiers.catalogue import VOCABULARIES
+from analysis.prompting.reporting import method_of
 from analysis.report.chapters.software import encoder_in_words
 from analysis.report.without_links import without_links
 from analysis.supervised.exhibits import experiments, scores
@@ -32,6 +33,7 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
     report = share_report(applied, sample.gold if sample else None)
     return {
         "applied": applied,
+        "prompted": method_of(applied),
         "sample": sample,
         "is_corrected": bool(report.overall.corrected),
         "learned_from_synthetic": bool(applied.level and applied.level.classifier.dataset.is_synthetic),

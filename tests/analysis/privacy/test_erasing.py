@@ -125,7 +125,7 @@ def test_results_are_counted_again_and_marked(marked):
     gold, run = dataset.gold_sets.get(number=1), dataset.runs.earliest("pk")
     assert left == dataset.posts.count() == gold.post_count == sum(count for _, count in gold.classes)
     assert left == run.post_count == sum(topic.size for topic in run.topics.all())
-    assert left == scores_of([run], gold)[run.pk].post_count == len(dataset.model_labels.get().frame)
+    assert left == scores_of([run], gold)[run.pk].post_count == len(dataset.model_labels.earliest("pk").frame)
     firsts = {type(mark.result): mark.result for mark in Mark.objects.all()}
     assert {model.__name__ for model in firsts} == {
         "GoldSet", "Round", "Study", "Run", "Experiment", "Story", "Classifier", "ModelLabels"

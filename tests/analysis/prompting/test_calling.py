@@ -8,12 +8,14 @@ import threading
 from collections import Counter
 from itertools import pairwise
 
+import polars as pl
 import pytest
 from django.urls import reverse
 
 from analysis.prompting import calling
 from analysis.prompting.messages import as_data, chosen
 from analysis.prompting.models import Asking, Consent
+from annotation.datasets.excluding import exclude, of_keys
 from annotation.labelling.scheme import Option, Question
 from tests.building import work_off
 from tests.marked_project import bundle_of, members_of, stored_rows
@@ -228,3 +230,13 @@ def test_a_setting_that_would_show_the_key_is_refused_without_it(given, tmp_path
     said = subprocess.run(command, env=env | {"TOPICSITE_HOME": str(tmp_path)}, capture_output=True).stderr
     assert b"ImproperlyConfigured: TOPICSITE_LLM_" in said
     assert KEY.encode() not in said
+
+
+def test_a_post_is_not_sent_once_it_is_excluded_even_by_a_job_that_runs(bench, server, monkeypatch):
+    version = bench.dataset.current
+    unwanted = version.frame.filter(pl.col("text").is_unique()).tail(6)
+    exclude(of_keys(version, unwanted["key"][:3]), "Spam", None)
+    later = [of_keys(version, unwanted["key"][3:])]
+    monkeypatch.setattr(Work, "progress", lambda *_: later and exclude(later.pop(), "More spam", None))
+    assert bench.ask(bench.write(), "all").labels
+    assert sorted(call.post for call in server.calls) == sorted(server.truth.keys() - set(unwanted["text"]))
