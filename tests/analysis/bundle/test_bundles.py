@@ -107,6 +107,8 @@ def test_a_full_bundle_restores_every_row_and_result(marked):
             "posts_file",
             "model_file",
             "parts",
+            "keys",
+            "seen",
             "run_key",
             "run_keys",
             "source",
@@ -181,7 +183,7 @@ def test_a_rerun_matches_and_names_the_score_that_does_not(marked):
     score.values["nmi"] -= 0.01
     score.save()
     outcomes = list(rerun(copy))
-    assert len(outcomes) == rows_of(Run, copy).count() + 1
+    assert len(outcomes) == rows_of(Run, copy).count() + 2  # a classifier, and a prompt
     (odd,) = [each for each in outcomes if each.verdict != "match"]
     assert (odd.made, odd.verdict) == (score.run, "differ")
     assert odd.detail.startswith("NMI on gold 1 was")
