@@ -25,8 +25,8 @@ def chain(dataset: Dataset) -> list[Step]:
     runs = dataset.runs.done().filter(experiment=None).count()
     return [
         step("Upload", "dataset", dataset.current.post_count, ("post", "posts"), ""),
+        step("Derive topics", "runs", runs, ("run", "runs"), "derive topics"),
         _labelling(dataset),
-        step("Derive topics", "runs" if runs else "run_new", runs, ("run", "runs"), "derive topics"),
         step(
             "Compare",
             "experiments",

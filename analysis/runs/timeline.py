@@ -111,6 +111,8 @@ class Timeline:
             notes.append("Hollow points are in bins that the data only partly covers.")
         if (self.bins["end"] != self.bins["start"].shift(-1)).any():
             notes.append("A line breaks where there is no post at all.")
+        if left_out := self.categories.excluded_count:
+            notes.append(f"{left_out:,} excluded posts are not counted.")
         if self.undated:
             notes.append(f"{self.undated:,} posts have no time and are left out.")
         if "time" in self.categories.inputs:

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from topicsite.exhibits.chart import URL, axis, figure, plain
+from topicsite.exhibits.palette import shade
 
 # What tells apart the lines that have one colour.
 DASHES = ("solid", "dash", "dot", "dashdot")
@@ -54,7 +55,7 @@ def panels_figure(
     """A small plot under each title. Its Chart needs `PANEL_WIDTH` for each column."""
     columns = min(columns, len(panels))
     rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
-    title_heights = [LINE_HEIGHT * max(len(_lines(title)) for title, _ in row) + 6 for row in rows]
+    title_heights = [LINE_HEIGHT * max(len(_lines(title)) for title, _ in row) + 9 for row in rows]
     height = sum(title_heights) + len(rows) * (plot_height + UNDER_PLOT) - UNDER_PLOT
     every = pl.concat([each.bins for _, series in panels for each in series], how="diagonal_relaxed")
     times = [every["start"].min(), every["end"].max()]
@@ -69,13 +70,13 @@ def panels_figure(
         own = str(place + 1) if place else ""
         left = column / (columns - 0.2)
         axes[f"xaxis{own}"] = small | {
-            "type": "date", "range": times, "anchor": f"y{own}", "nticks": 4, "tickangle": 0,
+            "type": "date", "range": times, "anchor": f"y{own}", "nticks": 3 if columns > 2 else 6, "tickangle": 0,
             "domain": [left, min(left + 0.8 / (columns - 0.2), 1)], "showgrid": False, "ticks": "outside",
             "ticklen": 3, "ticklabelstandoff": 0,
         }  # fmt: skip
         domain = [(top - plot_height) / height, top / height]
         axes[f"yaxis{own}"] = small | scale | {"anchor": f"x{own}", "domain": domain, "nticks": 4}
-        titles.append(_note("<br>".join(_lines(title)), left, top / height, xshift=-30, yshift=3))
+        titles.append(_note("<br>".join(_lines(title)), left, top / height, xshift=-30, yshift=6))
         for trace in _traces(series, is_small=True):
             trace |= {"xaxis": f"x{own}", "yaxis": f"y{own}"}
             if trace.get("name"):
@@ -126,12 +127,12 @@ def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, 
             "x": points["middle"].to_list(),
             "y": points["value"].to_list(),
             "mode": "lines+markers",
-            "line": {"color": each.colour, "width": 1.5 if is_small else 2, "dash": DASHES[repeat % 4]},
+            "line": {"color": shade(each.colour, repeat), "width": 1.5 if is_small else 2, "dash": DASHES[repeat % 4]},
             "marker": {
                 "symbol": [symbol + "-open" if cut else symbol for cut in partial],
                 "size": [size + 2 if cut else size * is_marked for cut in partial],
                 "opacity": 1,
-                "line": {"width": [int(bool(cut)) for cut in partial], "color": each.colour},
+                "line": {"width": 1, "color": shade(each.colour, repeat)},
             },
         }
         if URL in points.columns:
@@ -161,8 +162,8 @@ def _band(points: pl.DataFrame, series: Series) -> dict[str, Any]:
     for part in stretches.partition_by("stretch"):
         x += [*part["middle"], *part["middle"].reverse(), None]
         y += [*part["low"], *part["high"].reverse(), None]
-    shade = {"fill": "toself", "fillcolor": _pale(series.colour), "mode": "lines", "line": {"width": 0}}
-    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", "showlegend": False, **shade}
+    filled = {"fill": "toself", "fillcolor": _pale(series.colour), "mode": "lines", "line": {"width": 0}}
+    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", "showlegend": False, **filled}
 
 
 def _pale(colour: str) -> str:

@@ -53,8 +53,7 @@ def _drawn(
     if as_lines:
         chart = timeline.lines(page.object_list, measure)
     else:
-        chart = timeline.panels(page.object_list, measure, form.chosen("scale") == "same")
+        chart = timeline.panels(page.object_list, measure, form.chosen("view") == "scaled")
     if page.has_other_pages():
-        shown = f"{page.start_index()} to {page.end_index()} of {len(chosen):,}"
-        chart.how_to_read += f" These are {timeline.noun}s {shown}."
-    return {"over_time": [chart, timeline.volume()], "page": page, "as_lines": as_lines}
+        chart.how_to_read += f" This is part {page.number} of {page.paginator.num_pages}."
+    return {"over_time": [chart, timeline.volume()], "page": page}

@@ -30,6 +30,8 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
     if (tenth := request.GET.get("tenth", "")).isdecimal() and int(tenth) < 10:
         chosen = chosen.filter(pl.col("topic") != UNASSIGNED, int(tenth) == CONFIDENCE_TENTH)
         title += f", confidence {int(tenth) / 10} to {(int(tenth) + 1) / 10}"
+    if "format" not in request.GET and request.GET.keys() & {"topic", "theme"}:
+        chosen = chosen.sort("confidence", descending=True, maintain_order=True)
     chosen = themes.columns(chosen, "format" in request.GET)
     if request.GET.get("gold") and (gold := chosen_gold(request, list(dataset.gold_sets.all()))):
         labels = gold.categories

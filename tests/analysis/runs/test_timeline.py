@@ -28,10 +28,11 @@ def run_at(client, project, hours):
 
 def test_chosen_topics_are_lines_whose_shares_are_of_all_posts_and_open_them(owner, dataset):
     run = finished_run(owner, dataset)
-    page = timeline(owner, run, width="1d", view="panels")
+    page = timeline(owner, run, width="1d", view="scaled")
     every = page.context["over_time"][0]
     assert every.figure.layout.annotations[0].text.startswith("0 · ")
     assert every.data["posts"].sum() == sum(topic.size for topic in Topics(run))
+    assert every.figure.layout.yaxis.range == every.figure.layout.yaxis6.range is not None
     assert "Time was an input" in page.text
 
     chart = timeline(owner, run, width="1d", topic=[1, 3]).context["over_time"][0]
