@@ -127,7 +127,11 @@ def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, 
             "x": points["middle"].to_list(),
             "y": points["value"].to_list(),
             "mode": "lines+markers",
-            "line": {"color": shade(each.colour, repeat), "width": 1.5 if is_small else 2, "dash": DASHES[repeat % 4]},
+            "line": {
+                "color": shade(each.colour, repeat),
+                "width": 1.5 if is_small else 2,
+                "dash": DASHES[repeat % 4],
+            },
             "marker": {
                 "symbol": [symbol + "-open" if cut else symbol for cut in partial],
                 "size": [size + 2 if cut else size * is_marked for cut in partial],
