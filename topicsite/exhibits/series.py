@@ -70,9 +70,9 @@ def panels_figure(
         own = str(place + 1) if place else ""
         left = column / (columns - 0.2)
         axes[f"xaxis{own}"] = small | {
-            "type": "date", "range": times, "anchor": f"y{own}", "nticks": 3 if columns > 2 else 6, "tickangle": 0,
+            "type": "date", "range": times, "anchor": f"y{own}", "nticks": max(3, 8 // columns),
             "domain": [left, min(left + 0.8 / (columns - 0.2), 1)], "showgrid": False, "ticks": "outside",
-            "ticklen": 3, "ticklabelstandoff": 0,
+            "ticklen": 3, "ticklabelstandoff": 0, "tickangle": 0,
         }  # fmt: skip
         domain = [(top - plot_height) / height, top / height]
         axes[f"yaxis{own}"] = small | scale | {"anchor": f"x{own}", "domain": domain, "nticks": 4}
