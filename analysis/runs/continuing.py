@@ -106,7 +106,7 @@ class Continuation:
             places[old["topic"].to_numpy()],
             old["confidence"].to_numpy(),
             [topic.terms for topic in self.topics],
-            details=source.details,
+            details={name: value for name, value in source.details.items() if name != "guides"},
             names=[", ".join(topic.head.phrases) for topic in self.topics],
             trust=[topic.trust or NO_TRUST for topic in self.topics],
         )

@@ -116,6 +116,12 @@ class Entry:
         return [each.number for each in dependants(self.edit, self.log.edits)]
 
     @property
+    def results(self) -> list[MergedTopic]:
+        """The topics to look at after it."""
+        numbers = {target for _, target, _ in self.edit.part("moved")} | set(self.edit.part("merged")[:1])
+        return [topic for number in sorted(numbers) if (topic := self.log.topics.by_number.get(number))]
+
+    @property
     def can_redo(self) -> bool:
         return can_redo(self.edit, self.log.edits)
 

@@ -206,6 +206,7 @@ def plan_move(draft: Draft, keys: pl.Series, to: int | None, name: str = "") -> 
 
 def _describe_again(draft: Draft, after: NDArray[np.integer]) -> None:
     """New terms for the topics that have changed enough. `after` has each post's topic."""
+    after = np.where(draft.topics.excluded.holds(draft.topics.frame["key"]), UNASSIGNED, after)
     states, sizes = draft.topics.states, np.bincount(after + 1)[1:].tolist()
     drifts: dict[int, int] = {}
     for *numbers, count in draft.changes["moved"]:

@@ -54,15 +54,23 @@ def test_fusion_runs_from_the_form_and_is_cut_into_coarser_topics(new_page, site
     expect(page.locator(".topic")).to_have_count(3)
 
 
-def test_topics_are_merged_and_taken_apart_by_keyboard(new_page, site_owner, run_url):
+def test_topics_are_merged_and_posts_moved_by_keyboard_and_that_is_undone(new_page, site_owner, run_url):
     page = new_page(site_owner)
     page.goto(run_url + "organise/")
     for number in (1, 2):
-        page.get_by_label(f"Merge topic {number}").press("Space")
+        page.get_by_label(f"Tick topic {number}").press("Space")
     page.get_by_role("button", name="Merge the ticked topics").press("Enter")
-    expect(page.locator("tr[id^=topic-]")).to_have_count(5)
-    page.get_by_role("button", name="Take it out").press("Enter")
-    expect(page.locator("tr[id^=topic-]")).to_have_count(6)
+    expect(page.locator("li[id^=topic-]")).to_have_count(5)
+    page.get_by_role("button", name="Undo").press("Enter")
+    expect(page.locator("li[id^=topic-]")).to_have_count(6)
+
+    page.goto(run_url + "posts/?topic=0")
+    expect(page.get_by_role("button", name="Move", exact=True)).to_be_disabled()
+    page.get_by_label("All here").press("Space")
+    page.get_by_label("Move 30 posts to").select_option("new")
+    page.get_by_label("Name of the new topic").fill(MARKUP)
+    page.get_by_label("Name of the new topic").press("Enter")
+    expect(page.locator(".repairs")).to_contain_text(f"to the new topic 6 ({MARKUP})")
 
 
 def test_a_topic_is_named_and_left_by_key_and_its_name_stays_text_on_the_timeline(

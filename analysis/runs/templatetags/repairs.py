@@ -26,7 +26,7 @@ def themes_of(topics: Topics) -> Themes:
 @register.simple_tag
 def growth_since(run: Run) -> dict[str, Any]:
     """How many posts the dataset has gained since the run, and any run that has taken them."""
-    if not run.can_continue or run.experiment_id or run.version.number == run.dataset.version:
+    if not (run.file and run.can_continue) or run.experiment_id or run.version.number == run.dataset.version:
         return {}
     later = run.derived.filter(origin=Origin.CONTINUED, version__gt=run.version_id)
     return {

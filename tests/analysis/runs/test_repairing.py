@@ -244,3 +244,19 @@ def test_an_erased_post_leaves_the_edits_that_moved_it(owner, dataset, run):
     assert [job.error for job in work_off() if not job.is_done] == []
     left = dataset.posts.filter(pk__in=keys.to_list()).count()
     assert Topics(Run.objects.get()).get(6).size == run.edits.get().post_count == left < 4
+
+
+def test_posts_with_no_words_are_moved_and_their_topic_is_not_split(owner, project):
+    texts = ["rain flood river", "goal cup striker", "🙂", "!!"]
+    rows = [{"id": n, "text": texts[n % 4], "created_at": f"2024-01-{n + 1:02}T10:00:00Z"} for n in range(12)]
+    run = finished_run(owner, import_rows(project, rows), method="time-only", k=2)
+    keys = Topics(run).frame["key"]
+    move(run, None, keys[2::4].append(keys[3::4]), None)
+    assert (Topics(run).get(2).name, Topics(run).get(2).size) == ("no terms", 6)
+    assert "too few different posts" in owner.get(run.topic_url(2) + "split/").text
+    assert owner.get(run.edits_url + "1/follow/").context["count"] == 0
+    move(run, None, keys, None)
+    assert [(topic.number, topic.size) for topic in Topics(run)] == [(3, 12)]
+    move(run, None, keys, -1)
+    for url in (run.get_absolute_url(), run.organise_url, run.posts_url(format="csv")):
+        assert owner.get(url).status_code == 200
