@@ -163,7 +163,7 @@ def _about_authors(version: Version, authors: pl.Series, names: Sequence[str]) -
     stored = dict(rows)
     places = authors.replace_strict(spellings, range(len(spellings)), return_dtype=pl.UInt32)
     cells = [orjson.loads(stored.get(bare(author)) or "{}") for author in spellings]
-    return [each.gather(places) for each in _series(cells, names)]
+    return [each.gather(places.cast(pl.UInt32)) for each in _series(cells, names)]
 
 
 def _guesses(version: Version) -> dict[str, Guess]:

@@ -42,6 +42,7 @@ def test_runs_and_classifiers_keep_their_posts_and_count_only_those_left(owner, 
 
     junk = Topics(run).get(0).size
     url = reverse("run_exclude", args=[dataset.pk, run.pk], query={"topic": 0})
+    assert url in owner.get(run.topic_url(0)).text
     assert owner.post(url, {"reason": "Junk"}).url == run.get_absolute_url()
     lift(owner, transport)
     topics = Topics(run)

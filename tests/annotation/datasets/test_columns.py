@@ -106,6 +106,8 @@ def test_a_table_about_authors_gives_columns_to_their_posts_later_ones_too(owner
     assert list(columns_of(fresh(dataset)))[-4:] == ["Real name", "party", "author_place", "seats"]
     assert column(fresh(dataset), "party").to_list() == ["Green", None, "Green", "Red"]
     assert pl.read_parquet(download(owner, dataset, "parquet"))["seats"].to_list() == [3, None, 3, 1]
+    nothing = owner.get(reverse("posts", args=[dataset.pk]), {"format": "csv", "q": "nowhere"}).getvalue()
+    assert nothing.strip().endswith(b"seats")
     join(owner, dataset, b"user,party\nben,Blue\ncy,Grey\n")
     assert column(fresh(dataset), "party").to_list() == ["Green", "Blue", "Green", "Grey"]
     owner.post(reverse("authors_remove", args=[dataset.pk]))
