@@ -32,6 +32,7 @@ TYPED = {
     "bundle_import": {"file": ("bundle.zip", FORMAT_1)},
     "erase": {"author": "nobody"},
     "study_judge": {"agrees": "on"},
+    "run_exclude": {"reason": "Junk"},
     "story_search": {"action": "story", "description": "All of it"},
     "story_topic": {"action": "story", "description": "A topic"},
 }

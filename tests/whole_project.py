@@ -53,6 +53,7 @@ class WholeProject:
         self._derive(k)
         self._classify()
         self._judge()
+        self._clean()
 
     def _label(self, count):
         names = "\n".join(f"{self.lead}{colour} {self.name}" for colour in ("red", "green", "blue"))
@@ -148,6 +149,13 @@ class WholeProject:
             ).path,
         ]
         self._job(self.dataset + "stories/gold/1/0/", action="split", k=2)
+
+    def _clean(self):
+        key = re.search(r"/posts/(\d+)/", self.owner.get(self.dataset + "posts/?order=newest").text)[1]
+        made = self.owner.post(
+            f"{self.dataset}clean/new/?keys={key}", {"reason": f"{self.lead}Junk {self.name}"}
+        )
+        assert made.url.endswith("/clean/")
 
     def _job(self, form_path, **data):
         """Send a form, wait for all that it launched, and give the path that it led to."""

@@ -162,6 +162,6 @@ def _telling_terms(corpus: Corpus, gold: NDArray[np.intp]) -> list[list[str]]:
     features, labels = features_of(corpus.subset(rows)), gold[rows]
     members = sparse.csr_array((np.ones(len(rows), np.float32), (labels, np.arange(len(rows)))))
     uses, sizes = (members @ features.counts.sign()).toarray(), members.sum(axis=1)[:, None]
-    inside, outside = uses / sizes, (uses.sum(axis=0) - uses + 0.5) / (len(rows) - sizes + 1)
+    inside, outside = uses / sizes.clip(1), (uses.sum(axis=0) - uses + 0.5) / (len(rows) - sizes + 1)
     found = topic_words(features, labels, special.xlogy(inside, inside / (TELLING_RATIO * outside)))
     return [[word for word, _ in terms[:TELLING_TERMS]] for terms in found]
