@@ -2,6 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 
+from analysis.runs.models import LONGEST_NAME, Run
 from analysis.supervised.models import ModelLabels
 from annotation.datasets.models import Dataset, Post, Version
 from annotation.labelling.models import CodebookVersion
@@ -158,3 +159,35 @@ class Asking(Spender):
     @property
     def title(self) -> str:
         return f"{self.prompt}, {self.prompt.model}"
+
+
+class Naming(Spender):
+    """A job that asks for a name and a description of some of a run's topics."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="namings")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="namings")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="naming")
+    model = models.CharField(max_length=200)
+    numbers = models.JSONField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def get_absolute_url(self) -> str:
+        if len(self.numbers) == 1:
+            return self.run.topic_url(self.numbers[0])
+        return reverse("topic_names", args=[self.dataset_id, self.run_id])
+
+
+class Suggestion(models.Model):
+    """It is a model's, and shows nowhere else, until a person accepts it. No `name` is no usable answer."""
+
+    naming = models.ForeignKey(Naming, models.CASCADE, related_name="suggestions")
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=LONGEST_NAME, blank=True)
+    description = models.TextField(blank=True)
+    # The posts that were sent, and how many the topic had then.
+    keys = models.JSONField()
+    size = models.PositiveIntegerField()
+    accepted_at = models.DateTimeField(null=True)
+    dismissed_at = models.DateTimeField(null=True)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.prompting.views import consent, prompts
+from analysis.prompting.views import consent, names, prompts
 
 PROMPTS = "classifiers/prompts/"
 PROMPT = PROMPTS + "<int:prompt_id>/"
@@ -12,4 +12,5 @@ urlpatterns = [
     path(PROMPT, prompts.detail, name="prompt"),
     path(PROMPT + "ask/", prompts.ask, name="prompt_ask"),
     path(PROMPT + "trial/", prompts.trial_posts, name="prompt_posts"),
+    path("runs/<int:run_id>/suggested-names/", names.topic_names, name="topic_names"),
 ]
