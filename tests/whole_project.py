@@ -120,6 +120,8 @@ class WholeProject:
         server.answer = lambda call: call.post if len(call.post or "") % 2 else first_label(call)
         for purpose in ("trial", "test", "all"):
             self._job(self.prompt + "ask/", purpose=purpose, size=20, cap=10**7, q="the")
+        owner.post(self.run + "suggested-names/", {"suggest": ""})
+        owner.finished(self.project + "jobs/")
 
     def _judge(self):
         owner = self.owner
