@@ -1,5 +1,6 @@
 """Dots on their intervals, a row for each name."""
 
+import html
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +13,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.findings.counting import Counted
-from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure, named_axis, plain
+from topicsite.exhibits.chart import LEGEND_ABOVE, PHONE, URL, Chart, figure, named_axis, plain
 from topicsite.exhibits.palette import GREY
 from topicsite.exhibits.table import Table
 
 MOST_ROWS = 25
-NAME_WIDTH = 38
+NAME_WIDTH, PHONE_NAME_WIDTH = 46, 20
 PLOT_WIDTH = 300
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 """Groups stay apart in a grey print."""
@@ -81,21 +82,39 @@ def largest(counted: Counted, ranked: list[int], sizes: NDArray[np.integer]) -> 
 def dot_figure(
     names: Sequence[str], traces: Sequence[Any], xaxis: dict[str, Any], row_height: int = 22, **layout: Any
 ) -> go.Figure:
-    lines = [textwrap.wrap(name, NAME_WIDTH, max_lines=2, placeholder="…") or [""] for name in names]
-    ticks = ["<br>".join(map(plain, each)) for each in lines]
-    row_height = max(row_height, 30 if any(len(each) > 1 for each in lines) else 0)
+    ticks, height = _rows(names, NAME_WIDTH, row_height)
+    short_ticks, phone_height = _rows(names, PHONE_NAME_WIDTH, row_height)
     yaxis = named_axis("", names, range=[len(names) - 0.4, -0.6], ticktext=ticks, showgrid=True)
+    legend = LEGEND_ABOVE | {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False}
+    phone = {
+        "yaxis": {"ticktext": short_ticks, "tickfont": {"size": 10}},
+        "xaxis": {"title": _title(html.unescape(xaxis["title"]["text"].replace("<br>", " ")), 32, 10)},
+        "legend": {"xref": "container", "x": 0},
+        "height": phone_height + 30,
+    }
     usual = {
-        "legend": LEGEND_ABOVE | {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
+        "legend": legend | {"y": 1},
         "showlegend": len(traces) > 1,
-        "height": 110 + row_height * len(names),
+        "height": height,
+        "meta": {PHONE: phone},
     }
     return figure(*traces, xaxis=xaxis, yaxis=yaxis, **usual | layout)
 
 
 def value_axis(title: str, **more: Any) -> dict[str, Any]:
-    """A long title takes a second line."""
-    text = "<br>".join(map(plain, textwrap.wrap(title, 58, max_lines=3, placeholder="…")))
-    return axis("", showline=True, ticks="outside", zerolinecolor=GREY, rangemode="tozero", **more) | {
-        "title": {"text": text, "font": {"size": 12}}
-    }
+    look = {"showline": True, "ticks": "outside", "zerolinecolor": GREY, "rangemode": "tozero"}
+    return {"title": _title(title, 70, 12), **look, **more}
+
+
+def _title(text: str, letters: int, size: int) -> dict[str, Any]:
+    return {"text": _wrapped(text, letters, 4), "font": {"size": size}}
+
+
+def _rows(names: Sequence[str], letters: int, row_height: int) -> tuple[list[str], int]:
+    """The names on at most two lines, and the height of a figure with room for them."""
+    ticks = [_wrapped(name, letters, 2) for name in names]
+    return ticks, 120 + len(names) * max(row_height, 30 * any("<br>" in each for each in ticks))
+
+
+def _wrapped(text: str, letters: int, lines: int) -> str:
+    return "<br>".join(map(plain, textwrap.wrap(text, letters, max_lines=lines, placeholder="…")))

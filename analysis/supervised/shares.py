@@ -1,7 +1,6 @@
-"""A model's topic shares, overall and in time bins, corrected by a coded sample where there is one."""
+"""A model's shares of all its posts, beside what a coded sample makes of them. Findings break them down."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -12,28 +11,22 @@ from analysis.supervised.samples import coded_sample, counted, names_for, sample
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Labels
 from annotation.datasets.selection import Selection
-from annotation.datasets.timeline import binned, width_for, widths_for
 from annotation.gold.models import GoldSet
 from annotation.stats.shares import Sample, Shares, estimate_shares
 
 POSTS, TEXTS = "posts", "texts"
 UNITS = {POSTS: "posts", TEXTS: "distinct texts"}
-MOST_BINS = 60
-_USUAL_BINS = 24
-_CODED_A_BIN = 40
 
 
 @dataclass(frozen=True)
 class Domain:
-    """All of the posts, or those of one time bin. Arrays have an entry for each of the report's labels."""
+    """The posts that are counted. Arrays have an entry for each of the report's labels."""
 
     size: int
     counts: NDArray[np.intp]
     coded_counts: NDArray[np.intp]
     corrected: Shares | None
     alone: Shares | None
-    start: datetime | None = None
-    end: datetime | None = None
 
     @property
     def coded(self) -> int:
@@ -50,10 +43,6 @@ class ShareReport:
     labels: list[str]
     coded_as: dict[str, str]
     overall: Domain
-    width: str
-    widths: dict[str, str]
-    bins: list[Domain]
-    undated: int
 
     @property
     def selection(self) -> Selection:
@@ -82,17 +71,13 @@ def counted_posts(given: Labels, gold: GoldSet | None, unit: str, sure: str = ""
     return posts
 
 
-def share_report(
-    applied: ModelLabels, gold: GoldSet | None = None, unit: str = POSTS, width: str = ""
-) -> ShareReport:
-    """`gold` is one of `samples.candidates` with no objection. A `width` that does not suit is replaced."""
-    return _share_report(applied, applied.categories, gold, unit, width)
+def share_report(applied: ModelLabels, gold: GoldSet | None = None, unit: str = POSTS) -> ShareReport:
+    """`gold` is one of `samples.candidates` with no objection."""
+    return _share_report(applied, applied.categories, gold, unit)
 
 
 @cached_by_files(64)
-def _share_report(
-    applied: ModelLabels, given: Labels, gold: GoldSet | None, unit: str, width: str
-) -> ShareReport:
+def _share_report(applied: ModelLabels, given: Labels, gold: GoldSet | None, unit: str) -> ShareReport:
     posts = counted_posts(given, gold, unit)
     names = names_for(gold, applied.labels) if gold else {}
     labels = list(dict.fromkeys([*applied.labels, *names.values()]))
@@ -100,28 +85,15 @@ def _share_report(
     if gold:
         places = {name: labels.index(label) for name, label in names.items()}
         sample = coded_sample(given, gold, places)
-
-    dated = posts.drop_nulls("created_at")
-    widths, bins = widths_for(dated["created_at"], MOST_BINS), []
-    if widths:
-        usual = _USUAL_BINS if sample is None else max(2, min(_USUAL_BINS, len(sample.text) // _CODED_A_BIN))
-        width = next(
-            each for each in (width, width_for(dated["created_at"], usual), [*widths][-1]) if each in widths
-        )
-        parts = dated.with_columns(binned(width)).partition_by("start", "end", as_dict=True)
-        bins = [_domain(part, len(labels), sample, *span) for span, part in parts.items()]
     coded_as = {label: name for name, label in names.items()}
-    overall = _domain(posts, len(labels), sample)
-    return ShareReport(
-        applied, gold, unit, labels, coded_as, overall, width, widths, bins, len(posts) - len(dated)
-    )
+    return ShareReport(applied, gold, unit, labels, coded_as, _domain(posts, len(labels), sample))
 
 
-def _domain(posts: pl.DataFrame, labels: int, sample: Sample | None, *span: datetime) -> Domain:
+def _domain(posts: pl.DataFrame, labels: int, sample: Sample | None) -> Domain:
     texts, given = posts["text"].to_numpy(), posts["label"].to_numpy()
     counts = np.bincount(given[given >= 0], minlength=labels)
     if sample is None:
-        return Domain(len(posts), counts, np.zeros(labels, np.intp), None, None, *span)
+        return Domain(len(posts), counts, np.zeros(labels, np.intp), None, None)
     coded_counts = np.bincount(sample.coded[np.isin(sample.text, texts)], minlength=labels)
     corrected, alone = (estimate_shares(texts, each, labels, sample) for each in (given, None))
-    return Domain(len(posts), counts, coded_counts, corrected, alone, *span)
+    return Domain(len(posts), counts, coded_counts, corrected, alone)

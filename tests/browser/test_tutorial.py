@@ -99,7 +99,8 @@ def classify(page):
     page.locator("[name=encoder][value=static]").check()
     press(page, "Train")
     follow(page, "Label all posts")
-    expect(page.locator("#shares-over-time .chart[data-state=drawn]")).to_contain_text("weather")
+    page.get_by_role("link", name="Over time").click()
+    expect(page.locator("#over-time .chart[data-state=drawn]")).to_contain_text("weather")
 
 
 def judge(page, judges):

@@ -10,6 +10,8 @@ from plotly.io.json import to_json_plotly
 from topicsite.exhibits.table import Cell, Table, distinct_names
 
 URL = "url"
+PHONE = "phone"
+"""In a layout's `meta`: the parts of the layout that replace its own on a phone."""
 LETTER_WIDTH = 6.5
 MOST_ROOMY_TICKS = 16
 LEGEND_ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
@@ -48,6 +50,8 @@ class Chart:
     def least_width(self) -> int:
         """In pixels. With less room its names would crowd the plot out, so it scrolls sideways instead."""
         layout = self.figure.layout
+        if layout.meta and PHONE in layout.meta:
+            return self.least_plot_width
         names, ticks = (_tick_lengths(each) for each in (layout.yaxis, layout.xaxis))
         per_tick = 40 if len(ticks) <= MOST_ROOMY_TICKS else 14
         if ticks and not layout.xaxis.tickangle:

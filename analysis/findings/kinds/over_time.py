@@ -147,5 +147,5 @@ def _draw_mark(plot: go.Figure, panels: int, mark: Mark) -> None:
     plot.update_layout(
         shapes=[{"type": "line", "xref": f"x{n}", "yref": f"y{n} domain", **line} for n in axes]
     )
-    place = {"x": at, "y": 1, "yref": "y domain", "xanchor": "auto", "yanchor": "top"}
+    place = {"x": at, "y": 1, "yref": "y domain", "xanchor": "left", "yanchor": "top"}
     plot.add_annotation(text=plain(mark.name or day(mark.moment), 30), showarrow=False, font_size=10, **place)

@@ -41,6 +41,7 @@ class Comparison:
         self.tested, self.clear = int(np.isfinite(found.p).sum()), int(found.is_clear.sum())
         # The clear ones first, and each kind by size.
         self.ranked: list[int] = np.lexsort((-np.abs(found.value), ~found.is_clear)).tolist()
+        self._widest = int(np.abs(found.value).argmax())
 
     def stated(self, place: int) -> str:
         return stated(self.found, place)
@@ -50,13 +51,12 @@ class Comparison:
         more, shares = int(self.found.value[leader] < 0), self.found.shares.value[:, leader]
         lead = (
             f"“{counted.shown[leader].name}”, with {share(shares[more])} of {counted.unit} {where[more]} "
-            "against "
-            f"{share(shares[1 - more])} {where[1 - more]}, a difference of {self.stated(leader)}"
+            f"against {share(shares[1 - more])} {where[1 - more]}, a difference of {self.stated(leader)}"
         )
         tested = plural(self.tested, counted.noun)
         if self.clear:
             verb, most = ("differs", ":") if self.clear == 1 else ("differ", ", most of all")
-            return f"Of {tested}, {self.clear} {verb} clearly {between}{most} {lead}."
+            return f"Of {tested}, {self.clear} {verb} clearly {between}{most} {lead}{self._wider()}."
         if self.tested:
             return (
                 f"Of {tested}, none differs clearly {between}; the largest gap, perhaps chance, is in {lead}."
@@ -65,14 +65,14 @@ class Comparison:
 
     def finding(self, slug: str, title: str, sentence: str) -> Finding:
         counted, found, ranked = self.counted, self.found, self.ranked
-        drawn = self._by_value(ranked if counted.question.shows_all else ranked[:MOST_ROWS])
+        drawn = self._by_value(ranked if counted.question.shows_all else self._surest())
         how_to_read = (
             "Lines are 95\u202f% intervals. A filled dot stays clear of zero after allowing for "
             f"{plural(self.tested, 'test')}; an open one may be chance."
         )
         if len(drawn) < len(ranked):
             how_to_read += (
-                f" It shows {len(drawn)} {counted.noun}s: the clear ones, and then the largest gaps."
+                f" It shows the widest gap, and the {counted.noun}s whose intervals are farthest from zero."
             )
         names = [side.name for side in self.sides]
         xaxis = value_axis(
@@ -85,6 +85,20 @@ class Comparison:
         links = [(side.name, url) for side in self.sides if (url := side.url(counted.shown[ranked[0]]))]
         figures, notes = (found.value, found.low, found.high), counted.unsure(names, found.shares)
         return Finding(sentence, links, chart, table, figures, notes, has_more_rows=len(ranked) > MOST_ROWS)
+
+    def _wider(self) -> str:
+        """With few authors the widest gap is often not a clear one."""
+        if self.found.is_clear[self._widest]:
+            return ""
+        name, side = (
+            self.counted.shown[self._widest].name,
+            self.sides[int(self.found.value[self._widest] < 0)],
+        )
+        return f"; “{name}” leans more, to “{side.name}” by {self.stated(self._widest)}, but is not clear"
+
+    def _surest(self) -> list[int]:
+        by_distance = sorted(self.ranked, key=lambda place: -sureness(self.found, place))
+        return [*dict.fromkeys([self.ranked[0], self._widest, *by_distance])][:MOST_ROWS]
 
     def _by_value(self, places: Iterable[int]) -> list[int]:
         return sorted(places, key=lambda place: -self.found.value[place])
@@ -104,7 +118,6 @@ class Comparison:
                 self.sides[n].colour,
                 own,
                 SIDE_SYMBOLS[n] + "-open" * (not is_clear),
-                opacity=0.65 + 0.35 * is_clear,
             )
             for (n, is_clear), own in parts.items()
         ]
@@ -145,6 +158,11 @@ def stated(found: Tested, place: int) -> str:
     sign = -1 if found.value[place] < 0 else 1
     low, high = sorted([sign * found.low[place], sign * found.high[place]])
     return f"{points(sign * found.value[place])} points ({interval(low, high, points)})"
+
+
+def sureness(found: Tested, place: int) -> float:
+    """How far its interval stays from zero. With no interval, its size."""
+    return float(np.nan_to_num(max(found.low[place], -found.high[place]), nan=abs(found.value[place])))
 
 
 def difference_dot(row: int, found: Tested, place: int, name: str, url: str) -> Dot:

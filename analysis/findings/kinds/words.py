@@ -10,7 +10,7 @@ from scipy import sparse
 from analysis.findings.counting import Counted
 from analysis.findings.drawing import Dot, dot_chart, dot_figure, dots, value_axis
 from analysis.findings.finding import MINUS, Finding, cell, points, share
-from analysis.findings.kinds.tested import SIDE_SYMBOLS, difference_dot, stated
+from analysis.findings.kinds.tested import SIDE_SYMBOLS, difference_dot, stated, sureness
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.categories import Category
 from annotation.datasets.models import Post
@@ -29,8 +29,9 @@ EXAMPLES = 3
 
 
 def chosen_place(counted: Counted) -> int:
-    """Unless chosen, the category in which both groups have most to say."""
-    usual = counted.shown[int(counted.counts(counted.pair.numbers, 2).min(axis=0).argmax())]
+    """Unless chosen, the category in which both groups have most to say. A loose topic counts for less."""
+    trust = [getattr(getattr(each, "trust", None), "stability", None) or 1 for each in counted.shown]
+    usual = counted.shown[int((counted.counts(counted.pair.numbers, 2).min(axis=0) * trust).argmax())]
     return counted.numbered[counted.question.chosen("topic", counted.numbered, str(usual.number))]
 
 
@@ -56,7 +57,7 @@ def words(counted: Counted) -> Finding:
         raise InputError(f"The two groups have too few posts in “{category.name}” for any word to stand out.")
 
     chart, table = _exhibits(counted, category, terms, found)
-    column = max(found, key=lambda column: abs(scores[column]))
+    column = max(found, key=lambda column: sureness(found[column], 0))
     more, shares = int(found[column].value[0] < 0), found[column].shares.value[:, 0]
     sentence = (
         f"Within “{category.name}”, the word that most sets the groups apart ({question.by}) is "
@@ -71,7 +72,7 @@ def words(counted: Counted) -> Finding:
         [(each.name, question.posts_url(category, each.term)) for each in pair.groups],
         chart,
         table,
-        [each.value for each in found.values()],
+        [each.value[0] for each in found.values()],
         [f"It reads {MOST_POSTS:,} posts of a group, evenly spread in time."] if is_cut else [],
         [(each.name, _examples(counted, frame.filter(group=n))) for n, each in enumerate(pair.groups)],
     )
@@ -129,13 +130,16 @@ def _telling(
     uses: sparse.csc_array, scores: NDArray[np.float64], posts: Posts, group: NDArray[np.int32]
 ) -> dict[int, Tested]:
     """The leading terms of each side with their differences, the largest first."""
-    found = {}
-    for sign in (1, -1):
-        for column in np.argsort(-sign * scores, kind="stable")[:WORDS_A_SIDE].tolist():
-            has = uses[:, [column]].toarray().ravel().astype(np.int32)
-            each = difference(replace(posts, category=has - 1, categories=1), group)
-            if sign * scores[column] > 0 and sign * each.value[0] > 0:
-                found[column] = each
+    ranked, found = np.argsort(-scores, kind="stable").tolist(), {}
+    columns = [each for each in ranked[:WORDS_A_SIDE] if scores[each] > 0]
+    columns += [each for each in ranked[-WORDS_A_SIDE:] if scores[each] < 0]
+    has = uses[:, columns].toarray() > 0
+    # The second category shows how a group varies, which its limits need if it never uses the word.
+    others = np.where(has.any(axis=1), 1, -1)
+    for place, column in enumerate(columns):
+        each = difference(replace(posts, category=np.where(has[:, place], 0, others), categories=2), group)
+        if scores[column] * each.value[0] > 0:
+            found[column] = each
     return dict(sorted(found.items(), key=lambda item: -item[1].value[0]))
 
 

@@ -1,14 +1,22 @@
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from analysis.engine.classifiers.catalogue import VOCABULARIES
+from analysis.findings.answers import answer
+from analysis.findings.counting import NO_SAMPLE
+from analysis.findings.question import Question
+from analysis.findings.sources import Source
 from analysis.prompting.reporting import method_of
 from analysis.report.chapters.software import encoder_in_words
 from analysis.report.without_links import without_links
 from analysis.supervised.exhibits import experiments, scores
-from analysis.supervised.exhibits.shares import share_chart, share_table, shares_over_time
+from analysis.supervised.exhibits.shares import share_chart, share_table
 from analysis.supervised.models import Classifier, Level, ModelLabels
 from analysis.supervised.samples import candidates
-from analysis.supervised.shares import share_report
+from analysis.supervised.shares import ShareReport, share_report
+from topicsite.errors import InputError
+from topicsite.exhibits.chart import Chart
 
 
 def classifier(trained: Classifier) -> dict[str, Any]:
@@ -41,8 +49,16 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
         "unsampled": report.unsampled,
         "population": report.selection.description,
         "uncoded": [label for label in report.labels if label not in report.coded_as],
-        "exhibits": without_links(share_table(report), share_chart(report), shares_over_time(report)),
+        "exhibits": without_links(share_table(report), share_chart(report), _over_time(applied, report)),
     }
+
+
+def _over_time(applied: ModelLabels, report: ShareReport) -> Chart | None:
+    given = {**report.selection.filter, "by": "", "sample": report.gold.number if report.gold else NO_SAMPLE}
+    with suppress(InputError):
+        if finding := (found := answer("over-time", Question(Source(applied), given))).finding:
+            return replace(finding.chart, how_to_read=f"{finding.chart.how_to_read} {found.covers}")
+    return None
 
 
 def _level(level: Level) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Topic shares, overall and over time."""
+"""A model's shares, and how a coded sample corrects them."""
 
 from typing import Any
 
@@ -6,36 +6,20 @@ import plotly.graph_objects as go
 import polars as pl
 
 from analysis.supervised.models import NO_LABEL
-from analysis.supervised.shares import POSTS, UNITS, Domain, ShareReport
-from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure, named_axis, plain
+from analysis.supervised.shares import POSTS, UNITS, ShareReport
+from topicsite.exhibits.chart import LEGEND_ABOVE, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table, share_cell
-from topicsite.filters import percent
-
-SHOWN_AT_FIRST = 4
-MOST_LINES = 30
-_OVER_TIME: dict[str, Any] = {
-    "from": pl.Datetime("us", "UTC"),
-    "before": pl.Datetime("us", "UTC"),
-    "label": pl.String,
-    "coded texts": pl.Int64,
-    "model's share": pl.Float64,
-    "corrected share": pl.Float64,
-    "low": pl.Float64,
-    "high": pl.Float64,
-    "posts": pl.Int64,
-    URL: pl.String,
-}
 
 
-def posts_url(report: ShareReport, domain: Domain, **query: Any) -> str:
+def posts_url(report: ShareReport, **query: Any) -> str:
     if query.get("label", 0) >= len(report.applied.classes):  # Only coders gave it.
         return ""
     if report.gold and (report.selection.filter or report.unsampled):
         query["sample"] = report.gold.number
     if report.unit != POSTS:
         query["unit"] = report.unit
-    return report.applied.posts_url(**query, **_span(domain))
+    return report.applied.posts_url(**query)
 
 
 def share_table(report: ShareReport) -> Table:
@@ -50,7 +34,7 @@ def share_table(report: ShareReport) -> Table:
         )
     rows = []
     for place, label in enumerate(report.labels):
-        url, count = posts_url(report, whole, label=place), int(whole.counts[place])
+        url, count = posts_url(report, label=place), int(whole.counts[place])
         row = [
             Cell(label, colour=colour(place)),
             Cell(count, url if count else ""),
@@ -67,7 +51,7 @@ def share_table(report: ShareReport) -> Table:
     if without := whole.size - int(whole.counts.sum()):
         row = [
             Cell(NO_LABEL),
-            Cell(without, posts_url(report, whole, without=1)),
+            Cell(without, posts_url(report, without=1)),
             share_cell(without / whole.size, 1),
         ]
         rows.append(row + [Cell(None)] * (len(columns) - len(row)))
@@ -79,7 +63,7 @@ def share_chart(report: ShareReport) -> Chart | None:
     if not (found := report.overall.corrected):
         return None
     whole, places = report.overall, list(range(len(report.labels)))
-    urls = [posts_url(report, whole, label=place) for place in places]
+    urls = [posts_url(report, label=place) for place in places]
     data = pl.DataFrame(
         {"label": report.labels, "model's share": whole.counts / whole.size, "corrected share": found.share}
     ).with_columns(low=found.low, high=found.high, url=pl.Series(urls))
@@ -106,73 +90,8 @@ def share_chart(report: ShareReport) -> Chart | None:
     return Chart("share-intervals", "Shares with their intervals", how_to_read, plot, data)
 
 
-def shares_over_time(report: ShareReport) -> Chart | None:
-    if not report.bins:
-        return None
-    places = sorted(range(len(report.labels)), key=lambda place: -report.overall.counts[place])
-    rows = {place: [_over_time(report, each, place) for each in report.bins] for place in places}
-    frames = {place: pl.DataFrame(own, schema=_OVER_TIME, orient="row") for place, own in rows.items()}
-    lines = [_line(frames[place], place, rank) for rank, place in enumerate(places[:MOST_LINES])]
-    marks = (
-        "Filled points are corrected, with 95 % intervals. Open ones have too few coded texts, "
-        "and are the model's own."
-        if any(each.corrected for each in report.bins)
-        else "These are the model's own shares, with no interval."
-    )
-    plot = figure(*lines, xaxis={"type": "date"}, yaxis=_share_axis(report), height=400)
-    how_to_read = (
-        f"One point a bin ({report.widths[report.width]}, UTC). {marks} Click the legend to show more labels."
-    )
-    return Chart("shares-over-time", "Shares over time", how_to_read, plot, pl.concat(frames.values()))
-
-
-def thin_bins(report: ShareReport) -> Table | None:
-    """The time bins that the sample leaves with no interval, each with a round that would give it one."""
-    rows = [
-        [
-            each.start,
-            Cell(each.size, posts_url(report, each)),
-            each.coded,
-            Cell(
-                "Code a random sample of it",
-                report.applied.round_url(**_narrowed(report, each)),
-            ),
-        ]
-        for each in report.bins
-        if not each.corrected
-    ]
-    if not (report.overall.corrected and rows):
-        return None
-    return Table(
-        "thin-bins",
-        "Bins with no interval",
-        "Choose wider bins, or code a sample of one bin and then choose that sample above.",
-        ["From", UNITS[report.unit].capitalize(), "Coded texts", "Round"],
-        rows,
-    )
-
-
-def _span(domain: Domain) -> dict[str, str]:
-    if not (domain.start and domain.end):
-        return {}
-    return {"since": f"{domain.start:%Y-%m-%dT%H:%M}", "before": f"{domain.end:%Y-%m-%dT%H:%M}"}
-
-
-def _narrowed(report: ShareReport, domain: Domain) -> dict[str, str]:
-    filter, span = report.selection.filter, _span(domain)
-    since, before = (filter.get(name, span[name]) for name in span)
-    return filter | {"since": max(since, span["since"]), "before": min(before, span["before"])}
-
-
 def _share_axis(report: ShareReport) -> dict[str, Any]:
     return axis(f"Share of {UNITS[report.unit]}", tickformat=".0%", rangemode="tozero")
-
-
-def _over_time(report: ShareReport, domain: Domain, place: int) -> tuple[Any, ...]:
-    found, count = domain.corrected, int(domain.counts[place])
-    corrected = [float(each[place]) for each in (found.share, found.low, found.high)] if found else [None] * 3
-    start = domain.start, domain.end, report.labels[place], domain.coded
-    return *start, count / domain.size, *corrected, count, posts_url(report, domain, label=place)
 
 
 def _error_bars(data: pl.DataFrame) -> dict[str, Any]:
@@ -183,28 +102,3 @@ def _error_bars(data: pl.DataFrame) -> dict[str, Any]:
         "thickness": 1.5,
         "width": 3,
     }
-
-
-def _line(data: pl.DataFrame, place: int, rank: int) -> go.Scatter:
-    name = plain(data["label"][0], 30)
-    # Each label stands a little to the side of its bin's middle, so that intervals do not hide each other.
-    times = data["from"] + (data["before"] - data["from"]) * (0.44 + 0.04 * (rank % SHOWN_AT_FIRST))
-    shown = data["corrected share"].fill_null(data["model's share"])
-    hover = [
-        f"{percent(share, 1)} "
-        + ("(the model's own)" if low is None else f"({percent(low, 1)} to {percent(high, 1)})")
-        for share, low, high in zip(shown, data["low"], data["high"], strict=True)
-    ]
-    return go.Scatter(
-        x=times.dt.strftime("%Y-%m-%dT%H:%M:%S").to_list(),
-        y=shown.to_list(),
-        name=name,
-        mode="lines+markers",
-        visible=True if rank < SHOWN_AT_FIRST else "legendonly",
-        line={"color": colour(place), "width": 1.5},
-        marker={"size": 8, "symbol": ["circle-open" if low is None else "circle" for low in data["low"]]},
-        error_y=_error_bars(data),
-        customdata=data[URL].to_list(),
-        hovertext=[f"{name}<br>{words}" for words in hover],
-        hoverinfo="text",
-    )

@@ -14,7 +14,6 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse, category_asked, number_asked
 from annotation.datasets.keys import ABSENT
 from annotation.datasets.models import Dataset
-from annotation.datasets.timeline import WIDTHS
 from annotation.labelling.sampling import Chosen
 from annotation.labelling.views.rounds import new_round_page
 from annotation.stats.shares import FEWEST_TEXTS
@@ -37,10 +36,7 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
         offered = candidates(applied.categories)
         usable = {str(each.gold.number): each for each in offered if not each.objection}
         sample = usable.get(request.GET.get("sample", ""), next(iter(usable.values()), None))
-        width = request.GET.get("width", "")
-        report = share_report(
-            applied, sample.gold if sample else None, _unit(request), width if width in WIDTHS else ""
-        )
+        report = share_report(applied, sample.gold if sample else None, _unit(request))
         context |= {
             "sample": sample,
             "has_seen_all": applied.is_by_classifier and applied.frame["trained"].all(),
@@ -50,14 +46,10 @@ def detail(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBa
             "report": report,
             "population": report.selection.description,
             "units": UNITS.items(),
-            "widths": report.widths.items(),
             "fewest": FEWEST_TEXTS,
             "uncoded": [label for label in report.labels if label not in report.coded_as],
             "table": shares.share_table(report),
-            "charts": [
-                chart for chart in (shares.share_chart(report), shares.shares_over_time(report)) if chart
-            ],
-            "thin_bins": shares.thin_bins(report),
+            "chart": shares.share_chart(report),
         }
     return render_exhibits(request, "supervised/model_labels.html", context)
 

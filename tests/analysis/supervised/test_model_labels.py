@@ -130,15 +130,6 @@ def test_python_draws_the_same_posts_and_gives_the_same_figures(analyst, classif
         assert ours.rows() == [pytest.approx(row) for row in theirs]
 
 
-def test_a_thin_time_bin_has_no_interval_and_offers_a_round_of_its_posts(analyst, applied, dataset):
-    coded_sample(analyst, dataset, size=170)
-    context = analyst.get(applied.get_absolute_url(), {"width": "1d"}).context
-    bins = context["report"].bins
-    assert {(each.coded >= 30, each.corrected is not None) for each in bins} == {(True, True), (False, False)}
-    _, size, _, offer = context["thin_bins"].cells[0]
-    assert analyst.get(offer.url).context["selection"].count == size.value
-
-
 def test_a_sample_of_a_search_speaks_for_those_posts_alone(analyst, applied, dataset):
     coded_sample(analyst, dataset, size=40, kind="reply")
     page = analyst.get(applied.get_absolute_url())

@@ -28,6 +28,9 @@ function legendHeight({ data, layout }, width) {
 function themed(chart, { ink, line, surface }, width) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
   const isNarrow = width < 640;
+  for (const [name, part] of Object.entries((width < 520 && layout.meta?.phone) || {})) {
+    layout[name] = typeof part === "object" ? { ...layout[name], ...part } : part;
+  }
   layout.height = (layout.height ?? 320) + (isNarrow ? legendHeight({ data, layout }, width) : 0);
   const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, ticklabelstandoff: 4, title: { standoff: 10 } };
   layout.template = {
