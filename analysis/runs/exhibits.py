@@ -29,7 +29,7 @@ MEANINGS = {
     "coverage": "The share of posts that were given a topic.",
     "largest_share": "The share of posts in the largest topic.",
 }
-MOST_LABELS_SHOWN = 80
+MOST_LABELS_SHOWN, MOST_TOPICS_SHOWN = 80, 160
 EVIDENCE = ("content", "conversation", "people", "time")
 
 
@@ -64,9 +64,9 @@ def score_table(topics: Topics, gold: GoldSet, values: dict[str, float]) -> Tabl
 
 def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
     table = count_table(topics, gold)
-    rows = [(topic.number, str(topic)) for topic in topics.shown] + (
-        [(-1, NO_TOPIC)] if table[-1].any() else []
-    )
+    largest = sorted(topics.shown, key=lambda topic: -topic.size)[:MOST_TOPICS_SHOWN]
+    rows = sorted((topic.number, str(topic)) for topic in largest)
+    rows += [(-1, NO_TOPIC)] if table[-1].any() else []
     table = table[[number for number, _ in rows]]
     used = np.flatnonzero(table.any(axis=0))
     labels = used[:MOST_LABELS_SHOWN]
@@ -74,6 +74,7 @@ def topic_by_label(topics: Topics, gold: GoldSet) -> Chart:
         # Each label under the topic that holds most of it, so that a good fit shows as a diagonal.
         labels = labels[np.argsort(table[:, labels].argmax(axis=0), kind="stable")]
     cut = f" Only the {MOST_LABELS_SHOWN} commonest labels show." if len(used) > len(labels) else ""
+    cut += f" Only the {len(largest)} largest topics show." if len(topics.shown) > len(largest) else ""
     base, names = topics.run.posts_url(gold=gold.number), gold.labels
     return count_heatmap(
         "topic-by-label",

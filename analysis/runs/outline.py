@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 import polars as pl
-from django.urls import reverse
 
 from analysis.runs.themes import Theme, Themes
 from analysis.runs.topics import MergedTopic, Topics
@@ -18,7 +17,7 @@ from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Categories
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
-from annotation.text.entities import URL, unescape
+from annotation.text.entities import URL
 
 FEWEST_OPEN, USUAL_ROWS, MOST_ROWS = 5, 32, 250
 CANDIDATES = 50
@@ -41,7 +40,7 @@ class Entry:
 
     @property
     def excerpt(self) -> str:
-        text = unescape(self.post.text[:LETTERS_READ]) if self.post else ""
+        text = self.post.readable[:LETTERS_READ] if self.post else ""
         return URL.sub("", text).strip() or text
 
 
@@ -89,15 +88,12 @@ class Outline:
         listed = [_largest_first(theme.topics)[: opened if count > MOST_ROWS else None] for theme in themes]
         rows = self.rows([topic for topics in listed for topic in topics])
         quoted, waiting = [row.post.pk for row in rows if row.post], iter(rows)
-        trends, largest, run = (
-            Trends(self.of_themes),
-            max(each.size for each in self.themes) or 1,
-            self.of_topics.run,
-        )
+        trends, largest = Trends(self.of_themes), max(each.size for each in self.themes) or 1
         sections = []
         for theme, topics in zip(themes, listed, strict=True):
-            url = reverse("theme", args=[run.dataset_id, run.pk, theme.number])
-            section = Entry(theme, url, trends.of(theme), round(100 * theme.size / largest))
+            section = Entry(
+                theme, theme.get_absolute_url(), trends.of(theme), round(100 * theme.size / largest)
+            )
             own = list(islice(waiting, len(topics)))
             cut = opened if len(own) > opened + 1 else len(own)
             section.rows, section.folded, section.more = own[:cut], own[cut:], len(theme.topics) - len(own)

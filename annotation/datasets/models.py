@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.functional import cached_property
 
 from annotation.datasets import layers
+from annotation.text.entities import unescape
 from topicsite import files
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
@@ -172,6 +173,11 @@ class Post(PostFields):
 
     def get_absolute_url(self) -> str:
         return reverse("post", args=[self.dataset_id, self.pk])
+
+    @property
+    def readable(self) -> str:
+        """Its text with the signs that its author typed, where a collection holds `&amp;` and the like."""
+        return unescape(self.text)
 
 
 class EarlierCopy(PostFields):

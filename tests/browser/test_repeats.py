@@ -25,6 +25,7 @@ def test_running_again_keeps_both_ends_of_a_time_window(new_page, site_owner):
     site_owner.finished(run)
     page = new_page(site_owner)
     page.goto(run)
+    page.get_by_text("This run", exact=True).click()
     page.get_by_role("link", name="Change and run again").click()
     with page.expect_navigation():
         page.locator("main form button.primary").click()

@@ -1,19 +1,18 @@
 """Values over time, drawn as lines on one pair of axes or as small multiples."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count, cycle
 from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
 
 from topicsite.exhibits.chart import URL, axis, figure, plain
-from topicsite.exhibits.palette import shade
+from topicsite.exhibits.palette import colour
 
-# What tells apart the lines that have one colour.
-DASHES = ("solid", "dash", "dot", "dashdot")
+# They tell lines apart in black and white.
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "star")
 MOST_MARKED_BINS = 80
 # In pixels.
@@ -111,13 +110,11 @@ def _note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
 
 
 def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, Any]]:
-    traces, uses = [], Counter[str]()
-    for each in series:
-        points, repeat = _points(each.bins), uses[each.colour]
-        uses[each.colour] += 1
+    traces = []
+    for each, symbol in zip(_apart(series), cycle(SYMBOLS)):
+        points = _points(each.bins)
         is_broken = len(points) > len(each.bins) or len(points) == 1
         size = 3 if is_small or len(each.bins) > MOST_MARKED_BINS else 6
-        symbol = SYMBOLS[repeat % len(SYMBOLS)]
         partial = points["partial"] if "partial" in points.columns else [False] * len(points)
         is_marked = is_broken or size > 3
         line = {
@@ -127,16 +124,12 @@ def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, 
             "x": points["middle"].to_list(),
             "y": points["value"].to_list(),
             "mode": "lines+markers",
-            "line": {
-                "color": shade(each.colour, repeat),
-                "width": 1.5 if is_small else 2,
-                "dash": DASHES[repeat % 4],
-            },
+            "line": {"color": each.colour, "width": 1.5 if is_small else 2},
             "marker": {
                 "symbol": [symbol + "-open" if cut else symbol for cut in partial],
                 "size": [size + 2 if cut else size * is_marked for cut in partial],
                 "opacity": 1,
-                "line": {"width": 1, "color": shade(each.colour, repeat)},
+                "line": {"width": 1, "color": each.colour},
             },
         }
         if URL in points.columns:
@@ -149,6 +142,16 @@ def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, 
             line |= {"fill": "tozeroy", "fillcolor": _pale(each.colour)}
         traces.append(line)
     return traces
+
+
+def _apart(series: Sequence[Series]) -> list[Series]:
+    """A line whose colour an earlier one has, as topics of one theme do, borrows a free one."""
+    own = [each.colour for each in series]
+    free = (each for each in map(colour, count()) if each not in own)
+    return [
+        replace(each, colour=next(free)) if each.colour in own[:place] else each
+        for place, each in enumerate(series)
+    ]
 
 
 def _points(bins: pl.DataFrame) -> pl.DataFrame:

@@ -22,7 +22,9 @@ from annotation.datasets.selection import SelectionForm
 from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
 
-THEMES_A_PAGE, TOPICS_A_PAGE, TOPICS_OF_A_THEME = 40, 160, 20
+THEMES_A_PAGE, TOPICS_A_PAGE = 40, 160
+# A theme's page also has its topics to fit in.
+POSTS_SHOWN = {"topic": 5, "theme": 3}
 
 
 def listing(request: Request, topics: Topics) -> dict[str, Any]:
@@ -60,7 +62,7 @@ def theme_page(request: Request, dataset: Dataset, run_id: int, number: int) -> 
     if not (theme := outline.of_themes.get(number)):
         raise Http404
     own = sorted(theme.topics, key=lambda topic: -topic.size)
-    page = Paginator(own, TOPICS_OF_A_THEME).get_page(request.GET.get("page"))
+    page = Paginator(own, TOPICS_A_PAGE).get_page(request.GET.get("page"))
     context = _subject(request, outline.of_themes, theme, outline.themes, theme_terms(theme))
     context |= {"topics": topics, "theme": theme, "page": page, "rows": outline.rows(page.object_list)}
     return render_exhibits(request, "runs/theme.html", context | {"outline": outline})
@@ -74,7 +76,8 @@ def _subject(
     terms: list[tuple[str, float]],
 ) -> dict[str, Any]:
     run, version, posts = categories.source, categories.version, categories.posts(subject)
-    form, draw = SummaryForm(request.GET.dict()), number_asked(request, "draw") or 0
+    form = SummaryForm({"n": POSTS_SHOWN[categories.noun]} | request.GET.dict())
+    draw = number_asked(request, "draw") or 0
     place = next((place for place, each in enumerate(order) if each.number == subject.number), None)
     trends, query = Trends(categories), {categories.noun: subject.number}
     return {

@@ -69,7 +69,7 @@ def test_figures_keep_whole_names_as_text_and_tell_lines_of_one_colour_apart(nam
     bins = pl.DataFrame({"start": [START], "end": [START + timedelta(1)], "value": [0.5]})
     series = Series(name, "#0072b2", bins)
     first, second = lines_figure([series, series], "Share").data
-    assert first.line.dash != second.line.dash
+    assert series.colour == first.line.color != second.line.color
     for drawn in (first.name, panels_figure([(name, [series])], "Share").layout.annotations[0].text):
         assert "<b>" not in drawn
         assert html.unescape(drawn.replace("<br>", "")).replace(" ", "") == name.replace(" ", "")

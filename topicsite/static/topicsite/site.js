@@ -23,6 +23,14 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// A menu hangs from its right edge, which on a phone may be too near the left one.
+document.addEventListener("toggle", ({ target }) => {
+  const list = target.matches(".menu[open]") && target.querySelector("div");
+  if (!list) return;
+  list.style.translate = "";
+  list.style.translate = `${Math.max(0, 8 - list.getBoundingClientRect().left)}px`;
+}, true);
+
 // data-show-when="method=a,b" shows an element only while its form's field has one of those values.
 function showWhatApplies() {
   for (const element of document.querySelectorAll("[data-show-when]")) {
