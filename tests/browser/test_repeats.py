@@ -29,4 +29,4 @@ def test_running_again_keeps_both_ends_of_a_time_window(new_page, site_owner):
     page.get_by_role("link", name="Change and run again").click()
     with page.expect_navigation():
         page.locator("main form button.primary").click()
-    expect(page.locator("dl.figures dd").first).to_have_text("31")
+    expect(page.locator(".tally > a")).to_have_text("31 posts")
