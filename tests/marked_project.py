@@ -101,6 +101,9 @@ def build():
         made = owner.post(f"{whole.dataset}clean/new/?{query}", {"reason": QUOTING[:200]})
         assert made.url.endswith("/clean/")
         owner.post(dataset.exclusions.latest("pk").get_absolute_url(), {"action": "lift"})
+    for by, first in (("author", AUTHOR), ("party", '"zqplace party"')):
+        query = f"of=gold-1&by={by}&first={by}={first}"
+        assert "✓ Pinned" in owner.post(f"{whole.dataset}findings/pin/?{query}", {"kind": "difference"}).text
     return whole
 
 

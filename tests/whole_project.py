@@ -4,7 +4,7 @@ import html
 import json
 import re
 from collections import deque
-from urllib.parse import parse_qs, urljoin, urlsplit
+from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
 from django.urls import URLResolver, get_resolver, resolve
 
@@ -53,6 +53,7 @@ class WholeProject:
         self._derive(k)
         self._classify()
         self._judge()
+        self._find()
         self._clean()
 
     def _label(self, count):
@@ -158,6 +159,10 @@ class WholeProject:
             f"{self.dataset}clean/new/?keys={key}", {"reason": f"{self.lead}Junk {self.name}"}
         )
         assert made.url.endswith("/clean/")
+
+    def _find(self):
+        query = urlencode({"of": f"topics-{self.run.split('/')[-2]}", "by": "label"})
+        assert "✓ Pinned" in self.owner.post(f"{self.dataset}findings/pin/?{query}", {"kind": "shares"}).text
 
     def _job(self, form_path, **data):
         """Send a form, wait for all that it launched, and give the path that it led to."""

@@ -8,6 +8,7 @@ from analysis.findings.kinds import KINDS
 from analysis.findings.models import Pin
 from analysis.findings.question import AUTHORS, Question
 from annotation.datasets.column_types import ColumnType
+from annotation.datasets.tombstones import CUT
 from topicsite.errors import InputError
 
 LOST = {
@@ -91,6 +92,8 @@ class Pinned:
     @classmethod
     def of(cls, pin: Pin) -> "Pinned":
         question = Question(pin.source, pin.filter | pin.options)
+        if pin.filter.get("q") == CUT:
+            return cls(pin, question, fault="Its search named something that has been erased.")
         try:
             found = answer(pin.kind, question)
         except InputError as error:

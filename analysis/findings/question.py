@@ -66,7 +66,9 @@ class Question:
         self.categories = source.categories
         self.noun = self.categories.noun
         self.selection = Selection(self.version, given)
-        self.given = {name: str(given[name])[:LONGEST_OPTION] for name in OPTIONS if name in given}
+        self.given = {
+            name: str(given[name])[:LONGEST_OPTION] for name in OPTIONS if given.get(name) is not None
+        }
         self.options: dict[str, str] = {}
         self.lost: set[str] = set()
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from analysis.findings.models import Pin
-from analysis.runs.models import Experiment, Launch, Run
+from analysis.runs.models import Edit, Experiment, Launch, Run, Topic
 from analysis.stories.models import Story
 from analysis.supervised.models import Classifier, ModelLabels
 from annotation.datasets.models import Dataset
@@ -30,6 +30,13 @@ def finished_work(dataset: Dataset) -> dict[str, QuerySet[Any]]:
     return {name: each.order_by("pk") for name, each in work.items()}
 
 
+def named_runs(dataset: Dataset) -> QuerySet[Run]:
+    """Single runs with a topic that a guide or a person has named."""
+    named = Edit.objects.filter(kind__in=(Edit.Kind.NAME, Edit.Kind.CARRY), undone_at=None).values("run")
+    guided = Topic.objects.exclude(name="").values("run")
+    return dataset.runs.done().filter(Q(pk__in=named) | Q(pk__in=guided), experiment=None)
+
+
 @dataclass
 class Contents:
     dataset: Dataset
@@ -47,7 +54,7 @@ class Contents:
         """Everything, but of the runs only those with a named topic or a pin, or else the newest."""
         work = finished_work(dataset)
         runs = work.pop("runs")
-        named = runs.filter(topics__name__gt="").distinct()
+        named = named_runs(dataset)
         pinned = runs.filter(pk__in=dataset.pins.values("run"))
         chosen = sorted({*named, *pinned}, key=lambda run: run.pk) or list(runs.reverse()[:1])
         rest: dict[str, Any] = {name: list(each) for name, each in work.items()}

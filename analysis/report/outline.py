@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count
 from django.urls import reverse
 
-from analysis.report.contents import Contents
+from analysis.report.contents import Contents, named_runs
 from annotation.labelling.models import Slot
 from topicsite.jobs.models import ACTIVE
 
@@ -29,7 +29,7 @@ def parts_of(contents: Contents) -> list[Part]:
         return Part(name, holds, finish if things else start, reverse(page, args=[dataset.pk]))
 
     stories = len(contents.stories)
-    is_named = dataset.runs.filter(experiment=None, topics__name__gt="").exists()
+    is_named = named_runs(dataset).exists()
     is_running = dataset.runs.filter(experiment__isnull=False, job__state__in=ACTIVE).exists()
     is_judging = any(study.closed_at is None for study in contents.studies)
     return [

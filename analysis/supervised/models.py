@@ -195,9 +195,9 @@ class ModelLabels(Binnable):
     def least_sure_url(self) -> str:
         return reverse("least_sure", args=[self.dataset_id, self.pk], query={"label": self.labels})
 
-    def round_url(self, **filter: Any) -> str:
+    def round_url(self) -> str:
         """The form of a random round with these labels."""
-        return reverse("round_new", args=[self.dataset_id], query={**filter, "label": self.labels})
+        return reverse("round_new", args=[self.dataset_id], query={"label": self.labels})
 
     @property
     def labels(self) -> list[str]:
