@@ -87,9 +87,9 @@ class Entry:
                 return f"Merged {self._topics(others)} into {called(head)}"
             case Kind.SPLIT:
                 return f"Split {self._topics(edit.part('made'))} off {called(sources[0])}, with {posts}"
-            case Kind.MOVE | Kind.FOLLOW if (target := edit.part("moved")[0][1]) == UNASSIGNED:
-                return f"Unassigned {posts} from {self._topics(sources)}"
             case Kind.MOVE | Kind.FOLLOW:
+                if (target := edit.part("moved")[0][1]) == UNASSIGNED:
+                    return f"Unassigned {posts} from {self._topics(sources)}"
                 new = "the new " * bool(edit.part("made"))
                 return f"Moved {posts} from {self._topics(sources)} to {new}{called(target)}"
             case Kind.THEME:

@@ -193,13 +193,6 @@ class Run(Launch):
         return {} if self.is_reusable else self.details.get("repairs", {})
 
     @property
-    def topics_left(self) -> int:
-        """How many topics it has after its edits."""
-        from analysis.runs.topics import topics_of
-
-        return self.topic_count if self.is_reusable and not self.is_regrouped else len(topics_of(self))
-
-    @property
     def kind(self) -> Method:
         return METHODS[self.method]
 

@@ -35,6 +35,7 @@ SETTINGS: dict[Any, Any] = dict.fromkeys((*CHOICES, "vocabulary"), CODE)
 SETTINGS |= {"exclude": [PROSE], "guides": [(PROSE, PROSE)], "encoder": ENCODER, ...: PLAIN}
 NAMES = [(PLAIN, PROSE)]
 MOST_TOPICS = 100_000
+NEEDED_CHANGES = {"merge": "merged", "theme": "themes"} | dict.fromkeys(("move", "follow", "split"), "moved")
 
 
 def _forget(run: Run, erasure: Forgetting) -> None:
@@ -108,7 +109,7 @@ def _check(run: Run) -> None:
 
 def _check_edit(edit: Edit) -> None:
     """Any edit may be undone or made again, so each must make sense with the earlier ones that it needs."""
-    run, kinds = edit.run, Edit.Kind
+    run = edit.run
     require(run.file, "only a finished run can have edits")
     require(
         all(number in range(run.topic_count, MOST_TOPICS) for number in edit.part("made")),
@@ -122,10 +123,8 @@ def _check_edit(edit: Edit) -> None:
     require(
         all(theme in range(MOST_TOPICS) for _, theme in edit.part("themes")), "an edit names an unknown theme"
     )
-    needed = {kinds.MERGE: "merged", kinds.THEME: "themes"} | dict.fromkeys(
-        (kinds.MOVE, kinds.FOLLOW, kinds.SPLIT), "moved"
-    )
-    require(edit.changes.get(needed.get(edit.kind, ""), edit.kind not in needed), "an edit lacks its changes")
+    needed = NEEDED_CHANGES.get(edit.kind)
+    require(not needed or edit.part(needed), "an edit lacks its changes")
     require(bool(edit.file) == bool(edit.part("moved")), "an edit must have a file if it moves posts")
 
 

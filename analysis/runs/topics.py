@@ -122,6 +122,13 @@ class Topics(Categories[MergedTopic]):
     def hidden(self) -> list[MergedTopic]:
         return [topic for topic in self if topic.is_hidden]
 
+    @property
+    def emerging(self) -> list[MergedTopic]:
+        """Largest first."""
+        return sorted(
+            (topic for topic in self.shown if topic.head.is_emerging), key=lambda topic: -topic.size
+        )
+
     @cached_property
     def has_themes(self) -> bool:
         return bool(self.run.details.get("theme_phrases")) or any(
@@ -174,6 +181,11 @@ class Topics(Categories[MergedTopic]):
 def topics_of(run: Run) -> Topics:
     """With no query for a run that was loaded with its edits."""
     return Topics(run, run.shown_edits)
+
+
+def topics_left(run: Run) -> int:
+    """How many it has after its edits. Most runs need no query for that."""
+    return run.topic_count if run.is_reusable and not run.is_regrouped else len(topics_of(run))
 
 
 def topics_asked(request: HttpRequest, run: Run) -> Topics:

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from analysis.runs.exhibits import ranking_measures
 from analysis.runs.models import asks_as_fitted
+from analysis.runs.topics import topics_left
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from topicsite.exhibits.page import render_exhibits
@@ -33,7 +34,7 @@ def gold_scores(request: Request, dataset: Dataset, number: int, other: int) -> 
         entries = [entry for entry in entries_of(experiment) if not entry.ablated]
     else:
         entries = [
-            Entry(run.method, run.topics_left, "", None, (), [run]) for run in singles if run not in barred
+            Entry(run.method, topics_left(run), "", None, (), [run]) for run in singles if run not in barred
         ]
     measures = ranking_measures()
     measure = request.GET["measure"] if request.GET.get("measure") in measures else "nmi"

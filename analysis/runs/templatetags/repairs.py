@@ -7,10 +7,11 @@ from django.urls import reverse
 from analysis.runs.edit_log import Log
 from analysis.runs.models import AS_FITTED, Origin, Run
 from analysis.runs.themes import Themes, opens_with
-from analysis.runs.topics import Topics
+from analysis.runs.topics import Topics, topics_left
 from topicsite.jobs.models import STOPPED
 
 register = template.Library()
+register.filter(topics_left)
 
 
 @register.simple_tag

@@ -36,7 +36,7 @@ def split(request: Request, dataset: Dataset, run_id: int, number: int) -> Any:
         }
         with errors_as_messages(request):
             taken, seen = numbers_in(request, "part"), request.POST.get("seen", "")
-            proposals.split(run, request.user, number, count, names, taken, seen)  # type: ignore[arg-type]
+            proposals.split(run, request.user, number, count, names, taken, seen)
             return redirect(run.topic_url(number))
         return redirect(request.get_full_path())
     topics = Topics(run)

@@ -38,5 +38,7 @@ def posts(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase:
         label = category_asked(request, labels)
         chosen = chosen.join(labels.columns(labels.posts(label)), on="key", maintain_order="left")
         title += f", labelled “{label}”" if label else ""
-    context = {"run": run, "topics": topics, "back_url": run.get_absolute_url()}
-    return browse(request, run.version, topics.basis.named(title), chosen, "runs/posts.html", **context)
+    title, back = topics.basis.named(title), run.get_absolute_url()
+    return browse(
+        request, run.version, title, chosen, "runs/posts.html", run=run, topics=topics, back_url=back
+    )

@@ -11,7 +11,7 @@ from analysis.runs.edit_log import Log
 from analysis.runs.editing import merge, move, put_in_theme, redo, rename, undo
 from analysis.runs.models import Run
 from analysis.runs.themes import Themes
-from analysis.runs.topics import Topics
+from analysis.runs.topics import Topics, topics_left
 from tests.analysis.bundle.test_importing import send
 from tests.analysis.report.reading import Downloaded
 from tests.analysis.runs.launched import FUSION, PLANETS, act, finished_run, posts_behind
@@ -155,7 +155,7 @@ def test_an_edit_that_another_overtakes_is_planned_again(run):
 def test_a_topic_that_loses_every_post_leaves_the_list(owner, run):
     keys = ",".join(map(str, Topics(run).get(5).keys))
     assert act(owner, run, "move", posts=keys, to=-1, next=run.topic_url(5)).status_code == 200
-    assert len(Topics(run)) == Run.objects.get().topics_left == 5
+    assert len(Topics(run)) == topics_left(Run.objects.get()) == 5
 
 
 def test_a_run_with_one_level_gains_themes(owner, dataset):
@@ -188,6 +188,7 @@ def test_pages_and_downloads_say_which_topics_they_show_and_both_can_be_had(owne
 def test_names_go_to_a_recut_and_a_rerun_only_where_a_topic_clearly_matches(owner, dataset, run):
     for topic in Topics(run):
         rename(run, topic.number, f"Name {topic.number}")
+    put_in_theme(run, None, [0], None, "Alone")
     act(owner, run, "recut", k=5)
     coarse, again = work_off()[0].run, finished_run(owner, dataset, seed=3, **FUSION)
     for later, count in ((coarse, 4), (again, 6)):
@@ -196,6 +197,7 @@ def test_names_go_to_a_recut_and_a_rerun_only_where_a_topic_clearly_matches(owne
         for topic in named:
             assert topic.keys.is_in(Topics(run).get(int(topic.name[-1])).keys.implode()).mean() > 0.66
 
+    assert "Alone" in [theme.name for theme in Themes(Topics(again))]
     undo(coarse, 1)
     rename(run, 0, "Name 0, later")
     act(owner, run, "recut", k=5)
@@ -218,7 +220,7 @@ def test_later_waves_join_the_repaired_topics_beside_the_earlier_posts(owner, pr
     assert topics.numbers(before.frame["key"]).tolist() == before.frame["topic"].to_list()
     assert (topics.get(6).name, topics.get(6).size, topics.get(5)) == ("A part", before.get(6).size + 8, None)
     assert Themes(topics).get(topics.get(6).head.theme).name == "A theme"
-    planets = max((topic for topic in topics if topic.head.is_emerging), key=lambda topic: topic.size)
+    planets = topics.emerging[0]
     assert "telescope" in planets.words
 
     rename(second, planets.number, "Planets")
