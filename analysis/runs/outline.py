@@ -14,7 +14,6 @@ from analysis.runs.topics import MergedTopic, Topics
 from analysis.runs.trends import Trend, Trends
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.caching import cached_by_files
-from annotation.datasets.categories import Categories
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Post, Version
 from annotation.text.entities import URL
@@ -78,7 +77,7 @@ class Outline:
             Entry(topic, topic.get_absolute_url(), self.trends.of(topic), round(100 * topic.size / largest))
             for topic in topics
         ]
-        _add_best_posts(self.of_topics, rows, [topic.terms for topic in topics])
+        _add_best_posts(self.of_topics, rows, [topic.terms for topic in topics], {})
         return rows
 
     def sections(self, themes: Sequence[Theme]) -> list[Entry]:
@@ -98,7 +97,8 @@ class Outline:
             cut = opened if len(own) > opened + 1 else len(own)
             section.rows, section.folded, section.more = own[:cut], own[cut:], len(theme.topics) - len(own)
             sections.append(section)
-        _add_best_posts(self.of_themes, sections, [theme_terms(theme) for theme in themes], quoted)
+        theme_of = {number: theme.number for number, theme in self.theme_of.items()}
+        _add_best_posts(self.of_topics, sections, [theme_terms(theme) for theme in themes], theme_of, quoted)
         return sections
 
 
@@ -116,12 +116,13 @@ def _largest_first(categories: Sequence[Any]) -> list[Any]:
 
 
 def _add_best_posts(
-    categories: Categories[Any],
+    topics: Topics,
     entries: list[Entry],
     terms: list[list[tuple[str, float]]],
+    theme_of: dict[int, int],
     quoted: Sequence[int] = (),
 ) -> None:
-    """Of each one's surest posts, that which says most of its terms for its length.
+    """Of a topic's surest posts, or those of a theme's topics, the one that says most of its terms.
 
     A summary would read thousands of posts for each, which a page of many topics cannot wait for.
     """
@@ -134,7 +135,9 @@ def _add_best_posts(
         {"number": pl.Int64, "word": pl.String, "weight": pl.Float64},
         orient="row",
     )
-    posts = _candidates(categories, categories.version)
+    posts = _candidates(topics, topics.version)
+    if theme_of:
+        posts = posts.with_columns(pl.col("number").replace_strict(theme_of, default=None))
     posts = posts.filter(pl.col("number").is_in([entry.category.number for entry in entries]))
     said = posts.select("key", "number", word="words").explode("word").join(weights, on=["number", "word"])
     worth = pl.col("weight").fill_null(0) * pl.col("plainness") / pl.col("words").list.len().clip(8) ** 0.25
@@ -143,14 +146,14 @@ def _add_best_posts(
         .sort(~pl.col("key").is_in(quoted), worth, "confidence", "key", descending=True)
         .unique("number", keep="first")
     )
-    found = dict(zip(best["number"], posts_by_key(categories.version, best["key"]), strict=True))
+    found = dict(zip(best["number"], posts_by_key(topics.version, best["key"]), strict=True))
     for entry in entries:
         entry.post = found.get(entry.category.number)
 
 
 @cached_by_files(8)
-def _candidates(categories: Categories[Any], version: Version) -> pl.DataFrame:
-    posts = categories.posts(None).select("key", "confidence", number=pl.col(categories.noun).cast(pl.Int64))
+def _candidates(topics: Topics, version: Version) -> pl.DataFrame:
+    posts = topics.posts(None).select("key", "confidence", number=pl.col("topic").cast(pl.Int64))
     # Ties, as among copies, are broken by a scrambled key, so that they are not all of one day.
     surest = pl.col("confidence") + pl.col("key") * 2654435761 % 1009 * 1e-9
     posts = posts.filter(surest.rank("ordinal", descending=True).over("number") <= CANDIDATES)

@@ -77,14 +77,16 @@ class Timeline:
 
     def lines(self, chosen: Sequence[Category], measure: str = "share") -> Chart:
         series = self._series(chosen, measure)
-        return self._chart(lines_figure(series, MEASURES[measure], measure == "share"), series, measure, 260)
+        return self._chart(
+            lines_figure(series, self._measured(measure), measure == "share"), series, measure, 260
+        )
 
     def panels(
         self, chosen: Sequence[Category], measure: str = "share", same_scale: bool = False, columns: int = 4
     ) -> Chart:
         series = self._series(chosen, measure)
         panels = [(each.name, [each]) for each in series]
-        plot = panels_figure(panels, MEASURES[measure], measure == "share", same_scale, columns)
+        plot = panels_figure(panels, self._measured(measure), measure == "share", same_scale, columns)
         return self._chart(plot, series, measure, PANEL_WIDTH * min(columns, len(series)) - 20)
 
     def volume(self) -> Chart:
@@ -92,6 +94,9 @@ class Timeline:
         bins = bins.with_columns(bin_link(self.categories.url()))
         how_to_read = "What the shares are shares of. In a bin with few posts they say little."
         return Chart("volume", "Posts in each bin", how_to_read, volume_figure(bins, GREY, 190), bins, 260)
+
+    def _measured(self, measure: str) -> str:
+        return f"{MEASURES[measure]} by {self.widths[self.width]}"
 
     def _series(self, chosen: Sequence[Category], measure: str) -> list[Series]:
         when = pl.col("start").dt.strftime("%d %b %Y, %H:%M")

@@ -14,7 +14,7 @@ from topicsite.exhibits.palette import colour
 
 # They tell lines apart in black and white.
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "star")
-MOST_MARKED_BINS = 80
+MOST_MARKED_BINS = 40
 # In pixels.
 PANEL_WIDTH, LINE_HEIGHT, UNDER_PLOT = 205, 16, 44
 NAME_LETTERS = 30
@@ -124,6 +124,7 @@ def _traces(series: Sequence[Series], is_small: bool = False) -> list[dict[str, 
             "x": points["middle"].to_list(),
             "y": points["value"].to_list(),
             "mode": "lines+markers",
+            "cliponaxis": False,
             "line": {"color": each.colour, "width": 1.5 if is_small else 2},
             "marker": {
                 "symbol": [symbol + "-open" if cut else symbol for cut in partial],
