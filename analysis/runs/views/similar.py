@@ -1,5 +1,7 @@
 """More like this: the posts nearest to one `post`, or to a sentence that they are `like`."""
 
+from typing import Any
+
 import polars as pl
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import render
@@ -39,7 +41,7 @@ def _similar(request: Request, version: Version, topics: Topics | None) -> HttpR
         if not version.dataset.posts.filter(pk=key).exists():
             raise Http404
         (post,) = posts_by_key(version, [key])
-    context = {
+    context: dict[str, Any] = {
         "run": getattr(topics, "run", None),
         "topics": topics,
         "like": like,
