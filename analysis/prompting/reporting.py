@@ -35,4 +35,6 @@ def changed_on_replay(asking: Asking) -> int:
         asking.prompt, asking.version.frame.join(given, on="key", how="semi"), asking.named_by
     )
     both = given.join(again, on="key", how="left")
+    if asking.prompt.askings.filter(pk__gt=asking.pk).exists():  # It asked again where there was no reply.
+        both = both.drop_nulls("model_label")
     return int(both["model_label"].ne_missing(both["label"]).sum())

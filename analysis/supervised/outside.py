@@ -50,7 +50,7 @@ def import_labels(
     unknown = len(file.rows) - len(rows.join(posts, on=by, how="semi"))
     rows = rows.select(by, "confidence", given="label").unique(by, keep="first")
     found = posts.join(rows, on=by, maintain_order="left")
-    if not choices.label and (found["given"] == found["label"]).fill_null(False).all():
+    if file.is_a_guess and (found["given"] == found["label"]).fill_null(False).all():
         raise InputError(
             f"The labels in {file.read_from} are those that these posts were imported with. "
             "Name the model's column, even if it is that one."

@@ -41,6 +41,8 @@ class OutsideFile:
     rows: pl.DataFrame
     labels: list[str]
     read_from: str
+    is_a_guess: bool = False
+    """Whether the labels might have been in another column."""
 
 
 def read_outside(path: Path, choices: Choices) -> OutsideFile:
@@ -51,9 +53,14 @@ def read_outside(path: Path, choices: Choices) -> OutsideFile:
         raise InputError(f"{table.name} has {len(table.rejected):,} rows that cannot be read. Save it again.")
     if cells.is_empty():
         raise InputError(f"{table.name} has no rows.")
+    if not table.has_header and cells.row(0) == (numbers := tuple(map(str, range(cells.width)))):
+        cells = cells[1:].rename(dict(zip(cells.columns, numbers, strict=True)))  # pandas' own header
+    texts = _found(cells, *NAMES["text"])
     ids = _named(cells, choices.id) if choices.id else _found(cells, *NAMES["id"])
     given = _named(cells, choices.label) if choices.label else _found(cells, *_PREDICTED, *_TOPICS)
-    rest = cells if ids is None else cells.drop(ids.name)
+    rest = cells.drop(each.name for each in (ids, texts) if each is not None)
+    if given is None and rest.width == 1:
+        given = rest.to_series()
     if given is None and (proportions := _proportions(rest)) is not None:
         found = _largest(proportions)
     elif given is not None or (given := _found(rest, *_LABELS)) is not None:
@@ -62,8 +69,9 @@ def read_outside(path: Path, choices: Choices) -> OutsideFile:
         raise InputError(f"No column of {table.name} looks like labels or topics. Name it. {_has(cells)}")
     if ids is not None:
         found.rows = found.rows.with_columns(id=ids)
-    if (texts := _found(cells, *NAMES["text"])) is not None:
+    if texts is not None:
         found.rows = found.rows.with_columns(text=texts)
+    found.is_a_guess = not choices.label and rest.width > 1
     return found
 
 

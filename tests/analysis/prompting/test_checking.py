@@ -1,5 +1,7 @@
 """A language model against people."""
 
+from copy import deepcopy
+
 import polars as pl
 import pytest
 from django.urls import reverse
@@ -9,6 +11,7 @@ from analysis.bundle.rerunning import rerun
 from analysis.prompting.models import Reply
 from analysis.supervised.samples import coded_sample as sample_of
 from annotation.labelling.models import Coder
+from tests.building import import_rows
 from tests.classifying import coded_sample
 from tests.labelling import Desk, new_round
 
@@ -95,3 +98,29 @@ def test_a_rerun_checks_the_labels_against_the_stored_answers(bench, server, dat
     assert [each.verdict for each in rerun(dataset.project)] == ["match"]
     Reply.objects.filter(pk=asking.prompt.replies.first().pk).update(fault="outside")
     assert [each.verdict for each in rerun(dataset.project)] == ["differ"]
+
+
+def test_a_later_version_asks_only_for_its_new_texts_and_goes_by_todays_names(bench, server, dataset):
+    prompt = bench.write()
+    bench.ask(prompt, "all")
+    old = dataset.current.frame["text"][0]
+    import_rows(dataset.project, [{"id": "a", "text": old}, {"id": "b", "text": "Quite new"}], dataset)
+    content = deepcopy(prompt.codebook_version.content)
+    for option in content["questions"][0]["options"]:
+        option["name"] = option["name"].upper()
+    prompt.codebook_version.codebook.versions.create(number=2, content=content)
+    server.calls.clear()
+    applied = bench.ask(prompt, "all").labels
+    assert [call.post for call in server.calls] == ["Quite new"]
+    assert applied.labelled_count == dataset.posts.count()
+    assert set(applied.labels) == set(bench.labels.upper().split("\n"))
+
+
+def test_several_ticked_labels_are_named_as_a_gold_set_names_them(bench, server):
+    bench.post("codebook_new", name="Themes", labels=bench.labels)
+    version = bench.dataset.project.codebooks.get().latest
+    version.content["questions"][0]["kind"] = "multiple"
+    version.save()
+    first, second, *_ = bench.labels.split("\n")
+    server.answer = lambda call: ("(none)", f"{second}, {first}")[len(call.post) % 2]
+    assert bench.ask(bench.write(), "all").labels.labels == ["(none)", f"{first}|{second}"]

@@ -92,7 +92,7 @@ def test_a_table_of_proportions_gives_each_post_its_largest(owner, dataset, pref
 
 def test_minus_one_is_a_label_outside_topics_and_only_the_files_posts_count(owner, dataset):
     ids = dataset.current.frame.filter(pl.col("text").is_unique())["id"][:3]
-    applied = imported(owner, dataset, pl.DataFrame({"id": [*ids, "stray"], "label": [-1, 0, 1, 1]}))
+    applied = imported(owner, dataset, pl.DataFrame({"id": [*ids, "stray"], "tone": [-1, 0, 1, 1]}))
     assert applied.classes == [["-1", 1], ["0", 1], ["1", 1]]
     page = owner.get(applied.get_absolute_url()).text
     assert "Rows left out for matching no post: 1." in page
@@ -105,7 +105,7 @@ def test_a_file_that_cannot_be_matched_or_read_is_refused_with_the_cause(owner, 
     for table, form, cause in [
         ("id,label\nnobody,a\n", {}, "such as “nobody”"),
         (f"id,label\n{one},a\n{one},b\n", {}, "two different labels"),
-        (f"id,mood\n{one},a\n", {}, "It has: id, mood"),
+        (f"id,mood,age\n{one},a,b\n", {}, "It has: id, mood, age"),
         (f"id,label\n{one},a\n", {"label": "gpt"}, "no column “gpt”"),
         (f"id,topic\n{one},-1\n", {}, "gives no post a label"),
         (f"id,label\n{one},{'long ' * 50}\n", {}, "free text"),
