@@ -94,7 +94,7 @@ def estimate(prompt: Prompt, posts: pl.DataFrame) -> Estimate:
     rate, answer = 1 / BYTES_A_TOKEN, float(USUAL_ANSWER)
     if rows:
         sizes = (fixed + len(text[: prompt.longest_post].encode()) for text, *_ in rows)
-        rate, answer = fmean(row[1] for row in rows) / fmean(sizes), fmean(row[2] for row in rows)
+        rate, answer = fmean(row[1] or 0 for row in rows) / fmean(sizes), fmean(row[2] or 0 for row in rows)
     sent = rate * (fixed * len(lengths) + int(lengths.sum()))
     most = fixed + int(lengths.max(initial=0)) + 100, prompt.longest_answer
     return Estimate(len(lengths), sent, answer * len(lengths), bool(rows), most)

@@ -1,10 +1,12 @@
+from typing import Any
+
 from analysis.prompting.models import Asking, Consent, Naming, Prompt, Reply, Suggestion
 from annotation.datasets.stored import FILTER
 from topicsite.forgetting import Forgetting
 from topicsite.stored.registry import Stored, Table, fields, require
 from topicsite.stored.shapes import CODE, KEY, NOTE, PROSE, WORDS
 
-SPENDER = {"currency": CODE, "served_as": PROSE}
+SPENDER: dict[str, Any] = {"currency": CODE, "served_as": PROSE}
 
 
 def _check_question(prompt: Prompt) -> None:

@@ -66,9 +66,7 @@ class Comparison:
         number = {names[each.name]: each.number for each in self.theirs if each.name in names}
         width = self.theirs.count + 1
         square = np.zeros((width, width), np.int64)
-        np.add.at(
-            square[:, :-1], [number.get(name, -1) for name in (*self.applied.labels, None)], self.counts
-        )
+        np.add.at(square[:, :-1], [number.get(name, -1) for name in (*self.applied.labels, "")], self.counts)
         return square.T
 
     @property
@@ -119,8 +117,9 @@ class Comparison:
             return None
         runs = [each for each in others.values() if isinstance(each, Run) and not each.unmasked(gold)]
         models = [each for each in others.values() if isinstance(each, ModelLabels) and each.origin]
+        listed: list[Other] = [self.applied, *models[:MOST_RIVALS], *runs[:MOST_RIVALS]]
         rows = []
-        for each in (self.applied, *models[:MOST_RIVALS], *runs[:MOST_RIVALS]):
+        for each in listed:
             theirs = _categories(each)
             table = _crossed(theirs, self.applied, self.theirs, True)
             if table.any():

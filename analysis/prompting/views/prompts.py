@@ -43,7 +43,7 @@ def prompt_list(request: Request, dataset: Dataset) -> HttpResponse:
 
 @dataset_view()
 def new(request: Request, dataset: Dataset) -> HttpResponse:
-    like = dataset.prompts.filter(number=number_asked(request, "like", 2**31)).first()
+    like = dataset.prompts.filter(number=number_asked(request, "like", 2**31) or 0).first()
     form = PromptForm(dataset, request.POST if request.method == "POST" else None, like)
     if form.is_valid():
         known = dataset.prompts.count()
