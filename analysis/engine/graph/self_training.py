@@ -12,8 +12,7 @@ from analysis.engine.graph.matching import Matches, Scores
 _ROUNDS = 2
 _MOST_EXAMPLES = 30_000
 _RIDGE_AMONG, _RIDGE_APART = 0.005, 0.001
-# Where every post must go somewhere, a guide takes part on weaker evidence.
-_FAINT = 0.9
+# Clearness that counts as a match, if also near the best of the guide; and how few make a rare subject.
 _FAIR, _NEAR_BEST, _RARE = 0.7, 0.55, 30
 # An example scores this share of its guide's best posts, and a member this share of the usual example.
 _EXAMPLE, _MEMBER = 0.5, 0.45
@@ -29,7 +28,9 @@ def scores_among(matches: Matches, vectors: Vectors, graph: sparse.csr_array) ->
     A row sums to about 1. A guide that matches no post scores -1 throughout, unless none matches any.
     `graph` links similar posts, as `Fused.graph` does.
     """
-    is_live = _have_posts(matches.clearness, _FAINT)
+    strengths = _strengths(matches.clearness)
+    # No post is much like a name such as "World", so weak evidence will do if the others have little more.
+    is_live = strengths >= np.clip(np.median(strengths) / 2, _FAIR, 1)
     is_live |= not is_live.any()
     scores = _spread(matches.scores[:, is_live], graph)
     with threadpool_limits(1, "blas"):  # It rounds differently with more.
@@ -46,7 +47,7 @@ def subjects_apart(matches: Matches, vectors: Vectors, graph: sparse.csr_array) 
     Each is learned against all other posts, so one guide changes another only where both claim a post.
     """
     spread = _spread(matches.scores, graph)
-    is_example, live = np.zeros(spread.shape, bool), np.flatnonzero(_have_posts(matches.clearness, 1))
+    is_example, live = np.zeros(spread.shape, bool), np.flatnonzero(_strengths(matches.clearness) >= 1)
     for guide in live:
         is_example[:, guide] = _examples(spread[:, guide], matches.clearness[:, guide])
     with threadpool_limits(1, "blas"):
@@ -65,10 +66,12 @@ def subjects_apart(matches: Matches, vectors: Vectors, graph: sparse.csr_array) 
     return np.where(is_claimed.any(axis=1), closest, -1)
 
 
-def _have_posts(clearness: Scores, least: float) -> NDArray[np.bool_]:
-    """Whether each guide matches anything. One or two matches among thousands of posts may be chance."""
-    are_several = (clearness >= least).sum(axis=0) >= min(3, 1 + len(clearness) // 500)
-    return are_several | (clearness.max(axis=0) >= _BEYOND_DOUBT)
+def _strengths(clearness: Scores) -> Scores:
+    """How clearly each guide matches anything. One or two matches among thousands of posts may be chance."""
+    several = min(3, 1 + len(clearness) // 500)
+    return np.maximum(
+        np.partition(clearness, -several, axis=0)[-several], clearness.max(axis=0) / _BEYOND_DOUBT
+    )
 
 
 def _examples(spread: Scores, clearness: Scores) -> NDArray[np.bool_]:
