@@ -10,7 +10,7 @@ POSTS = "text\n" + "".join(
 def test_posts_show_as_guides_are_typed_or_picked_and_the_run_marks_them(new_page, site_owner):
     project = site_owner.new_project("Guides")
     dataset = site_owner.import_posts(project, POSTS.encode())
-    site_owner.post(dataset + "codebooks/new/", {"name": "Subjects", "labels": "Goals\nBaking"})
+    site_owner.post(dataset + "labelling/codebooks/new/", {"name": "Subjects", "labels": "Goals\nBaking"})
     page = new_page(site_owner)
     page.goto(dataset + "runs/new/")
     typed, matches = page.get_by_label("Topics that you expect"), page.locator("#guide-matches")

@@ -33,7 +33,7 @@ class GuideForm(forms.Form):
         required=False,
         max_length=200_000,
         help_text="Optional. One a line: a name, then if you like a colon and some words or a description.",
-        widget=forms.Textarea({"rows": 3, "dir": "auto", "placeholder": "Immigration: border, asylum, DACA"}),
+        widget=forms.Textarea({"rows": 4, "dir": "auto", "placeholder": "Immigration: border, asylum, DACA"}),
     )
     codebook = forms.ChoiceField(label="Add a codebook's labels", required=False)
     others = forms.ChoiceField(label="The other posts", choices=OTHERS.items(), required=False)

@@ -21,7 +21,8 @@ from topicsite.projects.access import Request
 POSTS_READ, LETTERS_READ = 15_000, 400
 # A few guides show several posts each, and many show one.
 POSTS_SHOWN, FEW_GUIDES = 3, 8
-CLOSE = 0.45
+# With none of its words, a post matches if it is this close, and not alone in that.
+CLOSE, SEVERAL = 0.5, 3
 
 
 @dataclass
@@ -42,7 +43,6 @@ def preview(request: Request, selection: Selection) -> HttpResponse:
         if form.cleaned_data["codebook"]:
             typed = {"guides": "\n".join(map(str, guides)), "others": form.cleaned_data["others"]}
             form = GuideForm(project, None, typed)
-            form.fields["guides"].widget.attrs["rows"] = min(len(guides) + 1, 10)
     return render(request, "runs/guide_fields.html", {"form": form, **context})
 
 
@@ -54,7 +54,8 @@ def _previews(selection: Selection, guides: list[Guide]) -> dict[str, object]:
     has_words = phrases_in(texts, guides) & is_chosen[:, None]
     said = [f"{name.replace('_', ' ')} {description}" for name, description in guides]
     scores = vectors.similarity(vectors.of_texts(said)) + WORD_BONUS * has_words
-    is_match = (has_words | (scores >= CLOSE)) & is_chosen[:, None]
+    is_close = (scores >= CLOSE) & is_chosen[:, None]
+    is_match = has_words | (is_close & (is_close.sum(axis=0) >= SEVERAL))
     best = []
     for own, matching in zip(scores.T, is_match.T, strict=True):
         # Copies have one score.

@@ -76,3 +76,17 @@ def test_help_lists_the_settings_of_every_method(capsys):
     with pytest.raises(SystemExit):
         main(["derive", "--help"])
     assert {"--encoder", "--download", "--decay", "--no-use-time"} <= set(capsys.readouterr().out.split())
+
+
+def test_guides_come_from_a_file_and_an_empty_one_says_so(posts, capsys):
+    guides = posts.with_name("guides.txt")
+    guides.write_text("Quarks: gluons\nWeather: rain\n")
+    assert derive(posts, "--encoder", "static", "--guides", str(guides)) == 0
+    expected = build("fusion", encoder="static", guides={"Quarks": "gluons", "Weather": "rain"})
+    written = pl.read_csv(posts.with_name("out.csv"))["topic"].to_list()
+    assert written == expected.fit_predict(read_posts([posts])).tolist()
+    assert (0 in written, 1 in written) == (False, True)
+    assert "Quarks (guided; no post matches it, so it is empty)" in capsys.readouterr().out
+    guides.write_text("\n")
+    assert derive(posts, "--guides", str(guides)) != 0
+    assert "guides.txt: It has no guides" in capsys.readouterr().err
