@@ -11,7 +11,7 @@ from analysis.engine.graph.communities import membership
 from analysis.engine.graph.content import Content, Vectors
 from analysis.engine.graph.neighbours import Neighbours, clarity, nearest
 from analysis.engine.graph.strays import are_strays, closeness_of
-from analysis.engine.graph.timing import learn_timing, nearest_in_time, periods_of
+from analysis.engine.graph.timing import Timing, learn_timing, nearest_in_time, periods_of
 from topicsite.progress import Progress
 
 KINDS = ("content", "conversation", "people", "time")
@@ -83,10 +83,6 @@ def fuse(
     trust = dict.fromkeys(KINDS, 0.0) | {"time": float(not np.isnan(times).all())}
     apart = np.arange(n_units, dtype=np.int32)
     is_placed = np.zeros(n_units, bool)
-    if evidence.people is not None:
-        people = circles_of(evidence.people, vectors, _PEOPLE_HALF_TRUST, streams["people"], evidence.threads)
-        links["people"], trust["people"] = people.links * np.float32(_PEOPLE_WEIGHT), people.mean_trust
-        is_placed |= people.holds
     if evidence.threads is not None:
         talks = read_in_threads(vectors, evidence.threads, streams["conversation"])
         links["conversation"], trust["conversation"] = (
@@ -95,6 +91,14 @@ def fuse(
         )
         apart = tied(evidence.threads, talks)
         is_placed |= talks.holds
+    if evidence.people is not None:
+        # Replies say little by themselves, so where threads hold the posts, people count for as much more.
+        reach = 1 + (float(links["conversation"].sum()) / n_units if "conversation" in links else 0)
+        people = circles_of(
+            evidence.people, vectors, _PEOPLE_HALF_TRUST / reach, streams["people"], evidence.threads
+        )
+        links["people"], trust["people"] = people.links * np.float32(_PEOPLE_WEIGHT * reach), people.mean_trust
+        is_placed |= people.holds
 
     lacks_content, moved_by_time, strays = np.ones(n_units, bool), 0.0, np.zeros(n_units, bool)
     if evidence.content is not None:
@@ -113,11 +117,12 @@ def fuse(
         lacks_content, trust["content"] = weights[:, 0] == 0, 1.0
         # Where content leaves no doubt, time would only cut a topic into episodes, and people blur it.
         doubt = (2 - 2 * clarity(neighbours.rows, neighbours.similarity) / _CLEAR).clip(0, 1)
+        timing = learn_timing(times, neighbours, apart, streams["time"])
+        trust["time"] = timing.trust if timing else 0.0
+        if timing and timing.trust:
+            moved_by_time = _shift_by_time(weights, doubt, timing, neighbours)
         if "people" in links:
-            links["people"] = sparse.diags_array(doubt) @ links["people"] @ sparse.diags_array(doubt)
-        trust["time"], moved_by_time = _shift_by_time(
-            weights, doubt, times, neighbours, apart, streams["time"]
-        )
+            links["people"] = _tempered(links["people"], doubt, timing)
         links["content"] = _as_graph(neighbours.rows, weights)
         del neighbours, weights
     if trust["time"]:
@@ -163,18 +168,21 @@ def _neighbour_count(n_units: int) -> int:
     return 1 + min(_MOST_NEIGHBOURS, round(n_units**0.5) + 2)
 
 
+def _tempered(
+    links: sparse.csr_array, doubt: NDArray[np.float32], timing: Timing | None
+) -> sparse.csr_array:
+    """Links by people, less those of posts that need none, and those that time speaks against."""
+    first, second = links.tocoo().coords
+    links.data *= doubt[first] * doubt[second]
+    if timing:
+        links.data *= np.exp(_TIME_POWER * timing.trust * timing.log_lift(second, first).clip(None, 0))
+    return links
+
+
 def _shift_by_time(
-    weights: NDArray[np.float32],
-    doubt: NDArray[np.float32],
-    times: NDArray[np.float64],
-    neighbours: Neighbours,
-    apart: NDArray[np.int32],
-    rng: np.random.Generator,
-) -> tuple[float, float]:
-    """Move weight, in place, to the neighbours that time favours. Returns its trust and the weight moved."""
-    timing = learn_timing(times, neighbours, apart, rng)
-    if timing is None or not timing.trust:
-        return 0.0, 0.0
+    weights: NDArray[np.float32], doubt: NDArray[np.float32], timing: Timing, neighbours: Neighbours
+) -> float:
+    """Move weight, in place, to the neighbours that time favours. Returns the weight moved."""
     shifted = timing.log_lift(neighbours.rows)
     shifted *= (_TIME_POWER * timing.trust * np.maximum(doubt, _LEAST_DOUBT))[:, None]
     np.exp(shifted, out=shifted)
@@ -182,7 +190,7 @@ def _shift_by_time(
     weights -= _to_sum_1(shifted)
     moved = float(np.abs(weights, out=weights).sum(dtype=np.float64)) / 2
     weights[:] = shifted
-    return timing.trust, moved
+    return moved
 
 
 def _to_sum_1(weights: NDArray[np.float32]) -> NDArray[np.float32]:

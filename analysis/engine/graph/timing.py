@@ -32,13 +32,17 @@ class Timing:
     period_lift: NDArray[np.float32]
     trust: float
 
-    def log_lift(self, neighbours: NDArray[np.int32]) -> NDArray[np.float32]:
-        """How far time speaks for each link of a post to a neighbour; 0 where either has no time."""
+    def log_lift(self, neighbours: NDArray[np.int32], posts: NDArray | None = None) -> NDArray[np.float32]:
+        """How far time speaks for each link of a post to a neighbour; 0 where either has no time.
+
+        `neighbours` has a row for every post, or an entry for each of `posts`.
+        """
+        posts = np.arange(len(neighbours))[:, None] if posts is None else posts
         lift = np.empty(neighbours.shape, np.float32)
         for span in spans(len(neighbours), 20_000):
-            gaps = np.abs(self.times[neighbours[span]] - self.times[span, None])
+            gaps = np.abs(self.times[neighbours[span]] - self.times[posts[span]])
             found = self.gap_lift[np.searchsorted(self.gap_edges, gaps)]
-            found += self.period_lift[self.periods[span, None], self.periods[neighbours[span]]]
+            found += self.period_lift[self.periods[posts[span]], self.periods[neighbours[span]]]
             lift[span] = np.where(np.isnan(gaps), 0, found)
         return lift
 
