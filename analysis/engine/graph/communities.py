@@ -51,6 +51,13 @@ def collapsed(graph: sparse.csr_array, labels: Labels) -> sparse.csr_array:
     return members.T.tocsr() @ (graph @ members)
 
 
+def votes_of(graph: sparse.csr_array, labels: Labels) -> sparse.csr_array:
+    """(n_units, n_groups) the share of each unit's links that go to each group. A row sums to 1 at most."""
+    votes = graph @ membership(labels)
+    votes.data /= np.repeat(graph.sum(axis=1).clip(1e-30), np.diff(votes.indptr))
+    return votes
+
+
 @njit(cache=True, nogil=True)
 def _move(
     ends: NDArray,

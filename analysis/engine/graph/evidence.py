@@ -10,7 +10,7 @@ from analysis.engine.graph.circles import Circles, circles_of
 from analysis.engine.graph.communities import membership
 from analysis.engine.graph.content import Content, Vectors
 from analysis.engine.graph.neighbours import Neighbours, clarity, nearest
-from analysis.engine.graph.strays import are_strays, closeness_of
+from analysis.engine.graph.strays import are_strays, closeness_of, in_company
 from analysis.engine.graph.timing import Timing, learn_timing, nearest_in_time, periods_of
 from topicsite.progress import Progress
 
@@ -97,7 +97,10 @@ def fuse(
         people = circles_of(
             evidence.people, vectors, _PEOPLE_HALF_TRUST / reach, streams["people"], evidence.threads
         )
-        links["people"], trust["people"] = people.links * np.float32(_PEOPLE_WEIGHT * reach), people.mean_trust
+        links["people"], trust["people"] = (
+            people.links * np.float32(_PEOPLE_WEIGHT * reach),
+            people.mean_trust,
+        )
         is_placed |= people.holds
 
     lacks_content, moved_by_time, strays = np.ones(n_units, bool), 0.0, np.zeros(n_units, bool)
@@ -111,7 +114,7 @@ def fuse(
             report=lambda done: progress("Finding similar posts", done),
         )
         closeness = closeness_of(evidence.content.embeddings, neighbours)
-        strays = are_strays(closeness, closeness) & ~is_placed
+        strays = are_strays(in_company(closeness, neighbours), closeness) & ~is_placed
         # A neighbour weighs its lead over the last, so a tight little topic keeps its weight inside.
         weights = _to_sum_1(neighbours.similarity - np.float32(0.999) * neighbours.similarity[:, -1:])
         lacks_content, trust["content"] = weights[:, 0] == 0, 1.0
@@ -168,9 +171,7 @@ def _neighbour_count(n_units: int) -> int:
     return 1 + min(_MOST_NEIGHBOURS, round(n_units**0.5) + 2)
 
 
-def _tempered(
-    links: sparse.csr_array, doubt: NDArray[np.float32], timing: Timing | None
-) -> sparse.csr_array:
+def _tempered(links: sparse.csr_array, doubt: NDArray[np.float32], timing: Timing | None) -> sparse.csr_array:
     """Links by people, less those of posts that need none, and those that time speaks against."""
     first, second = links.tocoo().coords
     links.data *= doubt[first] * doubt[second]

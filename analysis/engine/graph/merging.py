@@ -1,5 +1,7 @@
 """How alike small groups of posts are, and the order in which they join into ever coarser topics."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,8 @@ from analysis.engine.graph.evidence import Fused
 # A few steps along the links average out a group's wording and leave its subject. A long walk forgets the
 # words altogether, and shows only which part of the graph it cannot leave.
 _SHORT_WALK, _LONG_WALK = 3, 32
+# Walks swell a few broad directions, such as praise against policy, until they drown the subjects.
+_DAMPING = 0.3
 
 Matrix = NDArray[np.float64]
 
@@ -17,41 +21,47 @@ def likeness_of(fused: Fused, groups: Labels) -> Matrix:
     """(n_groups, n_groups) cosines of what is said around each group.
 
     Posts of different periods or conversations can share their words but no links. So as far as those count,
-    groups are also alike if long walks from them end in the same places.
+    groups are also alike if long walks from them end in the same places, or if they fall in the same periods.
     """
     between = collapsed(fused.graph, groups).toarray().astype(np.float64) + 1e-9 * np.eye(groups.max() + 1)
     volumes = between.sum(axis=1)
     step = between / volumes[:, None]
+    members, sizes, by_time = membership(groups).T, np.bincount(groups)[:, None], fused.trust["time"] ** 2
     likeness, weight = np.zeros_like(step), 1.0
     if fused.vectors is not None:
-        means = (membership(groups).T @ fused.vectors) / np.bincount(groups)[:, None]
         # A step within a thread leads nowhere new, so it does not count.
         steps = round(_SHORT_WALK / max(1 - fused.shares["conversation"], _SHORT_WALK / _LONG_WALK))
-        likeness = _cosines(np.linalg.matrix_power(step, steps) @ means)
-        weight = 2 * max(3 * fused.trust["time"], fused.shares["conversation"])
+        around = np.linalg.matrix_power(step, steps) @ (members @ fused.vectors / sizes)
+        _, spreads, axes = np.linalg.svd(around * np.sqrt(sizes), full_matrices=False)
+        likeness = _cosines(around @ axes.T / spreads.clip(1e-9) ** _DAMPING)
+        weight = max(by_time, fused.shares["conversation"])
     if weight:
         ends = np.linalg.matrix_power(step, _LONG_WALK) - volumes / volumes.sum()
         likeness += weight * _cosines(ends / np.sqrt(volumes))
+    if by_time:
+        calendar = np.sqrt(step @ ((members @ membership(fused.periods)).toarray() / sizes))
+        likeness += by_time / 4 * _cosines(calendar - np.average(calendar, axis=0, weights=volumes))
     np.fill_diagonal(likeness, likeness.diagonal().max() or 1)
     return likeness / likeness[0, 0]
 
 
-def merges_of(likeness: Matrix, sizes: NDArray, families: Labels | None = None) -> tuple[Labels, Matrix]:
-    """Join groups two at a time, those of one family first. Returns the pairs, and the cosine of each.
+def merges_of(likeness: Matrix, sizes: NDArray, levels: Sequence[Labels] = ()) -> tuple[Labels, Matrix]:
+    """Join groups two at a time, within the nested `levels` first. Returns the pairs, and the cosine of each.
 
     The next pair is the one that loses least likeness to its centre, over the cube root of its size. That
     is between Ward's rule, which evens sizes out, and joining the nearest, which leaves outliers as topics.
     """
     count, sizes = len(sizes), sizes.astype(np.float64)
     products = likeness * np.outer(sizes, sizes)
-    family = np.zeros(count, np.int32) if families is None else families
     alive = np.ones(count, bool)
 
     def costs(group: int) -> Matrix:
         squares = products.diagonal()
         joint = np.sqrt((squares[group] + squares + 2 * products[group]).clip(0))
         loss = np.sqrt(squares[group]) + np.sqrt(squares) - joint
-        row = loss * np.cbrt(1 / sizes[group] + 1 / sizes) + 1e9 * (family != family[group])
+        row = loss * np.cbrt(1 / sizes[group] + 1 / sizes) + 1e9 * sum(
+            level != level[group] for level in levels
+        )
         return np.where(alive & (np.arange(count) != group), row, np.inf)
 
     table = np.array([costs(group) for group in range(count)])

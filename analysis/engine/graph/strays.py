@@ -7,7 +7,7 @@ from analysis.engine.graph.content import Vectors
 from analysis.engine.graph.neighbours import Neighbours, cosines
 
 _NEAREST = 10
-_LEAST_FIT = 0.64
+_LEAST_FIT = 0.65
 
 
 def closeness_of(embeddings: Vectors, neighbours: Neighbours) -> NDArray[np.float32]:
@@ -15,12 +15,26 @@ def closeness_of(embeddings: Vectors, neighbours: Neighbours) -> NDArray[np.floa
 
     The embeddings must not be centred: that would make all strays alike, in being unlike the rest.
     """
-    rows, real = neighbours.rows[:, :_NEAREST], neighbours.similarity[:, :_NEAREST] > 0
+    rows = neighbours.rows[:, :_NEAREST]
     own = np.repeat(np.arange(len(rows), dtype=np.int32), rows.shape[1])
-    found = cosines(embeddings, own, rows.ravel()).reshape(rows.shape)
-    return (found * real).sum(axis=1) / real.sum(axis=1).clip(1).astype(np.float32)
+    return _mean(cosines(embeddings, own, rows.ravel()).reshape(rows.shape), neighbours)
+
+
+def in_company(closeness: NDArray[np.float32], neighbours: Neighbours) -> NDArray[np.float32]:
+    """Closeness, marked down where the nearest are loose themselves: strays of a kind find each other."""
+    around = _mean(closeness[neighbours.rows[:, :_NEAREST]], neighbours)
+    return closeness * np.sqrt((around / _usual(closeness)).clip(0))
 
 
 def are_strays(closeness: NDArray[np.float32], usual: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Those that lie much further from their nearest than the usual post does."""
-    return closeness < _LEAST_FIT * np.median(usual[usual > 0]) if (usual > 0).any() else closeness < 0
+    return closeness < _LEAST_FIT * _usual(usual) if (usual > 0).any() else closeness < 0
+
+
+def _usual(closeness: NDArray[np.float32]) -> float:
+    return float(np.median(closeness[closeness > 0])) if (closeness > 0).any() else 1.0
+
+
+def _mean(values: NDArray[np.float32], neighbours: Neighbours) -> NDArray[np.float32]:
+    real = neighbours.similarity[:, :_NEAREST] > 0
+    return (values * real).sum(axis=1) / real.sum(axis=1).clip(1).astype(np.float32)
