@@ -110,9 +110,9 @@ def _candidates(phrases: pl.DataFrame, sample: pl.DataFrame) -> dict[int, list[_
     weight, length = pl.col("weight").sum().round(6), pl.col("length")
     counted = (
         uses.group_by("row", "stems")
-        .agg(pl.col("group", "weight", "size", "length").first(), pl.col("verb").all())
+        .agg(pl.col("group", "weight", "size", "length").first(), pl.col("verb", "runs_on").all())
         .group_by("group", "stems")
-        .agg(weight, pl.col("size", "length").first(), pl.col("verb").mean(), texts=pl.len())
+        .agg(weight, pl.col("size", "length").first(), pl.col("verb", "runs_on").mean(), texts=pl.len())
     )
     share, overall = pl.col("weight") / pl.col("size").round(6), weight.over("stems") / sample["weight"].sum()
     score = (
@@ -121,6 +121,7 @@ def _candidates(phrases: pl.DataFrame, sample: pl.DataFrame) -> dict[int, list[_
         * (1 - length / pl.col("texts")).clip(0.01)  # A long phrase that few use is a turn of speech.
         * length.clip(1, 3)
         * (1.1 - pl.col("verb"))
+        * (1.1 - pl.col("runs_on") ** 2)
         / (1 + pl.col("stems").str.starts_with("#"))
     )
     best = (

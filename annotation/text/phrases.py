@@ -35,8 +35,8 @@ def phrases_of(texts: Sequence[str], languages: Sequence[str], hidden: Collectio
     """A row for each run of up to four words with no punctuation or stop word in it, but for such as "of".
 
     Its columns are the text's `row`; the phrase as `written`; its `stems`, set apart by spaces; its `length`
-    in words; whether it `opens` a sentence, where a capital says nothing; and whether it stands where an
-    English `verb` would. No phrase has a `hidden` word.
+    in words; whether it `opens` a sentence, where a capital says nothing; whether it stands where an English
+    `verb` would; and whether it `runs_on` into another word, as an adjective does. None has a `hidden` word.
     """
     pieces = _pieces(texts)
     words = pieces.select("word").unique().with_columns(role=_role(set(languages), hidden))
@@ -62,6 +62,7 @@ def phrases_of(texts: Sequence[str], languages: Sequence[str], hidden: Collectio
                 length=length,
                 opens=before.is_in([".", "!", "?", "|", ":", '"']).fill_null(True),
                 verb=before.is_in(_BEFORE_VERBS.split()).fill_null(False),
+                runs_on=(role.shift(-length) == "word").fill_null(False),
                 is_phrase=is_phrase,
             )
             .filter("is_phrase")

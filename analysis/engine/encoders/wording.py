@@ -11,7 +11,7 @@ from annotation.text.words import LINK
 _RETWEET_MARK = r"(?i:(?-u:\b)[rm]t\s+@[\w.@-]+:?)"
 _HANDLE = r"(?-u:\B)@[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*"
 _CHARACTER_REFERENCE = r"&(?:amp;)*(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-fA-F]+);"
-_SHORT_TEXT = 11
+_FEW_WORDS = 4
 _PARTICLE = r" (?:(?:al|da|de|di|du|el|em|en|es|et|il|la|le|lo|na|ng|sa|se|un) )+"
 _BARE = r"^(?:\d+|\p{Latin}|rt)$"
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:'\p{L}+)?"
@@ -25,9 +25,9 @@ def sentences(texts: Sequence[str]) -> pl.Series:
 
 
 def are_short(texts: Sequence[str]) -> bool:
-    """Whether the usual text is so short that its small words matter, and cost little to read."""
-    counts = _select(texts, _readable(_unwanted(())).str.count_matches(_WORD))
-    return len(counts) > 0 and float(np.median(counts.to_numpy())) <= _SHORT_TEXT
+    """Whether the usual text has so few content words that its small ones matter."""
+    counts = gists(texts[:: len(texts) // 5000 + 1]).str.count_matches(r"\S+")
+    return len(counts) > 0 and float(np.median(counts.to_numpy())) <= _FEW_WORDS
 
 
 def statements(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:

@@ -17,7 +17,7 @@ _CLEAR_MARGIN = 0.35
 def level_counts(
     fused: Fused, leaves: Labels, likeness: Matrix, merges: Labels, cosines: Matrix, k: int | None
 ) -> tuple[int, int]:
-    """The numbers of topics, which is k if that is given, and of themes. `cosines` are those of the merges."""
+    """The numbers of topics, which is k if that is given, and of themes. `cosines` are the merges'."""
     links = collapsed(fused.graph, leaves).toarray()
     links /= max(links.sum(), 1e-30)
     # A long thread is unlike any other, but no topic by itself.

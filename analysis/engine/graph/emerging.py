@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from analysis.engine.graph.bursts import bursts
-from analysis.engine.graph.communities import Labels, membership
+from analysis.engine.graph.communities import Labels, membership, votes_of
 from analysis.engine.graph.content import Content, to_unit_length
 from analysis.engine.graph.evidence import Evidence, fuse
 from analysis.engine.graph.neighbours import Neighbours, Rows, nearest
-from analysis.engine.graph.partition import grow_tree, votes_of
+from analysis.engine.graph.partition import grow_tree
 from analysis.engine.graph.strays import are_strays, closeness_of
 from topicsite.progress import silent
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.engine.graph.communities import Labels, membership
+from analysis.engine.graph.communities import Labels, membership, votes_of
 from analysis.engine.graph.evidence import Fused
 from analysis.engine.graph.matching import Matches
-from analysis.engine.graph.partition import votes_of
 from analysis.engine.graph.resampling import Shares, reliability
 from analysis.engine.graph.self_training import scores_among, subjects_apart
 

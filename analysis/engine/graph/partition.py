@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from analysis.engine.graph.communities import Labels, leiden, membership, votes_of
+from analysis.engine.graph.counts import MOST_THEMES, level_counts
 from analysis.engine.graph.evidence import Fused
 from analysis.engine.graph.merging import joined, likeness_of, merges_of, topics_of
 from analysis.engine.graph.settling import settled
-from analysis.engine.graph.counts import MOST_THEMES, level_counts
 
 # Leiden's resolution is the root of the number of units over this, so more posts give more and larger leaves.
 _COARSENESS = 7
@@ -60,8 +60,8 @@ def grow_tree(fused: Fused, wanted: NDArray[np.bool_], k: int | None, rng: np.ra
 def with_latecomers(tree: Tree, fused: Fused, everyone: bool) -> Tree:
     """Give units that were left out the leaf that holds most of their links: all, or those that belong.
 
-    A unit belongs if most of its links are in that leaf's topic, or if time is trusted and most posts of the
-    unit's period are in that leaf's theme.
+    A unit belongs if most of its links are in one topic and some are returned, or if time is trusted and
+    most posts of the unit's period are in that leaf's theme.
     """
     late = np.flatnonzero(tree.leaves < 0)
     if not len(late):
@@ -69,6 +69,7 @@ def with_latecomers(tree: Tree, fused: Fused, everyone: bool) -> Tree:
     votes = votes_of(fused.graph[late], tree.leaves)
     leaves, homes = tree.leaves.copy(), votes.argmax(axis=1)
     belongs = (votes @ membership(joined(tree.merges, tree.n_topics)) > 0.5).sum(axis=1) > 0
+    belongs &= fused.graph[late] @ (tree.leaves >= 0) > 1.001  # Its own links weigh 1.
     if fused.trust["time"] > 0.5:
         calendar = (membership(fused.periods).T @ membership(tree.cut(tree.n_themes))).toarray()
         calendar /= calendar.sum(axis=1, keepdims=True).clip(1)

@@ -10,13 +10,13 @@ from analysis.engine.corpus import Corpus
 from analysis.engine.encoders.catalogue import STATIC, revision
 from analysis.engine.encoders.wording import are_short
 from analysis.engine.features import Features
-from analysis.engine.graph.communities import membership
+from analysis.engine.graph.communities import membership, votes_of
 from analysis.engine.graph.content import Content, read_content
 from analysis.engine.graph.evidence import Evidence, Fused, fuse
 from analysis.engine.graph.guided import guided
 from analysis.engine.graph.levels import Arrays, cut, stored
 from analysis.engine.graph.matching import read_with_guides
-from analysis.engine.graph.partition import Tree, grow_tree, votes_of, with_latecomers
+from analysis.engine.graph.partition import Tree, grow_tree, with_latecomers
 from analysis.engine.graph.resampling import half_trees
 from analysis.engine.graph.units import Units, units_of
 from analysis.engine.guides import as_guides

@@ -87,4 +87,5 @@ FUSION = Method(
         USE_PEOPLE,
         USE_TIME,
     ),
+    revision=3,
 )

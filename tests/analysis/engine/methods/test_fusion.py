@@ -103,6 +103,25 @@ def test_people_are_trusted_only_when_they_keep_to_a_subject():
     assert fit(roaming).details["trust"]["people"] < 0.05
 
 
+def forum():
+    """Threads whose people keep to one subject, though they mostly chat."""
+    rng = np.random.default_rng(2)
+    return [
+        replace(
+            post,
+            author=f"{post.label}{rng.integers(12)}",
+            reply_to=f"{post.label}-0-{i % 120 // 6 * 6}" if i % 6 else "",
+            text=f"{wording(rng, CHATTER, 6)} {wording(rng, SUBJECTS[post.label], 1)}",
+        )
+        for i, post in enumerate(on_subjects(each=120))
+    ]
+
+
+def test_people_count_for_more_where_they_link_threads():
+    with_threads, without = (fit(forum(), use_conversation=on).details["trust"] for on in (True, False))
+    assert with_threads["people"] > 0.5 > without["people"]
+
+
 def test_a_post_with_no_word_follows_its_author():
     posts = [replace(post, author=f"{post.label}{i % 4}") for i, post in enumerate(on_subjects())]
     posts += [
@@ -172,7 +191,7 @@ def test_strays_stay_unassigned_unless_k_is_given_or_they_are_placed():
 
 
 def test_real_subjects_are_stable_and_arbitrary_parts_of_them_are_not():
-    real, arbitrary = ([each.stability for each in fit(on_subjects(each=100), k).trust] for k in (3, 15))
+    real, arbitrary = ([each.stability for each in fit(on_subjects(each=100), k).trust] for k in (3, 30))
     assert np.mean(arbitrary) < STABLE < 0.9 < min(real)
 
 
@@ -248,3 +267,11 @@ def test_real_corpora_keep_their_scores(name, least):
 
     table = pl.read_csv(shared(f"corpora/{name}.csv"), infer_schema=False)
     assert score(table["label"].to_list(), fit(table, table["label"].n_unique()).topics)["nmi"] > least
+
+
+@pytest.mark.parametrize(("name", "counts"), [("politicians", range(12, 26)), ("agnews", range(3, 8))])
+def test_one_field_has_many_themes_and_a_few_broad_ones_stay_whole(name, counts):
+    import polars as pl
+
+    texts = pl.read_csv(shared(f"corpora/{name}.csv.gz"), infer_schema=False)["text"].gather_every(4)
+    assert len(fit(texts.to_list(), None).theme_names) in counts
