@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from datetime import timedelta
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -191,7 +192,13 @@ def test_strays_stay_unassigned_unless_k_is_given_or_they_are_placed():
 
 
 def test_real_subjects_are_stable_and_arbitrary_parts_of_them_are_not():
-    real, arbitrary = ([each.stability for each in fit(on_subjects(each=100), k).trust] for k in (3, 30))
+    # Posts of a subject differ by nonsense alone: parts that shared a word would be found again.
+    noise = np.random.default_rng(0).choice(list(ascii_lowercase), (300, 4, 6))
+    texts = [
+        " ".join([SUBJECTS[post.label], *map("".join, words)])
+        for post, words in zip(on_subjects(each=100), noise, strict=True)
+    ]
+    real, arbitrary = ([each.stability for each in fit(texts, k).trust] for k in (3, 15))
     assert np.mean(arbitrary) < STABLE < 0.9 < min(real)
 
 
