@@ -89,7 +89,6 @@ def dot_figure(
     phone = {
         "yaxis": {"ticktext": short_ticks, "tickfont": {"size": 10}},
         "xaxis": {"title": _title(html.unescape(xaxis["title"]["text"].replace("<br>", " ")), 32, 10)},
-        "legend": {"xref": "container", "x": 0},
         "height": phone_height + 30,
     }
     usual = {

@@ -15,6 +15,7 @@ from topicsite.exhibits.table import Cell, Table
 from topicsite.filters import MISSING, percent
 
 MINUS = "−"
+POINTS = "(percentage\xa0points)"
 ENOUGH_POSTS = 20
 """A category or a point with fewer does not make a sentence, since its figures say little."""
 

@@ -85,14 +85,20 @@ def response(counted: Counted) -> Finding:
     )
     chart = dot_chart("response", how_to_read + note, plot, table, [urls[place] for place in ranked])
 
-    def stated(place: int) -> str:
-        value, low, high = (each[place] for each in figures[:3])
+    def stated(place: int, first: int) -> str:
+        value, low, high = (each[place] for each in figures[first : first + 3])
         return f"{amount(value)} in “{counted.shown[place].name}” ({interval(low, high, amount)})"
 
     large = [place for place in ranked if counts[place] >= ENOUGH_POSTS] or ranked
     among = f", among {counted.noun}s of {ENOUGH_POSTS} posts or more" if len(large) < len(ranked) else ""
     top, bottom = large[0], large[-1]
-    span = f"is {stated(top)}" if top == bottom else f"runs from {stated(bottom)} to {stated(top)}"
+    if top == bottom:
+        span = f"is {stated(top, 0)}"
+    elif figures[0][top] == figures[0][bottom]:  # Often 0, since most posts get no like.
+        means = f"from {stated(bottom, 3)} to {stated(top, 3)}"
+        span = f"is {amount(figures[0][top])} throughout, and the mean runs {means}"
+    else:
+        span = f"runs from {stated(bottom, 0)} to {stated(top, 0)}"
     missing = int((~has_value).sum())
     return Finding(
         f"The median of “{name}” {span}{among}.",

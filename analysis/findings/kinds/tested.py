@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.findings.counting import Counted
 from analysis.findings.drawing import MOST_ROWS, Dot, dot_chart, dot_figure, dots, key, value_axis
-from analysis.findings.finding import MINUS, Finding, cell, interval, plural, points, share
+from analysis.findings.finding import MINUS, POINTS, Finding, cell, interval, plural, points, share
 from annotation.datasets.categories import Category
 from annotation.stats.comparing import Tested, difference
 from topicsite.exhibits.palette import GREY
@@ -76,7 +76,7 @@ class Comparison:
             )
         names = [side.name for side in self.sides]
         xaxis = value_axis(
-            f"Difference in the share of {counted.unit}, {names[0]} {MINUS} {names[1]} (percentage points)"
+            f"Difference in the share of {counted.unit}, {names[0]} {MINUS} {names[1]} {POINTS}"
         )
         plot = dot_figure([counted.shown[each].name for each in drawn], self._traces(drawn), xaxis)
         everything = self._by_value(ranked)
@@ -94,7 +94,9 @@ class Comparison:
             self.counted.shown[self._widest].name,
             self.sides[int(self.found.value[self._widest] < 0)],
         )
-        return f"; “{name}” leans more, to “{side.name}” by {self.stated(self._widest)}, but is not clear"
+        return (
+            f"; “{name}” leans more, to “{side.name}” by {self.stated(self._widest)}, but that may be chance"
+        )
 
     def _surest(self) -> list[int]:
         by_distance = sorted(self.ranked, key=lambda place: -sureness(self.found, place))

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from analysis.findings.counting import Counted
 from analysis.findings.drawing import Dot, dot_chart, dot_figure, dots, value_axis
-from analysis.findings.finding import MINUS, Finding, cell, points, share
+from analysis.findings.finding import MINUS, POINTS, Finding, cell, points, share
 from analysis.findings.kinds.tested import SIDE_SYMBOLS, difference_dot, stated, sureness
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.categories import Category
@@ -101,9 +101,7 @@ def _exhibits(
         "words-table", title, how_to_read, ["Word", first, second, "Difference", "95 % from", "to"], rows
     )
     traces = [dots(f"More in {groups[n]}", groups[n].colour, parts[n], SIDE_SYMBOLS[n]) for n in (1, 0)]
-    xaxis = value_axis(
-        f"Difference in the share of posts with the word, {first} {MINUS} {second} (percentage points)"
-    )
+    xaxis = value_axis(f"Difference in the share of posts with the word, {first} {MINUS} {second} {POINTS}")
     plot = dot_figure([terms.words[column] for column in found], traces, xaxis)
     return dot_chart("words", how_to_read, plot, table, urls), table
 

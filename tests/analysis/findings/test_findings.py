@@ -141,6 +141,7 @@ def test_what_cannot_be_answered_is_explained(owner, ask, project):
         ("findings_time", {"date": "soon", "show": "x"}, "is not a date"),
         ("findings_time", {"date": "1999-01-01"}, "Mark a date between"),
         ("findings_time", {"q": "x7"}, "all have the same one"),
+        ("findings_response", {"q": "likes=5"}, "is 5 throughout"),
         ("findings_response", {"q": "x7"}, "no interval"),
     ]:
         assert said in ask(page, **query).text, query
