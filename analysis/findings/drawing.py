@@ -66,7 +66,7 @@ def key(name: str, colour: str, symbol: str) -> go.Scatter:
 
 def dot_chart(slug: str, how_to_read: str, plot: go.Figure, table: Table, urls: list[str]) -> Chart:
     """Its data is the whole table, with one of the `urls` for each row."""
-    data = table.data.with_columns(pl.Series(URL, urls, pl.String))
+    data = table.data.rename({URL: f"“{URL}”"}, strict=False).with_columns(pl.Series(URL, urls, pl.String))
     return Chart(slug, table.title, how_to_read, plot, data, PLOT_WIDTH, "Click a dot to read its posts.")
 
 

@@ -61,7 +61,6 @@ def _around(
     counted: Counted, moment: datetime, later: tuple[str, str], earlier: tuple[str, str]
 ) -> Comparison:
     period = (counted.times < moment).cast(pl.Int32).fill_null(-1).to_numpy()
-    since, before = (
-        partial(counted.question.posts_url, **{end: as_query(moment)}) for end in ("since", "before")
-    )
+    since = partial(counted.question.posts_url, since=as_query(moment))
+    before = partial(counted.question.posts_url, before=as_query(moment))
     return Comparison(counted, period, (Side(*later, RISEN, since), Side(*earlier, FALLEN, before)))

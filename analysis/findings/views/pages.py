@@ -41,8 +41,9 @@ def response(request: Request, source: Source) -> HttpResponseBase:
     return _page(request, source, RESPONSE)
 
 
+@about_a_source
 @require_POST
-def _rerun(request: Request, source: Source) -> HttpResponseBase:
+def rerun(request: Request, source: Source) -> HttpResponseBase:
     """Leads back to the page that asked, which waits for the new run."""
     without = {"people", "time"} & set(request.POST.getlist("without"))
     page = request.POST.get("page", "")
@@ -50,9 +51,6 @@ def _rerun(request: Request, source: Source) -> HttpResponseBase:
         raise Http404
     again = Source(rerunning.rerun(source.run, settings, request.user), source.is_themes)
     return redirect(_question(request, source).url(page, of=again.key, show=None, topic=None))
-
-
-rerun = about_a_source(_rerun)
 
 
 def _question(request: Request, source: Source) -> Question:

@@ -29,8 +29,9 @@ def pin_of(found: Answer) -> Pin | None:
     )
 
 
+@about_a_source
 @require_POST
-def _pin(request: Request, source: Source) -> HttpResponseBase:
+def pin(request: Request, source: Source) -> HttpResponseBase:
     """The address holds the question as its page answered it."""
     if (kind := request.POST.get("kind", "")) not in KINDS:
         raise Http404
@@ -49,9 +50,6 @@ def _pin(request: Request, source: Source) -> HttpResponseBase:
             new.place = dataset.pins.aggregate(last=Max("place", default=0))["last"] + 1
             new.save()
     return redirect(f"{question.url(KINDS[kind].page)}#finding-{kind}")
-
-
-pin = about_a_source(_pin)
 
 
 @dataset_view()

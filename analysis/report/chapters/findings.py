@@ -10,7 +10,7 @@ def findings(contents: Contents) -> dict[str, Any]:
     """The pinned ones that can still be made, and what their methods must cover."""
     pinned = [Pinned.of(pin) for pin in contents.pins]
     shown = {*contents.runs, *contents.model_labels, *contents.gold_sets}
-    parts = []
+    parts: list[dict[str, Any]] = []
     for answer in filter(None, (each.answer for each in pinned)):
         finding, counted = answer.finding, answer.counted
         assert finding
