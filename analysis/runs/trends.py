@@ -1,5 +1,6 @@
 """Each category's share over time, small enough to stand beside its name."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,5 +56,6 @@ class Trends:
         points = " ".join(
             f"{across:g},{down}" for across, down in zip(self.x.tolist(), y.tolist(), strict=True)
         )
-        peak = self.names[top] if is_peak else ""
+        # Beside an hour there is no room for the year, which the ends have.
+        peak = re.sub(r" \d+,", ",", self.names[top]) if is_peak else ""
         return Trend(points, self.names[0], self.names[-1], peak, float(posts[top] / self.totals[top]))
