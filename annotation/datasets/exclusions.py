@@ -9,6 +9,7 @@ from operator import attrgetter
 import numpy as np
 import polars as pl
 from django.db import IntegrityError, transaction
+from django.utils.module_loading import import_string
 from numpy.typing import NDArray
 
 from annotation.datasets.keys import rows_of
@@ -84,8 +85,9 @@ def list_for(version: Version, lists: Sequence[PostList]) -> PostList:
     exclusion = found.exclusion
     if not (exclusion and exclusion.is_rule and found.version < version.number):
         return found
-    from annotation.datasets.excluding import reapplied
-
+    reapplied = import_string(
+        "annotation.datasets.excluding.reapplied"
+    )  # It needs Selection, which needs this.
     keys = pl.concat([found.keys, version.frame["key"].filter(reapplied(exclusion, version, found.keys))])
     with suppress(IntegrityError):  # Another process was quicker.
         store_list(version, keys.unique(maintain_order=True), exclusion)

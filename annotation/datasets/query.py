@@ -109,15 +109,15 @@ def lacking(column: str) -> str:
     return f"-{_quoted_unless(_COLUMN, column)}=*"
 
 
-def comparisons(query: Query) -> Iterator[Comparison]:
+def parts_of(query: Query) -> Iterator[Part | Comparison]:
     match query:
-        case Comparison():
-            yield query
         case Not(inner):
-            yield from comparisons(inner)
+            yield from parts_of(inner)
         case AllOf(parts) | AnyOf(parts):
             for part in parts:
-                yield from comparisons(part)
+                yield from parts_of(part)
+        case _:
+            yield query
 
 
 def _quoted_unless(plain: str, text: str) -> str:

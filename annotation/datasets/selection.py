@@ -1,6 +1,6 @@
 """Which of a dataset's posts: for lists, downloads, rounds, runs and stories alike."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from datetime import UTC
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from annotation.datasets.exclusions import Excluded, store_list
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.profile import LINKS, is_of_kind, resolves
-from annotation.datasets.query import AllOf, Comparison, Query, comparisons, parse
+from annotation.datasets.query import AllOf, Comparison, Query, parse, parts_of
 from topicsite.errors import InputError
 from topicsite.forms import MomentInput
 from topicsite.projects.models import User
@@ -71,12 +71,13 @@ class SelectionForm(forms.Form):
     def _read(self, search: str) -> None:
         known = columns.searchable(self.version)
         query = parse(search, known)
-        compared = {part.column: known[part.column] for part in comparisons(query)}
+        comparisons = [part for part in parts_of(query) if isinstance(part, Comparison)]
+        compared = {part.column: known[part.column] for part in comparisons}
         if self.asker and (telling := [name for name, each in compared.items() if each.can_unblind]):
             if blinding.blinding_round(self.asker, self.version.dataset):
                 raise InputError(f"The column “{telling[0]}” is hidden until you finish labelling.")
             blinding.record_look(self.asker, self.version.dataset)
-        for part in comparisons(query):
+        for part in comparisons:
             comparing.condition(part, compared[part.column])
         self.query, self.compared = query, compared
 
@@ -207,9 +208,15 @@ class Selection:
     def _searched(self) -> search.Mask:
         if self._found:
             return Excluded.recorded(self.version, [self._found]).mask
-        return search.matching(
-            self.form.query, self.version.frame["text"], self.version.search_index, self._meeting
-        )
+        return self._matching(self.form.query)
+
+    def keys_by_part(self) -> Iterator[pl.Series]:
+        """What each word, phrase, name or comparison of its search finds on its own."""
+        for part in parts_of(self.form.query) if self.form.is_valid() else ():
+            yield self.version.frame["key"].filter(self._matching(part))
+
+    def _matching(self, query: Query) -> search.Mask:
+        return search.matching(query, self.version.frame["text"], self.version.search_index, self._meeting)
 
     def _meeting(self, part: Comparison) -> search.Mask:
         column = self.form.compared[part.column]

@@ -1,5 +1,6 @@
 from typing import Any
 
+import polars as pl
 from django.db.models import F, QuerySet
 
 from annotation.datasets import uploading
@@ -18,6 +19,7 @@ from annotation.datasets.models import (
     Upload,
     Version,
 )
+from annotation.datasets.selection import Selection
 from topicsite.forgetting import Forgetting
 from topicsite.jobs.models import ACTIVE, State
 from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
@@ -65,15 +67,16 @@ def _discard_files(uploads: QuerySet[Upload], _: object) -> None:
 
 
 def _forget_search(exclusion: Exclusion, erasure: Forgetting) -> None:
-    """A search that loses a name or a phrase means something else, so it stops being a rule.
-
-    One that found nothing but erased posts is itself a trace of them, as is such a topic's name.
-    """
-    search, lists = exclusion.filter.get("q", ""), [each.keys for each in exclusion.lists.all()]
-    if any(map(len, lists)) and all(erasure.is_erased(keys).all() for keys in lists):
+    """A search that names or quotes what is erased goes whole. With a part cut, it would take others."""
+    touched = pl.Series([*erasure.erased, *erasure.cleaned], dtype=pl.Int64).implode()
+    search, listed = exclusion.filter.get("q", ""), pl.concat(each.keys for each in exclusion.lists.all())
+    parts = Selection.recorded(exclusion.dataset.current, exclusion.filter).keys_by_part()
+    if (
+        (len(listed) and erasure.is_erased(listed).all())
+        or erasure.scrubbed(search) != search
+        or any(len(keys) and keys.is_in(touched).all() for keys in parts)
+    ):
         erasure.update(exclusion, filter={}, subject="", is_rule=False)
-    elif erasure.scrubbed(search) != search:
-        erasure.update(exclusion, is_rule=False)
 
 
 def _forget_posts(posts: PostList, erasure: Forgetting) -> None:
@@ -81,7 +84,11 @@ def _forget_posts(posts: PostList, erasure: Forgetting) -> None:
         erasure.update(posts, file=posts.keys.filter(~is_erased).to_frame())
 
 
-def _check_lists(exclusion: Exclusion) -> None:
+def _check_exclusion(exclusion: Exclusion) -> None:
+    is_text = isinstance(exclusion.filter, dict) and all(
+        isinstance(each, str) for each in exclusion.filter.values()
+    )
+    require(is_text, "an exclusion's filter must hold text")
     require(exclusion.lists.exists(), "an exclusion needs a list of posts")
 
 
@@ -121,9 +128,9 @@ STORED = [
         Author, fields(name=POST, extra=POST), Table("authors", "The table about authors.", first_format=2)
     ),
     Stored(
-        # Where a bundle has changed names and texts, a rule might take the wrong posts.
-        Exclusion, fields(filter=SEARCH, subject=WORDS, reason=PROSE, is_rule=FULL_ONLY),
-        Table("exclusions", "Why posts are left out.", first_format=2, after_import=_check_lists),
+        # A search may single people out, and where names and texts have changed a rule takes the wrong posts.
+        Exclusion, fields(filter=FULL_ONLY, subject=WORDS, reason=PROSE, is_rule=FULL_ONLY),
+        Table("exclusions", "Why posts are left out.", first_format=2, after_import=_check_exclusion),
         forget=_forget_search,
     ),
     Stored(

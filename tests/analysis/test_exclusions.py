@@ -21,6 +21,7 @@ from tests.annotation.datasets.test_cleaning import exclude
 from tests.annotation.datasets.test_columns import fresh
 from tests.building import import_rows, work_off
 from tests.classifying import apply, coded_sample, train
+from tests.labelling import new_round
 from tests.marked_project import bundle_of, holding, members_of, stored_files, stored_rows
 from topicsite.projects.models import Project
 
@@ -80,7 +81,12 @@ def cleaned(owner, project):
     texts = {"zqa": "zqword on the zqferry", "ben_2": "hello there", "cy_3": "a bridge", "di_4": "the end"}
     rows = [{"id": name, "author": name, "text": text, "town": name + "ton"} for name, text in texts.items()]
     dataset = import_rows(project, [row | {"id": str(place)} for place, row in enumerate(rows)])
-    for query in ({"authors": "zqa"}, {"q": "zqword"}, {"q": "author:zqa OR from:ben_2"}, {"q": "town:cy*"}):
+    for query in (
+        {"authors": "zqa"},
+        {"q": "zqword OR hello"},
+        {"q": "author:zqa OR from:ben_2"},
+        {"q": "town:cy*"},
+    ):
         exclude(owner, dataset, "Said @zqa", **query)
     return dataset
 
@@ -100,10 +106,11 @@ def test_an_erasure_leaves_no_name_or_phrase_in_an_exclusion_and_the_rest_hold(o
 
 
 @pytest.mark.parametrize("form", ["full", "pseudonymised", "ids-only"])
-def test_every_bundle_keeps_the_exclusions_and_only_a_full_one_their_rules(owner, cleaned, form):
+def test_every_bundle_keeps_the_exclusions_and_only_a_full_one_their_rules(owner, coder, cleaned, form):
+    new_round(owner, cleaned, [coder], draw="all", coders_a_post=1, q="town:di* OR town:cy*")
     bundle = bundle_of(cleaned.project, form)
     assert bool(holding(re.compile(rb"[@:]zqa\b|ben_2"), members_of(bundle))) == (form == "full")
-    assert len(members_of(bundle)["tables/post_lists.jsonl"].splitlines()) == 4
+    assert len(members_of(bundle)["tables/post_lists.jsonl"].splitlines()) == 5
     if form == "ids-only":  # It cannot be imported.
         return
     file = io.BytesIO(bundle)
@@ -112,5 +119,7 @@ def test_every_bundle_keeps_the_exclusions_and_only_a_full_one_their_rules(owner
     assert [job.error for job in work_off()] == [""]
     dataset = Project.objects.latest("pk").datasets.get()
     assert Excluded.today(dataset.current).mask.tolist() == [True, True, True, False]
+    drawn_from = dataset.rounds.get().selection
+    assert (drawn_from.posts["text"].to_list(), drawn_from.excluded_count) == (["the end"], 1)
     assert {each.is_rule for each in dataset.exclusions.all()} == {form == "full"}
     assert "What was left out" in owner.get(reverse("report_file", args=[dataset.pk])).text

@@ -26,6 +26,8 @@ from tests.marked_project import (
 from topicsite.projects.models import Project
 from topicsite.stored.registry import rows_of, tables
 
+# A stored selection names lists of posts by their keys, which an import changes.
+LISTS = re.compile(r"(?<='without': )\[[\d, ]*]|(?<='found': )\d+")
 HANDLES = rb"zqauthor|sample_user_|bystander_"
 
 
@@ -122,9 +124,12 @@ def test_a_full_bundle_restores_every_row_and_result(marked):
             ]
             for members in (before, after)
         )
-        assert old == new, each.name
+        assert LISTS.sub("", str(old)) == LISTS.sub("", str(new)), each.name
     old, new = marked.data, copy.datasets.get()
     assert old.current.frame.drop("key").equals(new.current.frame.drop("key"))
+    assert [run.selection.count for run in old.runs.done()] == [
+        run.selection.count for run in new.runs.done()
+    ]
     assert miscounted(new.rounds.get()) == []
     assert Results(old.studies.get()).rankings == Results(new.studies.get()).rankings
     for one, other in zip(old.gold_sets.all(), new.gold_sets.all(), strict=True):
