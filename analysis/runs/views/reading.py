@@ -34,10 +34,10 @@ def listing(request: Request, topics: Topics) -> dict[str, Any]:
     if outline.themes and not find:
         page = Paginator(outline.themes, THEMES_A_PAGE).get_page(request.GET.get("page"))
         loose = [] if page.has_next() else outline.rows(outline.loose[:TOPICS_A_PAGE])
-        return context | {"page": page, "sections": outline.sections(page.object_list), "rows": loose}
+        return context | {"page": page, "sections": outline.sections(list(page)), "rows": loose}
     found = Paginator(outline.found(find) if find else outline.topics, TOPICS_A_PAGE)
     rows = found.get_page(request.GET.get("page"))
-    return context | {"page": rows, "rows": outline.rows(rows.object_list)}
+    return context | {"page": rows, "rows": outline.rows(list(rows))}
 
 
 @dataset_view()
@@ -64,7 +64,7 @@ def theme_page(request: Request, dataset: Dataset, run_id: int, number: int) -> 
     own = sorted(theme.topics, key=lambda topic: -topic.size)
     page = Paginator(own, TOPICS_A_PAGE).get_page(request.GET.get("page"))
     context = _subject(request, outline.of_themes, theme, outline.themes, theme_terms(theme))
-    context |= {"topics": topics, "theme": theme, "page": page, "rows": outline.rows(page.object_list)}
+    context |= {"topics": topics, "theme": theme, "page": page, "rows": outline.rows(list(page))}
     return render_exhibits(request, "runs/theme.html", context | {"outline": outline})
 
 

@@ -51,9 +51,9 @@ def _drawn(
     page = Paginator(chosen, MOST_LINES if as_lines else MOST_PANELS).get_page(request.GET.get("page"))
     measure = form.chosen("measure") or "share"
     if as_lines:
-        chart = timeline.lines(page.object_list, measure)
+        chart = timeline.lines(list(page), measure)
     else:
-        chart = timeline.panels(page.object_list, measure, form.chosen("view") == "scaled")
+        chart = timeline.panels(list(page), measure, form.chosen("view") == "scaled")
     if page.has_other_pages():
         chart.how_to_read += f" This is part {page.number} of {page.paginator.num_pages}."
     return {"over_time": [chart, timeline.volume()], "page": page}
