@@ -22,11 +22,12 @@ def main() -> None:
         "Column": "q=votes>990",
         "Language": "q=language!=en",
         "Author": f"authors={author}",
-        "Near-copies": "copies_of=1",
         "Repeats": "repeats=1",
     }
     with fresh_site() as (owner, project):
         dataset = owner.import_posts(project, content)
+        key = re.findall(r"/posts/(\d+)/", owner.get(dataset + "posts/").text)[0]
+        kinds |= {"Near-copies": f"copies_of={key}", "Chosen": f"keys={key}"}
 
         def seconds(path: str, form: dict[str, Any] | None = None) -> float:
             """With the page that a form leads to."""
