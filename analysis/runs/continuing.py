@@ -10,7 +10,7 @@ import polars as pl
 from analysis.engine.result import UNASSIGNED, TopicResult, Trust
 from analysis.runs.corpora import corpus_with
 from analysis.runs.editing import record
-from analysis.runs.models import Edit, Origin, Run, Topic
+from analysis.runs.models import LONGEST_NAME, Edit, Origin, Run, Topic
 from analysis.runs.results import waves_of
 from analysis.runs.themes import Themes
 from analysis.runs.topics import Topics
@@ -86,7 +86,8 @@ class Continuation:
         """The rows that are in use, with the names and marks that they had."""
         for row in rows:
             before = self.topics.by_number.get(row.number)
-            row.name, row.is_emerging = (before.head.name, before.head.is_emerging) if before else ("", True)
+            row.name = before.head.name[:LONGEST_NAME] if before else ""  # An erasure can lengthen one.
+            row.is_emerging = not before or before.head.is_emerging
         return [row for row in rows if row.number in self.topics.by_number or row.number >= self.topics.count]
 
     def hide_again(self) -> None:
