@@ -155,7 +155,7 @@ def _plant(dataset):
         None,
         pl.Series(list(dataset.posts.filter(author=AUTHOR).values_list("pk", flat=True))),
         None,
-        QUOTING[:80],
+        TEXT,
     )
     type(project).objects.update(description=QUOTING)
 

@@ -90,6 +90,8 @@ class WholeProject:
         owner, dataset = self.owner, self.dataset
         self.run = self._job(dataset + "runs/new/", method="fusion", encoder="static", k=k, gold=1)
         assert "First" in owner.post(self.run + "organise/", {"name_0": f"{self.lead}First {self.name}"}).text
+        key = re.findall(r'name="post" value="(\d+)"', owner.get(self.run + "posts/?topic=0").text)[0]
+        assert "similar posts follow" in owner.post(self.run + "move/", {"post": key, "to": 1}).text
         form = {
             "name": f"Trial {self.name}",
             "method": ["nmijf", "kmeans"],

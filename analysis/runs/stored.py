@@ -110,7 +110,9 @@ def _check(run: Run) -> None:
 def _check_edit(edit: Edit) -> None:
     """Any edit may be undone or made again, so each must make sense with the earlier ones that it needs."""
     run = edit.run
-    require(run.file, "only a finished run can have edits")
+    if not run.file:  # Its topics are yet to be found.
+        edit.delete()
+        return
     require(
         all(number in range(run.topic_count, MOST_TOPICS) for number in edit.part("made")),
         "an edit makes no new topic",
