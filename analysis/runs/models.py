@@ -355,7 +355,9 @@ class Space(models.Model):
         ]
 
     def get_absolute_url(self) -> str:
-        return (self.run or self.dataset).get_absolute_url()
+        if self.run_id:
+            return reverse("run_explore", args=[self.dataset_id, self.run_id])
+        return reverse("similar", args=[self.dataset_id])
 
     @property
     def folder(self) -> str:
