@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.building import work_off
 from tests.in_process import LocalVisitor
 from tests.whole_project import WholeProject, crawl, marked_up_posts
 from topicsite.projects.membership import first_account_path
@@ -33,10 +34,9 @@ def costs(owner, per_theme):
     def is_a_page_of_it(url):
         return url.startswith((whole.project, whole.dataset)) and "format=" not in url
 
-    found = {}
-    for kind, (url, _) in crawl(
-        owner, [round_ + "agreement/", round_, *whole.paths], is_a_page_of_it
-    ).items():
+    found, pages = {}, crawl(owner, [round_ + "agreement/", round_, *whole.paths], is_a_page_of_it)
+    work_off()  # With many posts, the first look for similar ones queues a job.
+    for kind, (url, _) in pages.items():
         with CaptureQueriesContext(connection) as queries, sqlite_ticks() as ticks:
             owner.get(url)
         found[kind] = len(queries), len(ticks)
