@@ -32,7 +32,7 @@ BEST_PEER = {
     "rumoureval2017": (0.349, 0.201),
 }
 GROUPS = {
-    "not fitted to": ("googlenews_t", "reddit_2015", "airline_reason", "crisislex_t26"),
+    "not fitted to": ("googlenews_t", "airline_reason"),
     "text": ("stackoverflow", "banking77", "googlenews_t", "agnews"),
     "threads": ("reddit_2015", "reddit_college"),
     "tweets": SIX,

@@ -40,7 +40,9 @@ def settled(
         prior, moved = _SIZE_PRIOR * np.log(np.bincount(chosen, minlength=k)), chosen.copy()
         near = around.indptr, around.indices, around.data
         _choose(options.indptr, options.indices, near, pulls, said, means, prior, moved)
-        chosen = _sparing(chosen, moved)
+        before, chosen = chosen, _sparing(chosen, moved)
+        if (chosen != before).mean() < 0.003:
+            break
     families = _sparing(families, (membership(leaves).T @ membership(chosen, k)).toarray().argmax(axis=1))
     votes.data *= families[votes.indices] == np.repeat(chosen, np.diff(votes.indptr))
     leaving = np.flatnonzero((families[leaves] != chosen) & (votes.sum(axis=1) > 0))
