@@ -32,7 +32,7 @@ STORED = [
         Table("prompts", "Prompts for a language model.", first_format=2, after_import=_check_question),
     ),
     Stored(
-        Reply, fields(value=CODE, said=NOTE),
+        Reply, fields(value=CODE, said=WORDS),
         Table("prompt_replies", "Its answer to each text.", first_format=2),
     ),
     Stored(

@@ -26,7 +26,7 @@ from topicsite.jobs.models import State
 from topicsite.projects.access import Request
 
 USUAL_TEXTS = {Purpose.TRIAL: 100, Purpose.TEST: 300}
-POSTS_SHOWN = 5
+TEXTS_SHOWN = 5
 FEW_TEXTS = 100
 
 
@@ -92,7 +92,7 @@ def detail(request: Request, dataset: Dataset, prompt_id: int) -> HttpResponse:
     }
     if trial := steps[Purpose.TRIAL]["done"]:
         texts = agreement.compared(trial)
-        shown = _beside(agreement.disagreements(texts) if context["is_coded"] else texts).head(POSTS_SHOWN)
+        shown = _beside(agreement.disagreements(texts) if context["is_coded"] else texts).head(TEXTS_SHOWN)
         facts = [
             {name.replace("_", " "): value for name, value in row.items() if value}
             for row in shown.drop("key").to_dicts()

@@ -10,7 +10,8 @@ from analysis.runs import editing
 from analysis.runs.launching import launch_run
 from analysis.runs.topics import topics_of
 from annotation.datasets.excluding import exclude, of_keys
-from tests.building import work_off
+from tests.building import import_rows, work_off
+from tests.marked_project import AUTHOR, QUOTING, TEXT, THEIRS, holding, stored_rows
 from tests.stand_in import first_label
 
 
@@ -57,3 +58,24 @@ def test_nonsense_gives_no_name_and_nothing_is_asked_without_consent(bench, serv
     bench.post("llm_consent", withdraw="")
     bench.post("topic_names", run.pk, suggest="", topic=0)
     assert work_off() == []
+
+
+def test_an_erasure_takes_a_post_out_of_prompts_answers_and_suggestions(bench, server, dataset):
+    import_rows(dataset.project, [{"id": "a", "author": AUTHOR, "text": f"{TEXT} on the bus"}], dataset)
+    dataset.refresh_from_db()
+    launch_run(dataset.current, bench.client.user, "nmf", {"k": 3})
+    run = work_off()[0].run
+    server.answer = lambda call: json.dumps({"name": "On the zqferry", "description": QUOTING})
+    bench.post("topic_names", run.pk, suggest="")
+    work_off()
+    prompt = bench.write(instructions=QUOTING)
+    bench.ask(prompt, "all")
+
+    def traces():
+        return {name for name in holding(THEIRS, stored_rows()) if name.startswith("prompting.")}
+
+    assert len(traces()) == 5
+    bench.post("erase", author=AUTHOR)
+    assert work_off()[0].is_done
+    assert traces() == set()
+    assert prompt.replies.count() == len(server.truth)
