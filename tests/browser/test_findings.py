@@ -22,7 +22,7 @@ def test_a_file_becomes_the_figure_of_what_divides_the_parties_in_under_ten_clic
     click("button", "Import")
     click("link", "Open members")
     click("button", "Derive topics")
-    page.locator(".job").wait_for(state="detached", timeout=300_000)
+    page.wait_for_url("**/runs/*/")
     click("link", "Findings")
     click("button", "Rerun without people")
     expect(page.locator("#of option:checked")).to_contain_text("without people", timeout=300_000)

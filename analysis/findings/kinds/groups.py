@@ -51,7 +51,11 @@ class _Shares:
         self.found = group_shares(counted.posts(split.numbers), split.numbers, count, counted.fixed)
         self.counts = counted.counts(split.numbers, count)
         self.urls = [
-            [_posts_url(self.question, group, each) for each in counted.shown] for group in self.groups
+            [
+                _posts_url(self.question, group, each) * bool(n)
+                for each, n in zip(counted.shown, own, strict=True)
+            ]
+            for group, own in zip(self.groups, self.counts, strict=True)
         ]
         self.ranked = np.argsort(
             -np.nan_to_num(self.found.value).T @ self.found.posts, kind="stable"
@@ -92,7 +96,7 @@ class _Shares:
             [
                 Cell(counted.shown[place].name, colour=counted.shown[place].colour),
                 self.groups[n].name,
-                Cell(int(self.counts[n, place]), self.urls[n][place] if self.counts[n, place] else ""),
+                Cell(int(self.counts[n, place]), self.urls[n][place]),
                 *(cell(each, share) for each in self._figures(n, place)),
             ]
             for n, place in cells

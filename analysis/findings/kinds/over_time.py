@@ -132,7 +132,9 @@ class _Lines:
                 f"{share(value)} ({limits})",
                 f"{posts:,} of {total:,} posts",
             )
-            rows.append((category.name, group.name, limits, url, "<br>".join(map(plain, words))))
+            rows.append(
+                (category.name, group.name, limits, url * bool(posts), "<br>".join(map(plain, words)))
+            )
         said = pl.DataFrame(
             rows, dict.fromkeys(("name", "group", "limits", URL, "hover"), pl.String), orient="row"
         )

@@ -41,6 +41,7 @@ class Comparison:
         self.tested, self.clear = int(np.isfinite(found.p).sum()), int(found.is_clear.sum())
         # The clear ones first, and each kind by size.
         self.ranked: list[int] = np.lexsort((-np.abs(found.value), ~found.is_clear)).tolist()
+        self._counts = counted.counts(group, 2)
         self._widest = int(np.abs(found.value).argmax())
 
     def stated(self, place: int) -> str:
@@ -82,7 +83,7 @@ class Comparison:
         everything = self._by_value(ranked)
         table = self._table(f"{slug}-table", title, everything)
         chart = dot_chart(slug, how_to_read, plot, table, list(map(self._url, everything)))
-        links = [(side.name, url) for side in self.sides if (url := side.url(counted.shown[ranked[0]]))]
+        links = [(name, url) for n, name in enumerate(names) if (url := self._posts_url(n, ranked[0]))]
         figures, notes = (found.value, found.low, found.high), counted.unsure(names, found.shares)
         return Finding(sentence, links, chart, table, figures, notes, has_more_rows=len(ranked) > MOST_ROWS)
 
@@ -106,7 +107,10 @@ class Comparison:
         return sorted(places, key=lambda place: -self.found.value[place])
 
     def _url(self, place: int) -> str:
-        return self.sides[int(self.found.value[place] < 0)].url(self.counted.shown[place])
+        return self._posts_url(int(self.found.value[place] < 0), place)
+
+    def _posts_url(self, side: int, place: int) -> str:
+        return self.sides[side].url(self.counted.shown[place]) if self._counts[side, place] else ""
 
     def _traces(self, drawn: list[int]) -> list[go.Scatter]:
         found = self.found
@@ -131,10 +135,7 @@ class Comparison:
         for place in places:
             category, is_clear = self.counted.shown[place], bool(found.is_clear[place])
             row = [Cell(category.name, colour=category.colour)]
-            row += [
-                cell(found.shares.value[n, place], share, side.url(category))
-                for n, side in enumerate(self.sides)
-            ]
+            row += [cell(found.shares.value[n, place], share, self._posts_url(n, place)) for n in (0, 1)]
             row += [
                 cell(each[place], points, strong=is_clear) for each in (found.value, found.low, found.high)
             ]

@@ -89,7 +89,9 @@ def _exhibits(
         side, word = int(each.value[0] < 0), terms.words[column]
         urls.append(own[side])
         parts[side].append(difference_dot(row, each, 0, word, own[side]))
-        shares = [cell(each.shares.value[n, 0], share, own[n]) for n in (0, 1)]
+        shares = [
+            cell(each.shares.value[n, 0], share, own[n] * bool(each.shares.value[n, 0])) for n in (0, 1)
+        ]
         rows.append([word, *shares, *(cell(one[0], points) for one in (each.value, each.low, each.high))])
     first, second = (each.name for each in groups)
     title = f"Words that set {first} and {second} apart in “{category.name}”"
