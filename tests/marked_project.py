@@ -87,6 +87,8 @@ def build():
     owner.post(
         whole.dataset + "runs/new/", {"method": "nmf", "k": 3, "q": f"-@{AUTHOR}", "exclude": f"@{AUTHOR}"}
     )
+    guides = f"Storms: as @{AUTHOR} sees the rain\nQuarks: gluons"
+    owner.post(whole.dataset + "runs/new/", {"method": "fusion", "encoder": "static", "guides": guides})
     owner.post(whole.run + "recut/", {"k": 3})
     space_of(dataset.runs.done().earliest("pk"))
     owner.post(whole.project + "uploads/", files={"file": ("again.jsonl", marked_file())})

@@ -50,7 +50,7 @@ def bursts(
     """
 
     def count(rows: Rows) -> int:
-        return np.count_nonzero(np.bincount(voices[rows]))
+        return int(np.count_nonzero(np.bincount(voices[rows])))
 
     found, old_total = np.full(len(new), -1, np.int32), count(old)
     trials = _trials(groups, np.full(len(new), np.nan) if times is None else times[new])

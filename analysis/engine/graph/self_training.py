@@ -60,7 +60,7 @@ def subjects_apart(matches: Matches, vectors: Vectors, graph: sparse.csr_array) 
     is_claimed = np.zeros_like(is_example)
     for guide in live:
         own, most = chances[:, guide], _most_posts(matches.clearness[:, guide])
-        is_claimed[:, guide] = _best(own, _MEMBER * np.median(own[is_example[:, guide]]), most)
+        is_claimed[:, guide] = _best(own, _MEMBER * float(np.median(own[is_example[:, guide]])), most)
     is_claimed &= (chances >= _LEAST_CHANCE) | (is_example & (matches.clearness >= _FAIR))
     closest = np.where(is_claimed, spread, -np.inf).argmax(axis=1).astype(np.int32)
     return np.where(is_claimed.any(axis=1), closest, -1)
