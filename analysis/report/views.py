@@ -8,6 +8,7 @@ from analysis.report.outline import parts_of
 from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from topicsite.exhibits.downloads import attachment
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request
 
 
@@ -17,6 +18,7 @@ def outline(request: Request, dataset: Dataset) -> HttpResponse:
     return _outline(request, contents, ContentsForm(contents))
 
 
+@Lane.DOWNLOADS
 @dataset_view()
 def file(request: Request, dataset: Dataset) -> HttpResponse:
     from analysis.report.document import document

@@ -10,8 +10,6 @@ from topicsite.errors import InputError
 from topicsite.home import data_folder, held_alone
 from topicsite.startup import loading, start_django
 
-THREADS = 8
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this computer)")
@@ -37,6 +35,7 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
     from django.urls import get_resolver
     from waitress.server import create_server
 
+    from topicsite.lanes import Dispatcher
     from topicsite.operations import copies
     from topicsite.operations.schema import migrate
     from topicsite.projects.membership import first_account_path
@@ -54,7 +53,9 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
         server = create_server(
             application,
             sockets=[listener],
-            threads=THREADS,
+            _dispatcher=Dispatcher(),  # type: ignore[arg-type]
+            # What a slow reader has yet to take waits on disk, and not in a thread.
+            outbuf_high_watermark=settings.MAX_UPLOAD_BYTES,
             connection_limit=500,
             asyncore_use_poll=True,
             max_request_body_size=settings.MAX_UPLOAD_BYTES,

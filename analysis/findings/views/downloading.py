@@ -7,9 +7,11 @@ from analysis.findings.sources import Source
 from analysis.findings.views.loading import about_a_source
 from annotation.datasets.blinding import blinding
 from annotation.datasets.selection import Selection
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request
 
 
+@Lane.DOWNLOADS
 @about_a_source
 def archive(request: Request, source: Source) -> HttpResponseBase:
     dataset, selection = source.row.dataset, Selection(source.row.version, request.GET)

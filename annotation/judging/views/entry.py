@@ -14,6 +14,7 @@ from annotation.judging.views.cookies import judge_of_ended_link, known_judge, r
 from annotation.judging.views.loading import get_study
 from annotation.judging.views.tasks import MEANINGS, finish_page, task_page
 from topicsite.errors import InputError
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request, by_link
 from topicsite.projects.models import Role
 from topicsite.projects.throttle import Limit, address
@@ -24,6 +25,7 @@ NEWCOMERS = Limit("study newcomers", 100, 600)
 LONGEST_ID = 100
 
 
+@Lane.SAVES
 @dataset_view(Role.CODER)
 def as_member(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
     study = get_study(dataset, study_id)
@@ -39,6 +41,7 @@ def as_member(request: Request, dataset: Dataset, study_id: int) -> HttpResponse
     return remember(task_page(request, study, judge), study, judge)
 
 
+@Lane.SAVES
 @by_link
 @never_cache
 def by_study_link(request: Request, token: str) -> HttpResponseBase:

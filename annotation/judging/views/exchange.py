@@ -14,6 +14,7 @@ from annotation.judging.views.loading import get_results, get_study
 from topicsite.errors import InputError
 from topicsite.exhibits.downloads import attachment, download
 from topicsite.forms import errors_on
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request
 
 
@@ -32,6 +33,7 @@ def exchange(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
     return render(request, "judging/exchange.html", context)
 
 
+@Lane.DOWNLOADS
 @dataset_view()
 def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
     """The `file` that the address names."""

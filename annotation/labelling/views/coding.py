@@ -19,6 +19,7 @@ from annotation.labelling.models import Seat
 from annotation.labelling.progress import standings
 from annotation.labelling.saving import save
 from topicsite.errors import InputError
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request
 from topicsite.projects.models import Role
 
@@ -68,6 +69,7 @@ def page(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
     return render(request, "labelling/label.html", {"round": seat.round, "version": version, "setup": setup})
 
 
+@Lane.SAVES
 @dataset_view(Role.CODER, blind_safe=True)
 @require_POST
 def exchange(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:

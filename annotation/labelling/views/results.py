@@ -21,6 +21,7 @@ from annotation.labelling.scope import Scope
 from topicsite.exhibits.downloads import download
 from topicsite.exhibits.page import render_exhibits
 from topicsite.forms import errors_on
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request
 
 
@@ -79,6 +80,7 @@ def flags(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRespon
     return browse(request, dataset.current, "Flags and skips", chosen, "labelling/flags.html", scope=scope)
 
 
+@Lane.DOWNLOADS
 @dataset_view(shows_answers=True)
 def export(request: Request, dataset: Dataset, kind: str, key: int) -> HttpResponseBase:
     scope = Scope.of(dataset, kind, key, request.GET)

@@ -1,0 +1,85 @@
+"""The web server's threads, in lanes, so that no amount of other work leaves a save without one.
+
+A request waits for its own lane, first come first served, and holds no thread while it does.
+"""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any, TypeVar
+from urllib.parse import parse_qs
+
+from django.db import connection
+from django.urls import Resolver404, resolve
+from waitress.task import ThreadedTaskDispatcher
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+# A save gives up Python's lock at every query. By default, a busy thread then keeps it for 5 ms.
+SWITCH_SECONDS_WHILE_SAVING = 0.0001
+
+
+class Lane(Enum):
+    SAVES = "saves"
+    PAGES = "pages"
+    DOWNLOADS = "downloads"
+
+    def __call__(self, view: View) -> View:
+        """Decorates a view. One that is not decorated is a page, unless its address asks for a table."""
+        view.lane = self  # type: ignore[attr-defined]
+        return view
+
+
+def lane_of(path: str, query: str) -> Lane:
+    try:
+        view = resolve(path).func
+    except Resolver404:
+        return Lane.PAGES
+    asked = parse_qs(query)
+    # A chart or a table on a page costs what its page does.
+    is_download = "format" in asked and "exhibit" not in asked
+    return getattr(view, "lane", Lane.DOWNLOADS if is_download else Lane.PAGES)
+
+
+class Dispatcher:
+    """Stands in for Waitress's one pool of threads."""
+
+    def __init__(self) -> None:
+        # SQLite has one writer, so more saves at once would only jostle for it.
+        threads = {Lane.SAVES: 2 if connection.vendor == "sqlite" else 6, Lane.PAGES: 8, Lane.DOWNLOADS: 2}
+        self._pools = {lane: ThreadedTaskDispatcher() for lane in Lane}
+        for lane, pool in self._pools.items():
+            pool.set_thread_count(threads[lane])
+        self._lock, self._saving, self._usual = threading.Lock(), 0, sys.getswitchinterval()
+
+    def add_task(self, channel: Any) -> None:
+        request = channel.requests[0]
+        lane = Lane.PAGES if request.error else lane_of(request.path, request.query)
+        task: Any = _Save(channel, self._hurrying) if lane is Lane.SAVES else channel
+        self._pools[lane].add_task(task)
+
+    def shutdown(self) -> None:
+        for pool in self._pools.values():
+            pool.set_thread_count(0)
+        for pool in self._pools.values():
+            pool.shutdown(timeout=2)
+
+    @contextmanager
+    def _hurrying(self) -> Iterator[None]:
+        self._count(+1)
+        try:
+            yield
+        finally:
+            self._count(-1)
+
+    def _count(self, change: int) -> None:
+        with self._lock:
+            self._saving += change
+            sys.setswitchinterval(SWITCH_SECONDS_WHILE_SAVING if self._saving else self._usual)
+
+
+class _Save:
+    def __init__(self, channel: Any, hurrying: Callable[[], Any]) -> None:
+        self.service, self.cancel = hurrying()(channel.service), channel.cancel
