@@ -72,9 +72,7 @@ class Comparison:
             f"{plural(self.tested, 'test')}; an open one may be chance."
         )
         if len(drawn) < len(ranked):
-            how_to_read += (
-                f" It shows the widest gap, and the {counted.noun}s whose intervals are farthest from zero."
-            )
+            how_to_read += f" It shows {len(drawn)} {counted.noun}s: those whose intervals miss zero, then the widest gaps."
         names = [side.name for side in self.sides]
         xaxis = value_axis(
             f"Difference in the share of {counted.unit}, {names[0]} {MINUS} {names[1]} {POINTS}"
@@ -100,8 +98,8 @@ class Comparison:
         )
 
     def _surest(self) -> list[int]:
-        by_distance = sorted(self.ranked, key=lambda place: -sureness(self.found, place))
-        return [*dict.fromkeys([self.ranked[0], self._widest, *by_distance])][:MOST_ROWS]
+        apart = [place for place in self.ranked if sureness(self.found, place) > 0]
+        return [*dict.fromkeys([self.ranked[0], self._widest, *apart, *self.ranked])][:MOST_ROWS]
 
     def _by_value(self, places: Iterable[int]) -> list[int]:
         return sorted(places, key=lambda place: -self.found.value[place])
