@@ -27,6 +27,7 @@ def chain(dataset: Dataset) -> list[Step]:
         step("Upload", "dataset", dataset.current.post_count, ("post", "posts"), ""),
         step("Derive topics", "runs", runs, ("run", "runs"), "derive topics"),
         _labelling(dataset),
+        step("Findings", "findings", dataset.pins.count(), ("pinned", "pinned"), "pin a finding"),
         step(
             "Compare",
             "experiments",

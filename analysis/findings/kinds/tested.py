@@ -72,7 +72,7 @@ class Comparison:
             f"{plural(self.tested, 'test')}; an open one may be chance."
         )
         if len(drawn) < len(ranked):
-            how_to_read += f" It shows {len(drawn)} {counted.noun}s: those whose intervals miss zero, then the widest gaps."
+            how_to_read += f" It shows {counted.noun}s whose intervals miss zero, then the widest gaps."
         names = [side.name for side in self.sides]
         xaxis = value_axis(
             f"Difference in the share of {counted.unit}, {names[0]} {MINUS} {names[1]} {POINTS}"
