@@ -7,7 +7,6 @@ import secrets
 import shutil
 import stat
 import tempfile
-import threading
 import time
 import zlib
 from collections.abc import Iterator
@@ -17,18 +16,16 @@ from typing import IO, Any
 
 import numpy as np
 import polars as pl
-import psutil
-from cachetools import LRUCache, cached
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from numpy.typing import NDArray
 
 from topicsite import disk, home
+from topicsite.memory import kept
 
 DELETE_TRIES = 4
 COPIES_KEPT_SECONDS = 6 * 3600
-FRAME_BYTES_KEPT = psutil.virtual_memory().total // 8
 
 
 def save(folder: str, name: str, content: IO[bytes]) -> str:
@@ -150,22 +147,23 @@ def drop_old_copies() -> None:
                 copy.unlink()
 
 
-def save_frame(folder: str, frame: pl.DataFrame) -> str:
+def save_frame(folder: str, frame: pl.DataFrame, rows_a_batch: int | None = None) -> str:
     with tempfile.TemporaryFile() as draft:
-        frame.write_ipc(draft)
+        frame.write_ipc(draft, record_batch_size=rows_a_batch)
         return save(folder, "table.arrow", draft)
 
 
-def _share_of_cache(frame: pl.DataFrame) -> float:
-    """However large, a version's posts and index must fit together, or every page would read them again."""
-    return min(frame.estimated_size(), FRAME_BYTES_KEPT / 4)
-
-
-# Of several pages that ask at once, one reads the file and the others wait for it.
-@cached(LRUCache(FRAME_BYTES_KEPT, _share_of_cache), condition=threading.Condition())
+@kept(1024)
 def load_frame(name: str) -> pl.DataFrame:
     with local_path(name).open("rb") as stored:
-        return pl.read_ipc(stored).rechunk()
+        columns = pl.read_ipc(stored).get_columns()
+    # A column at a time, so that the table is never held twice.
+    return pl.DataFrame([columns.pop(0).rechunk() for _ in range(len(columns))])
+
+
+def scan_frame(name: str) -> pl.LazyFrame:
+    """For some columns of a frame, or some rows, which are read with the rest of their batch."""
+    return pl.scan_ipc(local_path(name), glob=False)
 
 
 def save_arrays(folder: str, arrays: dict[str, NDArray[Any]]) -> str:

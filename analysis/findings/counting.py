@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from annotation.stats import clusters
 from annotation.stats.comparing import Estimates, Posts
 from annotation.stats.shares import FEWEST_TEXTS
 from topicsite.errors import InputError
+from topicsite.memory import kept
 
 NO_SAMPLE = "none"
 NOT_COUNTED = -2
@@ -185,12 +186,12 @@ def _clusters(version: Version, by_author: bool) -> tuple[NDArray[np.int32], str
     return clusters.clusters_of(version.frame, by_author)
 
 
-@lru_cache(maxsize=8)
+@kept(8)
 def _numbers(categories: Categories[Any]) -> NDArray[np.int32]:
     return _by_row(categories.version, categories.frame, categories.noun)
 
 
-@lru_cache(maxsize=4)
+@kept(4)
 def _texts(categories: Categories[Any]) -> NDArray[np.int32]:
     return _by_row(categories.version, samples.with_texts(categories), "text")
 

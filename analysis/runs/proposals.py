@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -16,6 +15,7 @@ from analysis.runs.vectors import vectors_of
 from annotation.datasets.keys import Lookup, is_among
 from topicsite import files
 from topicsite.errors import InputError
+from topicsite.memory import kept
 from topicsite.projects.models import User
 
 EXAMPLES = 3
@@ -47,7 +47,7 @@ def fingerprint(*keys: pl.Series) -> str:
     return hashlib.sha256(b"|".join(each.to_numpy().tobytes() for each in keys)).hexdigest()[:16]
 
 
-@lru_cache(maxsize=16)
+@kept(16)
 def parts_of(topics: Topics, number: int, count: int) -> list[Part]:
     """Up to `count` parts, the largest first. Excluded posts go along, and do not shape them."""
     keys = topics.frame.filter(topic=number)["key"]

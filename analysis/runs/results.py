@@ -1,6 +1,5 @@
 """A run's stored arrays."""
 
-from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from analysis.engine.result import TopicResult
 from analysis.runs.models import Origin, Run
 from topicsite import files
+from topicsite.memory import kept
 
 OWN = "method_"
 WAVE = OWN + "post_wave"
@@ -20,7 +20,7 @@ def save_result(run: Run, keys: NDArray[Any], result: TopicResult) -> str:
     return files.save_arrays(run.folder, arrays | {OWN + name: each for name, each in result.arrays.items()})
 
 
-@lru_cache(maxsize=16)
+@kept(16)
 def fitted(file: str) -> pl.DataFrame:
     """Each post's `key`, `topic` (-1 for none) and `confidence` as the method left them, oldest first."""
     return pl.DataFrame(files.load_arrays(file, "key", "topic", "confidence"))

@@ -1,7 +1,7 @@
 """A run's topics, as users have repaired them or as they were fitted."""
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from annotation.datasets.keys import ABSENT, Lookup
 from topicsite import files
 from topicsite.exhibits.page import Basis
 from topicsite.exhibits.palette import BASE, colour
+from topicsite.memory import kept
 
 NO_TOPIC = "Unassigned"
 MOST_TERMS = 20
@@ -194,7 +195,7 @@ def topics_asked(request: HttpRequest, run: Run) -> Topics:
     return Topics(run)
 
 
-@lru_cache(maxsize=16)
+@kept(16)
 def _regrouped(topics: Topics) -> pl.DataFrame:
     """No number is used twice, so the merges can all come after the moves."""
     posts = fitted(topics.run.file)
@@ -206,7 +207,7 @@ def _regrouped(topics: Topics) -> pl.DataFrame:
     return posts.with_columns(topic=topics.head_of[numbers], confidence=confidence)
 
 
-@lru_cache(maxsize=1024)
+@kept(1024)
 def _sizes(topics: Topics) -> NDArray[np.intp]:
     """The last entry counts the unassigned."""
     return np.bincount(

@@ -1,7 +1,7 @@
 """A short vector for each post of a run, or of a version: what finds similar posts and draws the map."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from annotation.text.words import without_hashtags
 from topicsite import files
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job
+from topicsite.memory import kept
 
 FEW = 3000
 """So many posts can be read within a request."""
@@ -155,7 +156,7 @@ def _owner(source: Run | Version) -> dict[str, Any]:
     return {"run": source if is_run else None, "version": getattr(source, "version", source)}
 
 
-@lru_cache(maxsize=4)
+@kept(4)
 def _stored(file: str) -> Vectors:
     return Vectors(**files.load_arrays(file, "key", "codes", "word_centre", "word_axes"))
 
@@ -168,7 +169,7 @@ def _from_words(source: Run | Version, version: Version) -> Vectors:
     return Vectors(keys, **vars(reduce(texts, exclude=excluded_words(source))))
 
 
-@lru_cache(maxsize=4)
+@kept(4)
 def _stored_points(file: str) -> pl.DataFrame:
     return _shuffled(**files.load_arrays(file, "key", "points"))
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -15,6 +14,7 @@ from annotation.gold.models import GoldSet, Source
 from annotation.labelling.pool import texts_of
 from annotation.stats.shares import FEWEST_TEXTS, Sample
 from annotation.text.entities import hashtag_key
+from topicsite.memory import kept
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def sampled(given: Categories[Any], gold: GoldSet | None) -> Selection:
     return Selection.recorded(given.version, gold.sample["filter"] if gold and gold.sample else None)
 
 
-@lru_cache(maxsize=4)
+@kept(4)
 def with_texts(given: Categories[Any]) -> pl.DataFrame:
     """Their frame, with `text`, a number that copies share, and whether the model was `trained` on it."""
     if "text" in given.frame.columns:

@@ -1,27 +1,16 @@
-from collections.abc import Callable, Hashable
-from functools import lru_cache, wraps
-from typing import Any, TypeVar, cast
+from collections.abc import Callable
+from typing import Any
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from topicsite.memory import Function, kept
 
 
 def cached_by_files(most: int) -> Callable[[Function], Function]:
-    """`lru_cache` for a function of rows with a `file` or a `posts_file`, which also goes by those files.
+    """`kept` for a function of rows with a `file` or a `posts_file`, which also goes by those files.
 
     A row's key is not enough: an erasure gives it another file, and a key can come back after a deletion.
     """
+    return kept(most, _files_of)
 
-    def decorate(function: Function) -> Function:
-        @lru_cache(most)
-        def remembered(_files: Hashable, *args: Any, **kwargs: Any) -> Any:
-            return function(*args, **kwargs)
 
-        @wraps(function)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            given = (*args, *kwargs.values())
-            files = tuple(getattr(each, name, "") for each in given for name in ("file", "posts_file"))
-            return remembered(files, *args, **kwargs)
-
-        return cast(Function, call)
-
-    return decorate
+def _files_of(*given: Any) -> tuple[str, ...]:
+    return tuple(getattr(each, name, "") for each in given for name in ("file", "posts_file"))

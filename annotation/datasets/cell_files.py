@@ -19,12 +19,7 @@ class Writer:
     def add(self, keys: Sequence[int], extras: Sequence[str], names: Collection[str]) -> None:
         """`extras` are JSON objects, as in `Post.extra`."""
         batch = pl.DataFrame({"key": keys}, {"key": pl.Int64})
-        if names:
-            fields = pl.Struct(dict.fromkeys(names, pl.String))
-            cells = pl.Series(extras, dtype=pl.String).replace("", "{}").str.json_decode(fields)
-            batch = batch.hstack(
-                cells.struct.rename_fields([_stored(name) for name in names]).struct.unnest()
-            )
+        batch = batch.hstack(decoded(extras, names))
         self._batches.append(batch.write_ipc(None, compression="lz4").getvalue())
 
     def save(self, version: Version) -> str:
@@ -33,6 +28,15 @@ class Writer:
         with tempfile.TemporaryFile() as draft:
             batches.sink_parquet(draft, compression="lz4", statistics=False)
             return files.save(version.directory, "columns.parquet", draft)
+
+
+def decoded(extras: Sequence[str], names: Collection[str]) -> list[pl.Series]:
+    """A column of strings for each name, under a name that is safe to store."""
+    if not names:
+        return []
+    fields = pl.Struct(dict.fromkeys(names, pl.String))
+    cells = pl.Series(extras, dtype=pl.String).replace("", "{}").str.json_decode(fields)
+    return cells.struct.rename_fields([_stored(name) for name in names]).struct.unnest().get_columns()
 
 
 def read(file: str, name: str) -> pl.DataFrame:

@@ -150,7 +150,7 @@ def cells_of(version: Version, posts: pl.DataFrame, wanted: Sequence[Column]) ->
     """The columns as they were written, for a batch of the version's rows. The posts' own must come first."""
     own = [each.source for each in wanted if not each.is_about_authors]
     joined = [each.source for each in wanted if each.is_about_authors]
-    cells = _series(_cells(version, posts["key"].to_list()), own) if own else []
+    cells = cell_files.decoded(_extras(version, posts["key"].to_list()), own) if own else []
     cells += _about_authors(version, posts["author"], joined) if joined else []
     return [series.rename(each.name) for series, each in zip(cells, wanted, strict=True)]
 

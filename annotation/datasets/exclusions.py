@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -16,6 +16,7 @@ from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Dataset, Exclusion, PostList, Version
 from topicsite import files
 from topicsite.errors import InputError
+from topicsite.memory import kept
 
 Mask = NDArray[np.bool_]
 
@@ -65,7 +66,7 @@ class Excluded:
         return posts.filter(~self.holds(posts["key"])) if self.lists else posts
 
 
-@lru_cache(maxsize=32)
+@kept(32)
 def _union(excluded: Excluded) -> Mask:
     mask = np.zeros(excluded.version.post_count, bool)
     for each in excluded.lists:

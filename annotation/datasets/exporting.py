@@ -10,6 +10,8 @@ from annotation.datasets.models import Version
 from annotation.formats.record import POST_COLUMNS
 
 BATCH = 20_000
+CELLS_A_BATCH = 1_000_000
+BYTES_A_BATCH = 10_000_000
 
 
 def post_batches(
@@ -22,19 +24,26 @@ def post_batches(
 ) -> Iterator[pl.DataFrame]:
     """Those rows of the version with the `added` columns. Imported columns could unblind a coder."""
     further = [] if is_blind else list(columns_of(version).values())
-    for start in range(0, max(len(rows), 1), BATCH):
-        posts = version.frame[rows.slice(start, BATCH)]
+    most = min(BATCH, CELLS_A_BATCH // (len(POST_COLUMNS) + len(further) + added.width) + 1)
+    # How long the further cells are shows only as they are read.
+    start, size = 0, min(most, 500) if further else most
+    while start < max(len(rows), 1):
+        lengths = version.frame["text"].gather(rows.slice(start, size)).str.len_bytes().cast(pl.Int64)
+        size = int((lengths.cum_sum() <= BYTES_A_BATCH).sum()) or 1
+        posts = version.frame[rows.slice(start, size)]
         own = posts.select(name for name in POST_COLUMNS if not (is_blind and name == "label")).get_columns()
         for each, cells in zip(further, cells_of(version, posts, further), strict=True):
             own.append(each.typed(cells) if is_typed else cells.fill_null(""))
-        more = added.slice(start, BATCH).get_columns()
+        more = added.slice(start, size).get_columns()
         table: dict[str, pl.Series] = {}
         for column in more + own if added_first else own + more:
             name = column.name
             while name in table:
                 name = f"source_{name}" if any(column is each for each in own) else f"{name}_"
             table[name] = column
-        yield pl.DataFrame(table)
+        yield (batch := pl.DataFrame(table))
+        start += size
+        size = min(most, int(size * BYTES_A_BATCH // (batch.estimated_size() + 1)) + 1)
 
 
 def keeps_types(request: HttpRequest) -> bool:

@@ -4,17 +4,17 @@ The lowest layer holds every post. Each one above holds the posts that its impor
 a row with nothing but a `key` for each that it removed.
 """
 
-import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from cachetools import LRUCache, cached
 
 from topicsite import files
+from topicsite.memory import kept
 
 VERSIONS_KEPT = 4
+TOKENS_A_BATCH = 4096
 
 
 class Layer(NamedTuple):
@@ -26,19 +26,24 @@ Layers = tuple[Layer, ...]
 
 
 class Index:
-    """Each part is a layer's `search.build_index`, with the version's row, or null, for each of its own."""
+    """Each part is a layer's `search.build_index` and its tokens, with the version's row, or null, for each
+    of its own. Only the tokens are held, since their uses take more room than the posts.
+    """
 
-    def __init__(self, parts: Sequence[tuple[pl.DataFrame, pl.Series | None]]) -> None:
+    def __init__(self, parts: Sequence[tuple[pl.LazyFrame, pl.Series, pl.Series | None]]) -> None:
         self._parts = parts
 
     def uses(self, token: str, is_prefix: bool = False) -> pl.DataFrame:
         """The `row` and `place` of each use."""
         found = []
-        for index, rows in self._parts:
-            start = index["token"].search_sorted(token)
-            end = index["token"].search_sorted(token + "\U0010ffff" if is_prefix else token, side="right")
+        for index, tokens, rows in self._parts:
+            start = tokens.search_sorted(token)
+            end = tokens.search_sorted(token + "\U0010ffff" if is_prefix else token, side="right")
             if start < end:
-                row, place = (index[name][start:end].explode() for name in ("row", "place"))
+                row, place = (
+                    each.explode()
+                    for each in index.select("row", "place").slice(start, end - start).collect()
+                )
                 found.append(pl.DataFrame({"row": row if rows is None else rows.gather(row), "place": place}))
         if not found:
             return pl.DataFrame(schema={"row": pl.UInt32, "place": pl.UInt32})
@@ -61,17 +66,25 @@ def posts_in(layers: Layers) -> pl.DataFrame:
 
 def index_of(layers: Layers) -> Index:
     rows = [None] if len(layers) == 1 else _rows_of_layers(layers)
-    return Index([(files.load_frame(layer.index_file), own) for layer, own in zip(layers, rows, strict=True)])
+    names = [layer.index_file for layer in layers]
+    return Index(list(zip(map(files.scan_frame, names), map(_tokens, names), rows, strict=True)))
 
 
-@cached(LRUCache(VERSIONS_KEPT), condition=threading.Condition())
+@kept(256)
+def _tokens(index_file: str) -> pl.Series:
+    return files.scan_frame(index_file).select("token").collect().to_series().rechunk()
+
+
+@kept(VERSIONS_KEPT)
 def _stacked_files(layers: Layers) -> pl.DataFrame:
-    return stacked([files.load_frame(layer.posts_file) for layer in layers])
+    return stacked([files.scan_frame(layer.posts_file).collect() for layer in layers])
 
 
-@cached(LRUCache(VERSIONS_KEPT), condition=threading.Condition())
+@kept(VERSIONS_KEPT)
 def _rows_of_layers(layers: Layers) -> list[pl.Series]:
-    frames = [files.load_frame(layer.posts_file) for layer in layers]
+    frames = [
+        files.scan_frame(layer.posts_file).select("key", "created_at", "id").collect() for layer in layers
+    ]
     ends, standing = np.cumsum([len(frame) for frame in frames]), _standing(frames)
     rows = pl.repeat(None, int(ends[-1]), dtype=pl.UInt32, eager=True).scatter(
         standing, np.arange(len(standing))

@@ -1,7 +1,6 @@
 """The usual junk, among the posts that are not yet excluded."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import polars as pl
 
@@ -9,6 +8,7 @@ from annotation.datasets.excluding import Proposal, author_names, copy_groups
 from annotation.datasets.exclusions import Excluded
 from annotation.datasets.models import Grounds
 from annotation.datasets.profile import commonest, is_of_kind
+from topicsite.memory import kept
 
 FEWEST_COPIES = 5
 FEWEST_POSTS = 5
@@ -31,7 +31,7 @@ class Suggestions:
     repeats: int
 
 
-@lru_cache(maxsize=4)
+@kept(4)
 def suggestions(excluded: Excluded) -> Suggestions:
     """Retweets make no flood, since passing a post on is what people do. They count among the repeats."""
     version = excluded.version

@@ -26,7 +26,7 @@ def store(version: Version, layer: pl.DataFrame, earlier: pl.DataFrame | None) -
         posts = layer if version.is_whole or earlier is None else layers.stacked([earlier, layer])
         version.post_count, version.profile = len(posts), profile_of(posts)
         version.posts_file = files.save_frame(folder, layer)
-        version.index_file = files.save_frame(folder, index.result())
+        version.index_file = files.save_frame(folder, index.result(), layers.TOKENS_A_BATCH)
     return posts
 
 

@@ -1,12 +1,14 @@
 import re
 import tempfile
 
+import polars as pl
 from django import template
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from topicsite.errors import InputError
+from topicsite.tables.apart import write_workbook
 from topicsite.tables.writing import FORMATS, Frames, write
 
 register = template.Library()
@@ -20,7 +22,10 @@ def download(request: HttpRequest, name: str, frames: Frames) -> HttpResponseBas
     # Written whole before it is sent, so that a fault cannot pass for a short file.
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
-        write(frames, file, chosen)
+        if chosen == "xlsx":
+            write_workbook([frames] if isinstance(frames, pl.DataFrame) else frames, file)
+        else:
+            write(frames, file, chosen)
     except InputError as error:
         file.close()
         return render(request, "exhibits/refused.html", {"cause": error}, status=400)

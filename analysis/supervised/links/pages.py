@@ -1,6 +1,5 @@
 """A dataset's links, and the stored text of their pages."""
 
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from topicsite import files
 from topicsite.errors import InputError
 from topicsite.jobs.lifecycle import submit
 from topicsite.jobs.models import ACTIVE
+from topicsite.memory import kept
 from topicsite.projects.models import User
 
 MOST_CHARACTERS = 10_000
@@ -111,7 +111,7 @@ def start_fetch(dataset: Dataset, user: User) -> LinkedPages:
     return dataset.linked_pages.create(job=job)
 
 
-@lru_cache(maxsize=2)
+@kept(2)
 def _stored_pages(names: tuple[str, ...]) -> pl.DataFrame:
     pages = pl.concat([pl.DataFrame(schema=SCHEMA), *map(files.load_frame, names)])
     return pages.group_by("link", maintain_order=True).agg(pl.col("text").drop_nulls().last())

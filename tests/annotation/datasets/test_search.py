@@ -42,7 +42,8 @@ def searcher(texts, authors):
             ),
         }
     )
-    index = Index([(search.build_index(posts), None)])
+    built = search.build_index(posts)
+    index = Index([(built.lazy(), built["token"], None)])
     return lambda query: search.matching(parse(query), posts["text"], index, None).nonzero()[0].tolist()
 
 
