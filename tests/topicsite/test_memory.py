@@ -3,9 +3,9 @@ from collections import OrderedDict
 from types import SimpleNamespace
 
 import numpy as np
-import openpyxl
 import polars as pl
 import pytest
+from python_calamine import CalamineWorkbook
 
 from topicsite import memory
 from topicsite.errors import InputError
@@ -47,7 +47,7 @@ def test_a_large_workbook_is_written_by_another_process_which_can_refuse_it(monk
     with tempfile.TemporaryFile() as file:
         apart.write_workbook(batches, file)
         file.seek(0)
-        rows = list(map(list, openpyxl.load_workbook(file).active.values))
+        rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False).to_python()
         assert rows == [["text", "n"], *([f"=é{number}", number] for number in range(12))]
         with pytest.raises(InputError, match="“text” has a longer one"):
             apart.write_workbook([*batches, pl.DataFrame({"text": ["x" * 40_000], "n": [0]})], file)
