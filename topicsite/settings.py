@@ -190,6 +190,7 @@ if FILES_PLACE.startswith("s3://"):
     if not find_spec("storages"):
         raise ImproperlyConfigured("TOPICSITE_FILES names a bucket, which needs Topicsite's `s3` extra.")
     AWS_STORAGE_BUCKET_NAME, _, AWS_LOCATION = FILES_PLACE.removeprefix("s3://").partition("/")
+    AWS_S3_MAX_MEMORY_SIZE = 1 << 20  # a larger file passes through the disk; the default is no limit
     STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "storages.backends.s3.S3Storage"}}
 elif "://" in FILES_PLACE:
     raise ImproperlyConfigured(

@@ -186,7 +186,8 @@ class Caller:
 
     def _others_wait(self) -> bool:
         since = timezone.now() - timedelta(seconds=10)
-        return Job.objects.filter(queue=self.work.job.queue, state=State.QUEUED, queued_at__lt=since).exists()
+        waiting = Job.objects.filter(queue=self.work.job.queue, state=State.QUEUED, part_of=None)
+        return waiting.filter(queued_at__lt=since).exists()
 
     @transaction.atomic
     def _go_to_the_back(self) -> None:

@@ -8,4 +8,5 @@ class RunsConfig(AppConfig):
     job_kinds = {
         "run": JobKind("analysis.runs.fitting", RUNS),
         "space": JobKind("analysis.runs.spacing", RUNS),
+        "shard": JobKind("analysis.runs.sharding", RUNS),
     }

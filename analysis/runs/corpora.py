@@ -1,8 +1,8 @@
 """A dataset's posts as the engine takes them, kept between the jobs of one process."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -11,43 +11,59 @@ import polars as pl
 from django.db import transaction
 from numpy.typing import NDArray
 
+from analysis.runs import caching
 from analysis.runs.models import CachedArray
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
 from annotation.text.entities import hashtag_keys
 from topicsite import files
+from topicsite.jobs.work import current_work
+from topicsite.progress import Progress
 
 if TYPE_CHECKING:
     from analysis.engine.corpus import Corpus
+    from analysis.engine.encoders.embedding import Encoding
 
 KEYWORD_SAMPLE = 5000
 
 
 class StoredArrays:
-    """A dataset's `ArrayCache`, in the site's storage, so that every worker finds what one has made."""
+    """A dataset's `ArrayCache` and `VectorStore`, in the site's storage, where every worker finds it."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
 
     def get(self, name: str) -> NDArray[Any] | None:
         stored = self.dataset.cached_arrays.filter(name=name).first()
-        try:
-            # Not mapped: on Windows, an erasure could not delete the file while a worker had it.
-            return np.load(files.local_path(stored.file), allow_pickle=False) if stored else None
-        except FileNotFoundError:  # Another worker has just replaced it.
-            return None
+        return caching.load(stored.file) if stored else None
 
     def put(self, name: str, array: NDArray[Any]) -> None:
-        with tempfile.TemporaryFile() as draft:
-            np.save(draft, array, allow_pickle=False)
-            file = files.save(f"{self.dataset.folder}/cache", "array.npy", draft)
+        file = caching.save(self.dataset, array)
         with transaction.atomic():
             rows = CachedArray.objects.select_for_update()
             stored, _ = rows.get_or_create(dataset=self.dataset, name=name, defaults={"file": file})
             rows.filter(pk=stored.pk).update(file=file)
         if stored.file != file:
             files.delete(stored.file)
+
+    def tables(self, name: str) -> Iterator[NDArray[Any]]:
+        for stored in self.dataset.cached_arrays.filter(name__startswith=name).order_by("pk"):
+            if (table := caching.load(stored.file)) is not None:
+                yield table
+
+    def add(self, name: str, table: NDArray[Any]) -> None:
+        file, work = caching.save(self.dataset, table), current_work.get()
+        with files.deleted_on_failure(file), work.writing() if work else nullcontext():
+            caching.add_table(self.dataset, name, file)
+
+    def share(
+        self, encoding: "Encoding", texts: Sequence[str], is_missing: NDArray[np.bool_], progress: Progress
+    ) -> bool:
+        from analysis.runs.sharding import spread
+
+        work = current_work.get()
+        return work is not None and spread(work, self.dataset, encoding, texts, is_missing, progress)
 
 
 def corpus_of(selection: Selection, mask: Iterable[str] = ()) -> "Corpus":

@@ -377,3 +377,15 @@ class CachedArray(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_array_a_name")]
+
+
+class Shard(models.Model):
+    """Texts that wait to be embedded by any worker. Deleting one is always safe."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="shards", db_index=False)
+    job = models.OneToOneField(Job, models.CASCADE, related_name="shard")
+    name = models.CharField(max_length=64)
+    file = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_shard_a_name")]

@@ -5,7 +5,7 @@ import polars as pl
 from django.db.models import Q, QuerySet
 
 from analysis.engine.registry import METHODS
-from analysis.runs.models import CachedArray, Edit, Experiment, Origin, Run, Score, Space, Topic
+from analysis.runs.models import CachedArray, Edit, Experiment, Origin, Run, Score, Shard, Space, Topic
 from analysis.runs.released import edits_in, unedited
 from analysis.runs.results import CONFIDENCE_TENTH, OWN, WAVE
 from analysis.runs.scoring import fitted_scores
@@ -14,6 +14,7 @@ from annotation.datasets.stored import FILTER, with_new_search
 from annotation.gold.models import GoldSet
 from topicsite import files
 from topicsite.forgetting import Forgetting
+from topicsite.jobs.models import Job
 from topicsite.progress import Progress
 from topicsite.projects.models import Project
 from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require
@@ -204,5 +205,9 @@ STORED = [
     Stored(
         CachedArray, fields(name=CODE, file=REMADE), folder="cache", is_expendable=True,
         after_erasure=lambda arrays, erasure: arrays.filter(dataset__in=erasure.datasets).delete(),
+    ),
+    Stored(
+        Shard, fields(name=CODE, file=REMADE), folder="cache", is_expendable=True,
+        after_erasure=lambda shards, erasure: Job.objects.filter(shard__in=shards).delete(),
     ),
 ]

@@ -29,6 +29,10 @@ def submit(kind: str, project: Project | None, user: User | None, title: str) ->
     return job
 
 
+def submit_part(kind: str, job: Job) -> Job:
+    return Job.objects.create(kind=kind, queue=job.queue, project_id=job.project_id, part_of=job.pk)
+
+
 def record(kind: str, project: Project, title: str, is_done: bool, **times: object) -> Job:
     """A job that ran elsewhere. If it did not finish there, it can be retried here."""
     state, queue = State.DONE if is_done else State.CANCELLED, job_kinds()[kind].queue
@@ -47,10 +51,24 @@ def nudge(queues: Sequence[str]) -> None:
 
 
 def claim(queue: str, worker: str) -> Job | None:
-    """Take the job that has waited longest."""
+    """Take the job that has waited longest, or else a part of one, unless this worker has failed at those."""
     waiting = Job.objects.filter(queue=queue, state=State.QUEUED)
+    failed = Job.objects.filter(state=State.FAILED, worker=worker, part_of__isnull=False).values("part_of")
+    parts = waiting.filter(part_of__in=Job.objects.filter(state__in=ACTIVE).exclude(pk__in=failed))
+    token = secrets.token_hex(16)
+    return _take(waiting.filter(part_of=None), worker, token) or _take(parts, worker, token)
+
+
+def claim_part(job: Job, parts: QuerySet[Job]) -> Job | None:
+    """For a running job to do itself, under its own token and heartbeat. Last come those that failed."""
+    taken = (
+        _take(parts.filter(state=state), job.worker, job.token) for state in (State.QUEUED, State.FAILED)
+    )
+    return next(filter(None, taken), None)
+
+
+def _take(waiting: QuerySet[Job], worker: str, token: str) -> Job | None:
     while job := waiting.order_by("queued_at", "pk").first():
-        token = secrets.token_hex(16)
         waiting.filter(pk=job.pk).update(
             state=State.RUNNING,
             token=token,

@@ -51,6 +51,8 @@ class Job(models.Model):
     kind = models.CharField(max_length=40)
     queue = models.CharField(max_length=20)
     title = models.CharField(max_length=300)
+    # A job's key, but no foreign key: a part must outlive a deleted job until its files are gone.
+    part_of = models.BigIntegerField(null=True, db_index=True)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     stage = models.CharField(max_length=200, blank=True)
     progress = models.FloatField(default=0)
@@ -102,15 +104,25 @@ class Job(models.Model):
 
     def queue_position(self) -> int:
         earlier = models.Q(queued_at__lt=self.queued_at) | models.Q(queued_at=self.queued_at, pk__lt=self.pk)
-        return Job.objects.filter(earlier, queue=self.queue, state=State.QUEUED).count() + 1
+        return Job.objects.filter(earlier, queue=self.queue, state=State.QUEUED, part_of=None).count() + 1
 
     def has_no_worker(self) -> bool:
         return self.is_active and not Worker.objects.alive().filter(queue=self.queue).exists()
 
 
+def abandoned_parts() -> "models.QuerySet[Job]":
+    """Those of jobs that have ended, or are gone."""
+    active = Job.objects.filter(state__in=ACTIVE).values("pk")
+    return Job.objects.filter(part_of__isnull=False).exclude(part_of__in=active)
+
+
 class Workers(models.QuerySet["Worker"]):
     def alive(self) -> "Workers":
         return self.filter(seen_at__gt=stale_before())
+
+    def idle(self, queue: str) -> "Workers":
+        busy = Job.objects.filter(state=State.RUNNING).values("worker")
+        return self.alive().filter(queue=queue).exclude(name__in=busy)
 
 
 class Worker(models.Model):

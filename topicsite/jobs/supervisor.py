@@ -7,8 +7,8 @@ from contextlib import suppress
 from django.db import DatabaseError, close_old_connections
 from django.db.models.functions import Now
 
-from topicsite.jobs import lifecycle
-from topicsite.jobs.models import Job
+from topicsite.jobs import lifecycle, parts
+from topicsite.jobs.models import Job, State
 from topicsite.jobs.processes import CONTEXT, spawn
 from topicsite.jobs.work import clean_up
 
@@ -27,6 +27,7 @@ class Supervisor:
         try:
             self._watch(job)
             clean_up(job)
+            parts.discard_abandoned()
         finally:
             self.is_busy = False
 
@@ -44,7 +45,7 @@ class Supervisor:
                         self._replace_child()
                         return
                     if time.monotonic() - beaten_at > HEARTBEAT_SECONDS:
-                        lifecycle.held(job).update(heartbeat_at=Now())
+                        Job.objects.filter(state=State.RUNNING, token=job.token).update(heartbeat_at=Now())
                         beaten_at = time.monotonic()
             self._pipe.recv()
         except (EOFError, OSError):

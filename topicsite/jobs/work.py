@@ -1,10 +1,12 @@
 """One attempt at a job, as the code that does the work sees it."""
 
 import logging
+import math
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from django.conf import settings
 from django.db import transaction
@@ -38,7 +40,12 @@ class Work:
         for queue in {kind.queue for kind in job_kinds().values()}:
             workers = Worker.objects.alive().filter(host=socket.gethostname(), queue=queue)
             busy += min(workers.count(), Job.objects.filter(queue=queue, state__in=ACTIVE).count())
-        return max(1, cpu_count() // max(1, busy))
+        # Parts round up, or sharing a job among a host's workers would leave cores idle.
+        return max(1, (math.ceil if self.job.part_of else math.floor)(cpu_count() / max(1, busy)))
+
+    def require_held(self) -> None:
+        if not lifecycle.held(self.job).exists():
+            raise Superseded
 
     def progress(self, stage: str, done: float) -> None:
         if time.monotonic() - self._reported_at >= REPORT_EVERY_SECONDS:
@@ -66,19 +73,26 @@ class Work:
             raise Superseded
 
 
+current_work: ContextVar[Work | None] = ContextVar("current_work", default=None)
+"""For a cache that outlives jobs, and has work to share out."""
+
+
 def attempt(job: Job) -> None:
     """Do a claimed job, and record why if it fails."""
     if lifecycle.held(job).filter(binned_jobs()).exists():  # it was queued just as its subject went there
         lifecycle.cancel(lifecycle.held(job))
         return
+    earlier = current_work.set(work := Work(job))
     try:
-        job_kinds()[job.kind].load().perform(Work(job))
+        job_kinds()[job.kind].load().perform(work)
     except Superseded:
         pass
     except Exception as error:
         if not isinstance(error, InputError):
             logger.exception("Job %s (%s) failed", job.pk, job.kind)
         lifecycle.fail(lifecycle.held(job), _in_plain_words(error))
+    finally:
+        current_work.reset(earlier)
 
 
 def clean_up(job: Job) -> None:

@@ -6,25 +6,28 @@ import socket
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import count
 
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from topicsite.celery import app
-from topicsite.jobs import lifecycle
+from topicsite.jobs import lifecycle, parts
 from topicsite.jobs.kinds import hooks
 from topicsite.jobs.models import Job, State, Worker, stale_before
 from topicsite.jobs.supervisor import Supervisor
 
 SWEEP_EVERY_SECONDS = 2.0
 SWEEPS_BETWEEN_CHORES = 1800
-MOST_NUDGES_A_SWEEP = 20
+MESSAGE_HELD_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 supervisor_of = cache(Supervisor)
+working = ThreadPoolExecutor(1)
 
 
 def worker_name(pid: int | None) -> str:
@@ -33,11 +36,30 @@ def worker_name(pid: int | None) -> str:
 
 @app.task(name=lifecycle.TASK)
 def run_next_job(queue: str) -> None:
+    """Returns long before the job ends: RabbitMQ drops a consumer that holds a message for half an hour."""
+    close_old_connections()
+    if supervisor_of(queue).is_busy and _waiting(queue).exists() and Worker.objects.idle(queue).exists():
+        lifecycle.nudge([queue])
+    wait([working.submit(_work_off, queue)], MESSAGE_HELD_SECONDS)
+
+
+def _work_off(queue: str) -> None:
+    try:
+        while job := _next_job(queue):
+            supervisor_of(queue).run(job)
+    except Exception:
+        logger.exception("The worker could not take or finish a job")
+
+
+def _next_job(queue: str) -> Job | None:
     close_old_connections()
     for check in hooks("job_checks"):
         check()
-    if job := lifecycle.claim(queue, worker_name(os.getpid())):
-        supervisor_of(queue).run(job)
+    return lifecycle.claim(queue, worker_name(os.getpid()))
+
+
+def _waiting(queue: str) -> QuerySet[Job]:
+    return Job.objects.filter(queue=queue, state=State.QUEUED)
 
 
 def main(queue: str) -> None:
@@ -82,6 +104,6 @@ def _sweep(supervisor: Supervisor) -> None:
         Worker.objects.filter(seen_at__lt=stale_before()).delete()
         Worker.objects.create(name=name, host=socket.gethostname(), queue=supervisor.queue, seen_at=Now())
     lifecycle.requeue_stale()
-    if not supervisor.is_busy:
-        waiting = Job.objects.filter(queue=supervisor.queue, state=State.QUEUED)
-        lifecycle.nudge([supervisor.queue] * waiting[:MOST_NUDGES_A_SWEEP].count())
+    parts.discard_abandoned()
+    if not supervisor.is_busy and _waiting(supervisor.queue).exists():
+        lifecycle.nudge([supervisor.queue])

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
+from scipy import sparse
 from tokenizers import Tokenizer, Truncation
 
 from analysis.engine.encoders import catalogue
@@ -20,56 +22,87 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress
 
 MAX_TOKENS = 128
+_HALVINGS = 2
+_LONG_WORD = 20
 _BATCH_TOKENS = 256
 _ONE_LANGUAGE_VOCABULARY = 50_000
 
 HiddenStates = Callable[[NDArray[np.int64]], NDArray[np.float32]]
 
 
-def encode(
-    texts: Sequence[str], folder: Path, abridged: bool, threads: int | None, progress: Progress
-) -> NDArray[np.float32]:
-    """A vector for each text, which depends on that text alone: batches hold one length and no padding.
-
-    If `abridged`, a word that a small vocabulary shatters is read by its first two pieces.
-    """
-    try:
-        recipe = recipe_of(folder)
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.recipe = folder, recipe_of(folder)
         tokenizer = Tokenizer.from_file(folder / catalogue.TOKENIZER)
         tokenizer.padding = None
-        tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
-        compiled = tokenizer.compile()
-        hidden_states = _load(folder)
-        width = recipe.vectors(hidden_states(np.array([compiled.encode("a").ids]))).shape[1]
+        tokenizer.truncation = Truncation(max_length=MAX_TOKENS + 1)  # One more shows that a text goes on.
+        self.tokenizer, self.hidden_states = tokenizer.compile(), _load(folder)
+        self.width = self.recipe.vectors(self.hidden_states(np.array(self._tokens(["a"])))).shape[1]
+
+    def encode(
+        self, texts: Sequence[str], abridged: bool, threads: int | None, progress: Progress
+    ) -> NDArray[np.float32]:
+        """A vector for each text, which depends on that text alone: batches hold one length and no padding.
+
+        A long text's is the mean of its passages'. If `abridged`, a word that a small vocabulary shatters
+        is read by its first two pieces.
+        """
+        recipe = self.recipe
+        owners, tokens = self._passages([text.lower() if recipe.lower_case else text for text in texts])
+        # The prefix's last token is the closing mark, which a whole text has at its own end.
+        skipped = 0 if recipe.pools_prefix or not recipe.prefix else len(self._tokens([""])[0]) - 1
+        if abridged and (inner := self._inner_pieces):
+            tokens = [
+                [piece for before, piece in pairwise([-1, *ids]) if piece not in inner or before not in inner]
+                for ids in tokens
+            ]
+        of_passages, lengths = np.zeros((len(tokens), self.width), np.float32), list(map(len, tokens))
+
+        def embed(rows: list[int]) -> None:
+            states = self.hidden_states(np.array([tokens[row] for row in rows], np.int64))
+            of_passages[rows] = recipe.vectors(states[:, skipped:])
+
+        in_threads(embed, _batches(lengths), threads, lambda done: progress("Embedding posts", done))
+        shares = (lengths / np.bincount(owners, lengths).clip(1)[owners]).astype(np.float32)
+        return (
+            sparse.csr_array((shares, (owners, range(len(tokens)))), (len(texts), len(tokens))) @ of_passages
+        )
+
+    def _passages(self, texts: list[str]) -> tuple[NDArray[np.intp], list[list[int]]]:
+        """Whose each is, and its tokens. What is too long is halved, and then read from its beginning."""
+        owners, tokens, unread = [], [], list(enumerate(texts))
+        for halvings_left in range(_HALVINGS, -1, -1):
+            read, unread = zip(unread, self._tokens([text for _, text in unread]), strict=True), []
+            for (owner, text), ids in read:
+                if len(ids) > MAX_TOKENS and halvings_left:
+                    middle = len(text) // 2 + max(text[len(text) // 2 :][:_LONG_WORD].find(" "), 0)
+                    unread += [(owner, text[:middle]), (owner, text[middle:].lstrip())]
+                else:
+                    owners.append(owner)
+                    tokens.append(ids[: MAX_TOKENS - 1] + ids[-1:] if len(ids) > MAX_TOKENS else ids)
+        return np.array(owners, np.intp), tokens
+
+    def _tokens(self, texts: list[str]) -> list[list[int]]:
+        worded = [self.recipe.prefix + text[: MAX_TOKENS * _LONG_WORD] for text in texts]
+        return [encoding.ids for encoding in self.tokenizer.encode_batch(worded)]
+
+    @cached_property
+    def _inner_pieces(self) -> set[int]:
+        model = json.loads((self.folder / catalogue.TOKENIZER).read_bytes())["model"]
+        if model.get("type") != "WordPiece" or len(model["vocab"]) > _ONE_LANGUAGE_VOCABULARY:
+            return set()
+        return {number for piece, number in model["vocab"].items() if piece.startswith("##")}
+
+
+@lru_cache(maxsize=1)
+def model_in(folder: Path, revision: str | None) -> Model:
+    """`revision` tells a changed folder from the one that is kept."""
+    try:
+        return Model(folder)
     except Exception as error:  # The runtime's errors share no base class.
         raise InputError(
             f"The model in {folder} cannot be loaded ({error}). The encoder `static` needs no model."
         ) from error
-    worded = [recipe.prefix + (text.lower() if recipe.lower_case else text) for text in texts]
-    tokens = [encoding.ids for encoding in compiled.encode_batch(worded)]
-    # The prefix's last token is the closing mark, which a whole text has at its own end.
-    skipped = 0 if recipe.pools_prefix or not recipe.prefix else len(compiled.encode(recipe.prefix).ids) - 1
-    if abridged:
-        tokens = _abridged(tokens, json.loads((folder / catalogue.TOKENIZER).read_bytes())["model"])
-    vectors = np.zeros((len(texts), width), np.float32)
-
-    def embed(rows: list[int]) -> None:
-        states = hidden_states(np.array([tokens[row] for row in rows], np.int64))
-        vectors[rows] = recipe.vectors(states[:, skipped:])
-
-    batches = _batches([len(ids) for ids in tokens])
-    in_threads(embed, batches, threads, lambda done: progress("Embedding posts", done))
-    return vectors
-
-
-def _abridged(tokens: list[list[int]], model: dict[str, Any]) -> list[list[int]]:
-    if model.get("type") != "WordPiece" or len(model["vocab"]) > _ONE_LANGUAGE_VOCABULARY:
-        return tokens
-    inner = {number for piece, number in model["vocab"].items() if piece.startswith("##")}
-    return [
-        [piece for before, piece in pairwise([-1, *ids]) if piece not in inner or before not in inner]
-        for ids in tokens
-    ]
 
 
 def _batches(lengths: list[int]) -> list[list[int]]:

@@ -12,9 +12,10 @@ from safetensors.numpy import load_file
 from scipy import sparse
 from tokenizers import CompiledTokenizer, Tokenizer
 
+from topicsite import batching
 from topicsite.progress import Progress
 
-_CHUNK = 20_000
+_CHUNK_CHARACTERS = 500_000
 _FOLDER = Path(__file__).parent / "wordllama"
 
 
@@ -22,14 +23,15 @@ def encode(texts: Sequence[str], progress: Progress) -> NDArray[np.float32]:
     """A vector for each text, which depends on that text alone."""
     table, compiled = _model()
     vectors = np.empty((len(texts), table.shape[1]), np.float32)
-    for start in range(0, len(texts), _CHUNK):
+    start = 0
+    for chunk in batching.of_texts(map(str.lower, texts), _CHUNK_CHARACTERS):
         progress("Embedding posts", start / len(texts))
-        chunk = [text.lower() for text in texts[start : start + _CHUNK]]
         tokens = [encoding.ids for encoding in compiled.encode_batch(chunk, add_special_tokens=False)]
         ends = np.cumsum([0, *map(len, tokens)])
         ids = np.fromiter(chain.from_iterable(tokens), np.int32, ends[-1])
         counts = sparse.csr_array((np.ones(len(ids), np.float32), ids, ends), (len(chunk), len(table)))
-        vectors[start : start + _CHUNK] = counts @ table
+        vectors[start : start + len(chunk)] = counts @ table
+        start += len(chunk)
     return vectors
 
 

@@ -39,7 +39,7 @@ def test_the_marked_project_has_one_of_everything(marked):
     empty = {
         each.model.__name__ for each in registry() if each.to_project and not each.rows(marked.data.project)
     }
-    assert empty <= {"Tombstone", "Erasure", "Mark", "Bundle"}
+    assert empty <= {"Tombstone", "Erasure", "Mark", "Bundle", "Shard"}
 
 
 def test_the_declarations_describe_every_stored_value(marked):

@@ -191,6 +191,19 @@ def test_cached_vectors_serve_any_subset_with_no_embedding():
     assert stages == []
 
 
+def test_a_long_post_is_read_in_four_passages_from_all_over_it(tiny_bert):
+    def words(word, count):
+        return " ".join([word] * count)
+
+    quarters = [words(word, 5000) for word in ("rain", "goal", "oven", "bank")]
+    texts = [" ".join(quarters), words("rain", 127) + " goal", words("rain", 127) + " oven"]
+    long, *at_the_limit = embed(texts, str(tiny_bert))
+    mean = sum(hidden_states(tiny_bert, each[: 5 * 128]).mean(axis=0) for each in quarters)
+    assert long == pytest.approx(mean / np.linalg.norm(mean), abs=0.03)
+    assert at_the_limit[0] == pytest.approx(plain_bert(tiny_bert, texts[1]), abs=0.03)
+    assert not np.array_equal(*at_the_limit)
+
+
 def test_encoders_do_not_share_cached_vectors(tiny_bert):
     corpus = as_corpus(TEXTS)
     corpus.cache = Cache()
