@@ -8,6 +8,7 @@ from analysis.dashboards.interactions import counts_over_time
 from analysis.engine.evaluation.pairs import EDGES, GAPS
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.selection import Selection
+from annotation.text.entities import readable
 from topicsite.exhibits.chart import URL, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table
@@ -80,7 +81,7 @@ def most_answered(selection: Selection, kind: str) -> Table | None:
     )
     title = KINDS[kind][1]
     rows = [
-        [text[:140], Cell(count, responses_url(selection, kind, parent=parent))]
+        [readable(text)[:140], Cell(count, responses_url(selection, kind, parent=parent))]
         for parent, count, text in top.iter_rows()
     ]
     name, on_click = title.lower(), "Click a number to see when they came."

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.functional import cached_property
 
 from annotation.datasets import layers
-from annotation.text.entities import unescape
+from annotation.text.entities import readable
 from topicsite import files
 from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
@@ -176,8 +176,8 @@ class Post(PostFields):
 
     @property
     def readable(self) -> str:
-        """Its text with the signs that its author typed, where a collection holds `&amp;` and the like."""
-        return unescape(self.text)
+        """Its text as pages and reports show it. Downloads have it as it is stored."""
+        return readable(self.text)
 
 
 class EarlierCopy(PostFields):

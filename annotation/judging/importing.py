@@ -15,7 +15,7 @@ from annotation.formats import crowd
 from annotation.judging.exporting import batch_id
 from annotation.judging.models import Batch, Entry, Item, Judge, Judgment, Study, Task
 from annotation.judging.studies import lock
-from annotation.judging.texts import readable
+from annotation.text.entities import readable
 from topicsite import files
 from topicsite.errors import InputError
 

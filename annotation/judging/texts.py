@@ -1,21 +1,10 @@
-"""A post's text as judges read it, and which posts read alike."""
+"""Which posts read alike to a judge."""
 
-import html
-import re
 from collections.abc import Iterable
-from html.entities import html5
 
 from annotation.datasets.models import Post
 from annotation.text.copies import copy_keys
-from annotation.text.entities import split_retweet
-
-# Only with its semicolon, which spares `&copy=1` in a URL. Some collections were escaped twice.
-_ESCAPE = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]+;)")
-
-
-def readable(text: str) -> str:
-    """The text with the signs that its author typed, where a collection holds `&amp;` and the like."""
-    return _ESCAPE.sub(lambda found: _sign(found[1]), text)
+from annotation.text.entities import readable, split_retweet
 
 
 def stand_ins(posts: Iterable[Post]) -> dict[int, int]:
@@ -32,7 +21,3 @@ def stand_ins(posts: Iterable[Post]) -> dict[int, int]:
         by_wording.setdefault(wording, key)
         found[post.pk] = key
     return found
-
-
-def _sign(name: str) -> str:
-    return html.unescape(f"&{name}") if name.startswith("#") else html5.get(name, f"&{name}")

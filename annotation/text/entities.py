@@ -1,9 +1,11 @@
 """Mentions, hashtags and links, as they are written in a post's text."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from html.entities import html5
 
 # `\w` leaves out the combining marks that Indic, Thai, Arabic and Hebrew words are spelt with.
 _MARKS = (
@@ -11,6 +13,8 @@ _MARKS = (
     "\u0e31-\u0e3a\u0e47-\u0e4e\u200c\u3099\u309a"
 )
 
+# Only with its semicolon, which spares `&copy=1` in a URL. Some collections were escaped twice.
+_ESCAPE = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]+;)")
 URL = re.compile(r"https?://[^\s<>\"“”…\u3000-\u30ff\uff00-\uffef\U0001f000-\U0001faff]+…?")
 # The sign comes before the look-behind because a pattern that starts with it is searched much faster.
 MENTION = re.compile(r"@(?<![\w@]@)(\w++(?:[\w-]*\.bsky\.social|@[\w-]+(?:\.[\w-]+)+)?)(?![\w…])", re.ASCII)
@@ -66,6 +70,15 @@ def split_retweet(text: str) -> tuple[str, str] | None:
     """The case-folded name and the repeated text of `RT @name: text`, or None for any other text."""
     match = _RETWEET.match(text)
     return (match[1].casefold(), text[match.end() :]) if match else None
+
+
+def readable(text: str) -> str:
+    """The text with the signs that its author typed, where a collection holds `&amp;` and the like."""
+    return _ESCAPE.sub(lambda found: _sign(found[1]), text)
+
+
+def _sign(name: str) -> str:
+    return html.unescape(f"&{name}") if name.startswith("#") else html5.get(name, f"&{name}")
 
 
 def unescape(text: str) -> str:

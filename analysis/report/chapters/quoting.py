@@ -16,4 +16,4 @@ SUMMARISING = {
 
 def quotes(posts: list[Post]) -> list[str]:
     """Their texts, less any “RT @name:”, which would name the author."""
-    return [retweet[1] if (retweet := split_retweet(post.text)) else post.text for post in posts]
+    return [retweet[1] if (retweet := split_retweet(post.readable)) else post.readable for post in posts]

@@ -6,7 +6,7 @@ import pytest
 
 from annotation.judging.exporting import batch_text
 from annotation.judging.scoring import Results
-from annotation.judging.texts import readable
+from annotation.text.entities import readable
 from tests.building import import_rows
 from tests.judging import Guest, make_study
 from tests.live_judging import texts_on
@@ -66,3 +66,14 @@ def test_a_copy_of_a_pooled_text_cannot_be_a_gold_question(copied, analyst):
     form = {"post": copied.dataset.posts.get(source_id="p3").pk, "gold": "relevant"}
     assert "already get that text" in analyst.post(copied.url("study_gold", 1), form, follow=True).text
     assert copied.items.count() == 2
+
+
+def test_lists_of_posts_show_the_signs_and_a_posts_own_page_also_what_is_stored(owner, copied):
+    post = copied.dataset.posts.get(source_id="p2")
+    shown, stored = html.escape("Ferries <b>run</b> & so do trams"), html.escape(post.text)
+    listed = owner.get(f"{copied.dataset.get_absolute_url()}posts/").text
+    assert shown in listed
+    assert stored not in listed
+    own = owner.get(post.get_absolute_url()).text
+    assert shown in own
+    assert stored in own
