@@ -1,6 +1,7 @@
 from .engine.assignment import assign as assign
 from .engine.classifiers.linear import Linear as Linear
 from .engine.classifiers.rocchio import Rocchio as Rocchio
+from .engine.classifiers.suggesting import suggest as suggest
 from .engine.corpus import Corpus as Corpus
 from .engine.encoders.embedding import embed as embed
 from .engine.graph.levels import k_range as k_range

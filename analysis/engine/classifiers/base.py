@@ -1,7 +1,7 @@
 """What both classifiers share: how they read posts, and a fitted model as plain arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 
 Scores = NDArray[np.float32]
-Labels = Sequence[str] | NDArray[Any] | pl.Series
+Labels = Sequence[str | None] | NDArray[Any] | pl.Series
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,14 @@ class Reading:
     vectors : (n_posts, n_dimensions) embeddings, with no column for a classifier that uses none.
     copies : a number for each post, shared by copies of a text.
     groups : a number for each post, shared by copies, retweets and threads.
+    memo : what was worked out from these posts with no label, for the next fit.
     """
 
     bag: Bag
     vectors: NDArray[np.float32]
     copies: NDArray[np.integer]
     groups: NDArray[np.integer]
+    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -81,19 +83,16 @@ class Classifier(ABC):
     def read(self, posts: Any, progress: Progress = silent) -> Reading:
         return posts if isinstance(posts, Reading) else self._read(posts, progress)
 
-    def fit(self, posts: Any, labels: Labels, progress: Progress = silent) -> Self:
+    def fit(self, posts: Any, labels: Labels | None = None, progress: Progress = silent) -> Self:
         """Learn from the posts that have a label. One that is None, NaN or "" is no label."""
-        names = text_column("label", labels)
-        labelled = (names != "").to_numpy()
-        self.classes_ = names.filter(labelled).unique().sort().to_list()
+        given = None if labels is None else text_column("label", labels)
+        seen = [] if given is None else given.unique().to_list()
+        self.classes_ = sorted({*seen, *self._named()} - {""})
         if len(self.classes_) < 2:
             found = f"every one has the label “{self.classes_[0]}”" if self.classes_ else "none has a label"
             raise InputError(f"A classifier needs training posts of two labels or more, but {found}.")
         reading = self.read(posts, part(progress, 0, 0.6))
-        if len(reading) != len(names):
-            raise InputError(f"There are {len(reading):,} posts, but {len(names):,} labels.")
-        places = names.filter(labelled).cast(pl.Enum(self.classes_)).to_physical().to_numpy().astype(np.intp)
-        self._fit(reading if labelled.all() else reading.take(labelled), places, part(progress, 0.6, 1))
+        self._fit(reading, places_of(given, self.classes_, len(reading)), part(progress, 0.6, 1))
         return self
 
     def predict(self, posts: Any, progress: Progress = silent) -> list[str]:
@@ -133,14 +132,28 @@ class Classifier(ABC):
         self.weighting_ = Weighting(_unpacked(self.arrays_.pop("words")), self.arrays_.pop("idf"))
         return self
 
+    def _named(self) -> Iterable[str]:
+        """The labels that it can give with no post that has them."""
+        return ()
+
     @abstractmethod
     def _read(self, posts: Any, progress: Progress) -> Reading: ...
 
     @abstractmethod
-    def _fit(self, reading: Reading, places: NDArray[np.intp], progress: Progress) -> None: ...
+    def _fit(self, reading: Reading, places: NDArray[np.intp], progress: Progress) -> None:
+        """`places` has -1 for a post with no label."""
 
     @abstractmethod
     def _predict(self, reading: Reading) -> Prediction: ...
+
+
+def places_of(labels: pl.Series | None, classes: list[str], count: int) -> NDArray[np.intp]:
+    """Each of so many posts' place in `classes`, or -1."""
+    if labels is None:
+        return np.full(count, -1, np.intp)
+    if len(labels) != count:
+        raise InputError(f"There are {count:,} posts, but {len(labels):,} labels.")
+    return labels.cast(pl.Enum(["", *classes])).to_physical().to_numpy().astype(np.intp) - 1
 
 
 def texts_of(posts: Any) -> list[str]:

@@ -13,6 +13,7 @@ COST = 0.15
 """The usual C, for two blocks whose rows each have length 1."""
 _MOST_STEPS, _LINE_STEPS = 30, 3
 _TOLERANCE, _ROUGHLY, _TINY = 0.005, 0.1, 1e-20
+_RIDGE, _CLOSELY = 0.5, 0.002
 
 
 def margins(tfidf: sparse.csr_array, vectors: Floats, weights: Floats) -> Floats:
@@ -31,9 +32,7 @@ def fit_margins(
     """
     signs = np.where(places[:, None] == np.arange(classes), np.float32(1), np.float32(-1))
     costs = (2 * COST * worth)[:, None].astype(np.float32)
-
-    def gathered(by_post: Floats) -> Floats:
-        return np.concatenate([tfidf.T @ by_post, vectors.T @ by_post, by_post.sum(axis=0, keepdims=True)])
+    gathered = partial(_gathered, tfidf, vectors)
 
     def curved(direction: Floats, inside: Floats) -> Floats:
         return direction + gathered(inside * margins(tfidf, vectors, direction))
@@ -58,7 +57,20 @@ def fit_margins(
     return weights
 
 
-def _solved(times: Callable[[Floats], Floats], target: Floats) -> Floats:
+def fit_scores(tfidf: sparse.csr_array, vectors: Floats, scores: Floats) -> Floats:
+    """Weights whose margins come close to these scores: ridge regression."""
+
+    def curved(direction: Floats) -> Floats:
+        return _RIDGE * direction + _gathered(tfidf, vectors, margins(tfidf, vectors, direction))
+
+    return _solved(curved, _gathered(tfidf, vectors, scores), _CLOSELY)
+
+
+def _gathered(tfidf: sparse.csr_array, vectors: Floats, by_post: Floats) -> Floats:
+    return np.concatenate([tfidf.T @ by_post, vectors.T @ by_post, by_post.sum(axis=0, keepdims=True)])
+
+
+def _solved(times: Callable[[Floats], Floats], target: Floats, within: float = _ROUGHLY) -> Floats:
     """Roughly the x with `times(x) = target`, by conjugate gradients in each column."""
     found, residual, direction = np.zeros_like(target), target.copy(), target
     size = first = _dots(residual, residual)
@@ -68,7 +80,7 @@ def _solved(times: Callable[[Floats], Floats], target: Floats) -> Floats:
         found += length * direction
         residual -= length * image
         size, before = _dots(residual, residual), size
-        if size.sum() <= _ROUGHLY**2 * first.sum():
+        if size.sum() <= within**2 * first.sum():
             break
         direction = np.add(residual, size / (before + _TINY) * direction)
     return found

@@ -41,6 +41,8 @@ class Rocchio(Classifier):
     def _fit(self, reading: Reading, places: NDArray[np.intp], progress: Progress) -> None:
         if self.vocabulary not in VOCABULARIES:
             raise InputError(f"The vocabulary is one of {', '.join(VOCABULARIES)}, not {self.vocabulary!r}.")
+        if (places < 0).any():
+            reading, places = reading.take(places >= 0), places[places >= 0]
         progress("Averaging each label's posts", 0)
         bag = in_vocabulary(reading.bag, self.vocabulary)
         self.weighting_ = Weighting.learn(bag, FEWEST_POSTS[self.vocabulary])

@@ -32,13 +32,18 @@ def scores_among(matches: Matches, vectors: Vectors, graph: sparse.csr_array) ->
     # No post is much like a name such as "World", so weak evidence will do if the others have little more.
     is_live = strengths >= np.clip(np.median(strengths) / 2, _FAIR, 1)
     is_live |= not is_live.any()
-    scores = _spread(matches.scores[:, is_live], graph)
+    everyone = np.full(matches.scores.shape, -1, np.float32)
+    everyone[:, is_live] = self_trained(matches.scores[:, is_live], vectors, graph)
+    return everyone
+
+
+def self_trained(matches: Scores, vectors: Vectors, graph: sparse.csr_array) -> Scores:
+    """As `scores_among`, from each post's cosine with each name, and with no name left out."""
+    scores = spread(matches, graph)
     with threadpool_limits(1, "blas"):  # It rounds differently with more.
         for _ in range(_ROUNDS):
-            scores = _spread(_taught(vectors, *_surer_half(scores), scores.shape[1]), graph)
-    everyone = np.full(matches.scores.shape, -1, np.float32)
-    everyone[:, is_live] = scores
-    return everyone
+            scores = spread(_taught(vectors, *_surer_half(scores), scores.shape[1]), graph)
+    return scores
 
 
 def subjects_apart(matches: Matches, vectors: Vectors, graph: sparse.csr_array) -> Labels:
@@ -46,23 +51,23 @@ def subjects_apart(matches: Matches, vectors: Vectors, graph: sparse.csr_array) 
 
     Each is learned against all other posts, so one guide changes another only where both claim a post.
     """
-    spread = _spread(matches.scores, graph)
-    is_example, live = np.zeros(spread.shape, bool), np.flatnonzero(_strengths(matches.clearness) >= 1)
+    nearby = spread(matches.scores, graph)
+    is_example, live = np.zeros(nearby.shape, bool), np.flatnonzero(_strengths(matches.clearness) >= 1)
     for guide in live:
-        is_example[:, guide] = _examples(spread[:, guide], matches.clearness[:, guide])
+        is_example[:, guide] = _examples(nearby[:, guide], matches.clearness[:, guide])
     with threadpool_limits(1, "blas"):
         centre, sample = vectors.mean(axis=0), vectors[:: len(vectors) // _MOST_EXAMPLES + 1]
         shares = is_example.mean(axis=0, dtype=np.float32)
         pulls = sparse.csr_array(is_example.T, dtype=np.float32) @ vectors / np.float32(len(vectors))
         pulls -= np.outer(shares, centre)
         weights = _solved((sample - centre) / np.float32(len(sample) ** 0.5), pulls.T, _RIDGE_APART)
-        chances = _spread(vectors @ weights + (shares - centre @ weights), graph, 0.5)
+        chances = spread(vectors @ weights + (shares - centre @ weights), graph, 0.5)
     is_claimed = np.zeros_like(is_example)
     for guide in live:
         own, most = chances[:, guide], _most_posts(matches.clearness[:, guide])
         is_claimed[:, guide] = _best(own, _MEMBER * float(np.median(own[is_example[:, guide]])), most)
     is_claimed &= (chances >= _LEAST_CHANCE) | (is_example & (matches.clearness >= _FAIR))
-    closest = np.where(is_claimed, spread, -np.inf).argmax(axis=1).astype(np.int32)
+    closest = np.where(is_claimed, nearby, -np.inf).argmax(axis=1).astype(np.int32)
     return np.where(is_claimed.any(axis=1), closest, -1)
 
 
@@ -74,13 +79,13 @@ def _strengths(clearness: Scores) -> Scores:
     )
 
 
-def _examples(spread: Scores, clearness: Scores) -> NDArray[np.bool_]:
+def _examples(nearby: Scores, clearness: Scores) -> NDArray[np.bool_]:
     """The posts that a guide is learned from."""
     is_fair = _are_fair(clearness)
-    peak = np.sort(spread)[-max(10, len(spread) // 1000) :][-is_fair.sum() :].mean()
-    is_near = _best(spread, max(_EXAMPLE * peak, _LEAST_EXAMPLE), _most_posts(clearness))
+    peak = np.sort(nearby)[-max(10, len(nearby) // 1000) :][-is_fair.sum() :].mean()
+    is_near = _best(nearby, max(_EXAMPLE * peak, _LEAST_EXAMPLE), _most_posts(clearness))
     # A rare subject has no part of the graph to itself, so spreading would find its neighbours instead.
-    is_rare = is_fair.sum() < min(_RARE, len(spread) / 200)
+    is_rare = is_fair.sum() < min(_RARE, len(nearby) / 200)
     return is_fair & (clearness >= 1) if is_rare or not is_near.any() else is_near
 
 
@@ -99,7 +104,7 @@ def _best(scores: Scores, least: float, most: int) -> NDArray[np.bool_]:
     return (scores >= least) & (scores >= np.sort(scores)[-min(most, len(scores))])
 
 
-def _spread(scores: Scores, graph: sparse.csr_array, reach: float = 0.8) -> Scores:
+def spread(scores: Scores, graph: sparse.csr_array, reach: float = 0.8) -> Scores:
     """Mix each post's scores with those around it. One with no link keeps its own."""
     totals = graph.sum(axis=1)[:, None]
     own = np.where(totals > 0, np.float32(1 - reach), np.float32(1)) * scores
@@ -133,5 +138,5 @@ def _taught(vectors: Vectors, rows: NDArray[np.intp], guides: NDArray[np.intp], 
 
 
 def _solved(examples: Vectors, pulls: Scores, ridge: float) -> Scores:
-    spread = examples.T @ examples + np.float32(ridge) * np.eye(examples.shape[1], dtype=np.float32)
-    return linalg.solve(spread, pulls, assume_a="pos")
+    scatter = examples.T @ examples + np.float32(ridge) * np.eye(examples.shape[1], dtype=np.float32)
+    return linalg.solve(scatter, pulls, assume_a="pos")
