@@ -1,3 +1,4 @@
+import os
 import shutil
 import socket
 import subprocess
@@ -8,6 +9,8 @@ import requests
 
 from tests.live_site import wait_until
 
+CONSUMER_TIMEOUT_SECONDS = 4
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -17,13 +20,17 @@ def free_port():
 class Service:
     """A server on a loopback port that the test starts, and may kill and start again."""
 
-    def __init__(self, command, folder):
-        self.port, self.folder = free_port(), folder
+    def __init__(self, command, folder, port=None, environment=None):
+        self.port, self.folder, self.environment = port or free_port(), folder, environment
         self.command = [word.format(port=self.port) for word in command]
 
     def __enter__(self):
         self.process = subprocess.Popen(
-            self.command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            self.command,
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         wait_until(self._answers)
         return self
@@ -45,6 +52,36 @@ def redis(tmp_path):
         ["redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", ""], tmp_path
     ) as server:
         yield server
+
+
+@pytest.fixture
+def rabbitmq(tmp_path):
+    """One that drops a consumer after `CONSUMER_TIMEOUT_SECONDS`, where the default is half an hour."""
+    path = f"/usr/lib/rabbitmq/bin{os.pathsep}{os.environ['PATH']}"  # Debian's wrapper changes user
+    if not (command := shutil.which("rabbitmq-server", path=path)):
+        pytest.skip("rabbitmq-server is not installed")
+    with Service(["epmd", "-address", "127.0.0.1", "-port", "{port}"], tmp_path) as names:
+        port = free_port()
+        (tmp_path / "rabbitmq.conf").write_text(
+            f"listeners.tcp.1 = 127.0.0.1:{port}\ndistribution.listener.interface = 127.0.0.1\n"
+            f"consumer_timeout = {1000 * CONSUMER_TIMEOUT_SECONDS}\n"
+        )
+        own = {
+            "NODENAME": "test@localhost",
+            "DIST_PORT": free_port(),
+            "CONFIG_FILE": tmp_path / "rabbitmq.conf",
+            "CONF_ENV_FILE": tmp_path / "no-environment",
+            "ADVANCED_CONFIG_FILE": tmp_path / "no-advanced.config",
+            "ENABLED_PLUGINS_FILE": tmp_path / "no-plugins",
+            "MNESIA_BASE": tmp_path / "queues",
+            "LOG_BASE": tmp_path / "logs",
+            "ALLOW_INPUT": "true",  # The script then becomes the server, which a kill reaches.
+            "SERVER_ADDITIONAL_ERL_ARGS": "-noinput +S 1 -rabbit channel_tick_interval 200",
+        }
+        environment = {f"RABBITMQ_{name}": str(value) for name, value in own.items()}
+        environment |= {"PATH": path, "HOME": str(tmp_path), "ERL_EPMD_PORT": str(names.port)}
+        with Service([command], tmp_path, port, environment) as server:
+            yield server
 
 
 @pytest.fixture

@@ -1,16 +1,17 @@
 """Workers apart from the site, on a shared broker and storage."""
 
-import os
 import re
+import time
 from contextlib import ExitStack, contextmanager
 
 import boto3
-import pytest
 from botocore.config import Config
+from redis import Redis
 
 from tests.live_site import LiveSite, Visitor, wait_until
 from tests.marked_project import AUTHOR, THEIRS, holding, marked_file, stored_files
-from tests.processes.lab import QUICK, Lab
+from tests.processes.conftest import CONSUMER_TIMEOUT_SECONDS
+from tests.processes.lab import ENDLESS, QUICK, Lab, is_gone
 
 NO_WORKERS = ("--run-workers", "0", "--import-workers", "0")
 
@@ -61,6 +62,12 @@ def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_rest
         code, printed = lab.command("doctor")
         assert (code, printed.count("ran a task")) == (0, 2), printed
 
+        # However long a job takes, Redis holds no message that its visibility timeout could bring back.
+        lab.running(lab.launch(ENDLESS))
+        with Redis("127.0.0.1", redis.port) as server:
+            assert server.keys("_kombu*")
+            assert not server.keys("unacked*")
+
 
 def test_a_bucket_takes_a_bundle_and_gives_up_an_erased_author(tmp_path, bucket):
     with LiveSite(tmp_path, "--run-workers", "1", **bucket).migrated() as site:
@@ -92,10 +99,16 @@ def objects_in(bucket):
     return {each.key: each.get()["Body"].read() for each in server.Bucket("posts").objects.all()}
 
 
-def test_an_experiment_runs_on_rabbitmq_and_a_shared_folder(tmp_path):
-    broker = os.environ.get("TEST_AMQP_URL")
-    if not broker:
-        pytest.skip("TEST_AMQP_URL names no RabbitMQ for the tests to use")
+def test_jobs_run_on_rabbitmq_and_a_shared_folder_and_outlast_its_consumer_timeout(tmp_path, rabbitmq):
+    broker = f"amqp://guest:guest@127.0.0.1:{rabbitmq.port}//"
     shared = {"CELERY_BROKER_URL": broker, "TOPICSITE_FILES": str(tmp_path / "shared")}
     with LiveSite(tmp_path / "site", *NO_WORKERS, **shared).migrated() as site, two_hosts(site, tmp_path):
-        assert_an_experiment_spans_both(Lab(site))
+        assert_an_experiment_spans_both(lab := Lab(site))
+        worker = lab.running(page := lab.launch(ENDLESS))
+        for child in worker.children():
+            child.suspend()  # so that the job lasts, however fast the machine
+        time.sleep(CONSUMER_TIMEOUT_SECONDS + 0.5)
+        assert site.query("SELECT attempts FROM jobs_job WHERE state = 'running'") == [(1,)]
+        lab.press(page, "cancel")
+        assert not is_gone(worker)
+        assert "timed out" not in (tmp_path / "logs" / "test@localhost.log").read_text()
