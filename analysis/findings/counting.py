@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from analysis.findings.finding import plural
 from analysis.findings.question import AUTHORS, POSTS, TEXTS, Question, Split
 from analysis.supervised import samples
-from annotation.datasets.caching import cached_by_files
 from annotation.datasets.categories import Categories, Category
+from annotation.datasets.clustering import clusters_of
 from annotation.datasets.groups import grouped
 from annotation.datasets.keys import Lookup, rows_of
 from annotation.datasets.models import Version
@@ -41,7 +41,7 @@ class Counted:
         if not question.selection.form.is_valid():
             raise InputError("Correct the choice of posts above.")
         # Two authors can be compared only by how their own threads vary.
-        self._all_clusters, kind = _clusters(self.version, not (has_groups and question.by == "author"))
+        self._all_clusters, kind = clusters_of(self.version, not (has_groups and question.by == "author"))
         self.has_authors = kind == clusters.AUTHORS
         self.cluster_noun = "author" if self.has_authors else "thread"
         self.weighings = {POSTS: "Each post", AUTHORS: "Each author", TEXTS: "Each distinct text"}
@@ -179,11 +179,6 @@ class Counted:
             return candidate
         among = drawn_from.description or "the posts that were not excluded then"
         return replace(candidate, objection=f"It was drawn from only some of these posts ({among}).")
-
-
-@cached_by_files(4)
-def _clusters(version: Version, by_author: bool) -> tuple[NDArray[np.int32], str]:
-    return clusters.clusters_of(version.frame, by_author)
 
 
 @kept(8)

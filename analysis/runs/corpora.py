@@ -1,6 +1,5 @@
 """A dataset's posts as the engine takes them, kept between the jobs of one process."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
@@ -13,9 +12,11 @@ from numpy.typing import NDArray
 
 from analysis.runs import caching
 from analysis.runs.models import CachedArray
+from annotation.datasets.clustering import thread_groups
 from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
+from annotation.text import budget
 from annotation.text.entities import hashtag_keys
 from topicsite import files
 from topicsite.jobs.work import current_work
@@ -89,18 +90,14 @@ def keywords_of(selection: Selection) -> dict[str, float]:
     posts = selection.posts
     if posts.is_empty():
         return {}
-    return features_of(unlabelled(posts.gather_every(max(1, len(posts) // KEYWORD_SAMPLE)))).common
+    length = int(posts["text"].estimated_size())
+    step = max(1, len(posts) // KEYWORD_SAMPLE, length // budget.CHARACTERS)
+    return features_of(unlabelled(posts.gather_every(step))).common
 
 
 def groups_of(version: Version) -> pl.DataFrame:
     """Each post's `key` and `group`. A thread, its retweets and their copies are one group."""
-    cache = StoredArrays(version.dataset)
-    name = f"groups-{hashlib.sha256(version.posts_file.encode()).hexdigest()}"
-    pairs = cache.get(name)
-    if pairs is None:
-        pairs = np.stack([version.frame["key"].to_numpy(), corpus_of(Selection.recorded(version)).groups()])
-        cache.put(name, pairs)
-    return pl.DataFrame({"key": np.array(pairs[0]), "group": np.array(pairs[1])})
+    return version.frame.select("key", group=pl.Series(thread_groups(version), dtype=pl.Int64))
 
 
 def unlabelled(posts: pl.DataFrame) -> "Corpus":

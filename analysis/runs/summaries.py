@@ -9,6 +9,7 @@ from analysis.runs.corpora import unlabelled
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Version
+from annotation.text.budget import within_budget
 
 if TYPE_CHECKING:
     from analysis.engine.corpus import Corpus
@@ -34,4 +35,4 @@ def _best_keys(version: Version, rows: bytes, **settings: Any) -> list[int]:
 @cached_by_files(8)
 def _sampled(version: Version, rows: bytes) -> tuple[pl.Series, "Corpus"]:
     posts = version.frame[np.frombuffer(rows, np.intp)]
-    return posts["key"], unlabelled(posts)
+    return posts["key"], unlabelled(posts.with_columns(within_budget(posts["text"])))

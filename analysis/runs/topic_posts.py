@@ -14,6 +14,7 @@ from annotation.datasets.charts import name_tables
 from annotation.datasets.keys import rows_of, rows_with
 from annotation.datasets.models import Post, Version
 from annotation.datasets.profile import commonest
+from annotation.text.budget import within_budget
 from annotation.text.copies import copy_keys
 from topicsite.exhibits.table import Table
 
@@ -39,9 +40,8 @@ def drawn(version: Version, posts: pl.DataFrame, count: int, seed: int) -> list[
 def borderline(version: Version, posts: pl.DataFrame, count: int) -> list[Post]:
     """Those held least firmly, one of each wording."""
     keys = posts.bottom_k(READ_FOR_BORDERLINE, by=["confidence", "key"]).sort("confidence", "key")["key"]
-    wordings = pl.Series(
-        copy_keys(version.frame["text"].gather(rows_of(version, keys)).to_list()), dtype=pl.String
-    )
+    texts = within_budget(version.frame["text"].gather(rows_of(version, keys)))
+    wordings = pl.Series(copy_keys(texts.to_list()), dtype=pl.String)
     return posts_by_key(version, keys.filter(wordings.is_first_distinct()).head(count))
 
 

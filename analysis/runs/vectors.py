@@ -15,6 +15,7 @@ from analysis.runs.results import fitted
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import ABSENT, Lookup, is_among, rows_of
 from annotation.datasets.models import Version
+from annotation.datasets.preparing import FEW_BYTES
 from annotation.text.words import without_hashtags
 from topicsite import files
 from topicsite.jobs import lifecycle
@@ -81,9 +82,9 @@ class Vectors:
 def vectors_of(source: Run | Version) -> Vectors | None:
     """None while many posts wait for their job, which `runs/preparing.html` shows given `space_of` them."""
     source = _root(source)
-    if file := _file(source, is_needed=source.post_count > FEW):
+    if file := _file(source, is_needed=_is_much(source)):
         return _stored(file)
-    return _from_words(source, _owner(source)["version"]) if source.post_count <= FEW else None
+    return _from_words(source, _owner(source)["version"]) if not _is_much(source) else None
 
 
 def points_of(run: Run) -> pl.DataFrame | None:
@@ -95,7 +96,14 @@ def points_of(run: Run) -> pl.DataFrame | None:
 
 
 def needs_job(run: Run) -> bool:
-    return run.post_count > FEW or (run.details.get("encoder") or STATIC) != STATIC
+    return _is_much(run) or (run.details.get("encoder") or STATIC) != STATIC
+
+
+def _is_much(source: Run | Version) -> bool:
+    if source.post_count > FEW:
+        return True
+    texts = _owner(source)["version"].frame["text"]
+    return bool(texts.estimated_size() * source.post_count > FEW_BYTES * len(texts))
 
 
 def space_of(source: Run | Version) -> Space:

@@ -1,7 +1,7 @@
 """The rule for every view of one dataset."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -9,6 +9,8 @@ from django.shortcuts import get_object_or_404, render
 
 from annotation.datasets.blinding import blinding
 from annotation.datasets.models import Dataset
+from annotation.datasets.preparing import or_waiting
+from topicsite.lanes import Lane
 from topicsite.projects.access import Request, View, admit, signed_in, with_rule
 from topicsite.projects.models import Role
 
@@ -30,11 +32,19 @@ def dataset_view(
             dataset.project = admit(request, dataset.project_id, role).project
             request.dataset = dataset  # type: ignore[attr-defined]
             refusal = None if blind_safe else refuse_if_blind(request, dataset, shows_answers)
-            return refusal or view(request, dataset, **kwargs)
+            answer = partial(view, request, dataset, **kwargs)
+            return refusal or (or_waiting(request, answer) if _can_wait(request) else answer())
 
         return with_rule(signed_in(checked), role)
 
     return decorate
+
+
+def _can_wait(request: Request) -> bool:
+    """Whether it asks for a whole page, and comes from someone who may follow a job."""
+    lane = getattr(request.resolver_match and request.resolver_match.func, "lane", Lane.PAGES)
+    is_page = request.method == "GET" and lane is Lane.PAGES and not request.htmx
+    return is_page and not request.GET.keys() & {"format", "exhibit"} and request.membership.can_analyse
 
 
 def refuse_if_blind(

@@ -8,6 +8,7 @@ class DatasetsConfig(AppConfig):
     job_kinds = {
         "import": JobKind("annotation.datasets.importing", IMPORTS),
         "undo_import": JobKind("annotation.datasets.undoing", IMPORTS),
+        "prepare": JobKind("annotation.datasets.preparing", IMPORTS),
     }
 
     def ready(self) -> None:

@@ -16,10 +16,12 @@ from annotation.datasets.caching import cached_by_files
 from annotation.datasets.column_types import ColumnType, Guess
 from annotation.datasets.keys import ABSENT, Lookup
 from annotation.datasets.models import Dataset, Post, Version
+from annotation.datasets.preparing import leave_to_a_job
 from annotation.text.pseudonyms import bare
 from topicsite import files
 
-BATCH = 10_000
+BATCH, CELLS_A_BATCH = 10_000, 1_000_000
+FEW_CELLS = 200_000
 COLUMNS_KEPT = 16
 MOST_NAMES_ASKED = 20_000
 BUILT_IN = {
@@ -135,15 +137,36 @@ def as_written(version: Version, name: str) -> pl.Series:
 def _layer_cells(version: Version, name: str) -> pl.DataFrame:
     if version.columns_file:
         return cell_files.read(version.columns_file, name)
-    writer = cell_files.Writer()
-    for keys in _batches(files.load_frame(version.posts_file)["key"]):
-        writer.add(keys, _extras(version, keys), version.extra_columns)
-    file = writer.save(version)
+    _leave_many_to_a_job(version)
+    file = _cell_file(version)
     cells = cell_files.read(file, name)
+    _keep(version, file)
+    return cells
+
+
+def complete(version: Version) -> None:
+    """Make what a version of an earlier release lacks."""
+    _guesses(version)
+    if version.extra_columns and not version.columns_file:
+        _keep(version, _cell_file(version))
+
+
+def _leave_many_to_a_job(version: Version) -> None:
+    if version.post_count * (len(version.extra_columns) + 10) > FEW_CELLS:
+        leave_to_a_job(version, complete)
+
+
+def _cell_file(version: Version) -> str:
+    writer = cell_files.Writer()
+    for keys in _batches(version, files.load_frame(version.posts_file)["key"]):
+        writer.add(keys, _extras(version, keys), version.extra_columns)
+    return writer.save(version)
+
+
+def _keep(version: Version, file: str) -> None:
     unchanged = Version.objects.filter(pk=version.pk, posts_file=version.posts_file, columns_file="")
     if not unchanged.update(columns_file=file):
         files.delete(file)
-    return cells
 
 
 def cells_of(version: Version, posts: pl.DataFrame, wanted: Sequence[Column]) -> list[pl.Series]:
@@ -169,7 +192,8 @@ def _about_authors(version: Version, authors: pl.Series, names: Sequence[str]) -
 def _guesses(version: Version) -> dict[str, Guess]:
     if version.guessed_types is None:
         guesses: dict[str, Guess] = {}
-        for keys in _batches(version.frame["key"]) if version.extra_columns else ():
+        for keys in _batches(version, version.frame["key"]) if version.extra_columns else ():
+            _leave_many_to_a_job(version)
             column_types.learn(guesses, _cells(version, keys))
         version.guessed_types = guesses
         Version.objects.filter(pk=version.pk, posts_file=version.posts_file).update(guessed_types=guesses)
@@ -187,8 +211,9 @@ def _author_guesses(dataset: Dataset) -> dict[str, Guess]:
     return dataset.guessed_author_types or {}
 
 
-def _batches(keys: pl.Series) -> Iterator[list[int]]:
-    return (keys.slice(start, BATCH).to_list() for start in range(0, len(keys), BATCH))
+def _batches(version: Version, keys: pl.Series) -> Iterator[list[int]]:
+    size = min(BATCH, CELLS_A_BATCH // (len(version.extra_columns) + 1))
+    return (keys.slice(start, size).to_list() for start in range(0, len(keys), size))
 
 
 def _cells(version: Version, keys: Sequence[int]) -> list[dict[str, str]]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.exclusions import Excluded, Mask, list_for, lock, mask_of, store_list
 from annotation.datasets.models import Exclusion, Grounds, Version
+from annotation.datasets.preparing import stored_by_a_job
 from annotation.datasets.selection import Selection
 from annotation.formats.columns import listed
 from annotation.text.pseudonyms import bare
@@ -129,7 +130,7 @@ def author_names(version: Version) -> pl.Series:
     return authors.replace_strict(spellings, [bare(each) for each in spellings], return_dtype=pl.String)
 
 
-@cached_by_files(4)
+@stored_by_a_job
 def copy_groups(version: Version) -> NDArray[np.integer]:
     """For each post, a number that it shares with its near-copies and retweets."""
     from annotation.text.near_copies import near_copy_groups

@@ -17,6 +17,7 @@ from topicsite.jobs.models import Job
 from topicsite.projects.models import Project, User
 
 LONGEST_REASON = 200
+LONGEST_LISTED = 2000
 
 # With `upload`, `version` and its `posts`, in the import's last transaction. Receivers may add to its report.
 labels_imported = Signal()
@@ -179,6 +180,16 @@ class Post(PostFields):
         """Its text as pages and reports show it. Downloads have it as it is stored."""
         return readable(self.text)
 
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > LONGEST_LISTED
+
+    @property
+    def beginning(self) -> str:
+        """What a list shows of a long post."""
+        start = self.text[: LONGEST_LISTED // 2]
+        return readable(start[:-30] + start[-30:].rsplit(" ", 1)[0]) + " …"
+
 
 class EarlierCopy(PostFields):
     """A post as it was before the version `replaced_in` completed it."""
@@ -265,6 +276,28 @@ class PostList(models.Model):
     @property
     def keys(self) -> pl.Series:
         return files.load_frame(self.file)["key"]
+
+
+class Errand(models.Model):
+    """Work on a dataset that is too long for a request, and has no row of its own. Its job's kind does it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="errands", db_index=False)
+    job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="errand")
+    # What is to be done, and to which version or round.
+    name = models.CharField(max_length=120)
+    number = models.PositiveBigIntegerField()
+    options = models.JSONField(default=dict)
+    # What it made, if anything, and the `posts_file` that this holds for. It can always be made again.
+    file = models.CharField(max_length=200, blank=True)
+    made_from = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "name", "number"], name="one_errand_a_subject")
+        ]
+
+    def get_absolute_url(self) -> str:
+        return self.dataset.get_absolute_url()
 
 
 def new_secret() -> str:

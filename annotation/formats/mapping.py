@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import islice
 
+from annotation.formats import limits
 from annotation.formats.cells import from_printed_bytes, is_printed_bytes
 from annotation.formats.columns import Guess, is_full_text, is_shared, listed
 from annotation.formats.evidence import ROWS_SAMPLED, Column
@@ -19,7 +19,7 @@ _TWITTER_NAMES = frozenset({"idstr", "inreplytostatusid", "inreplytostatusidstr"
 
 
 class MappedTable:
-    """`sample` stops every reading after that many rows."""
+    """`sample` stops every reading after that many rows, or fewer long ones."""
 
     def __init__(self, name: str, table: OpenTable, options: ReadOptions, sample: int | None) -> None:
         self.name, self.table, self.options, self.sample = name, table, options, sample
@@ -53,7 +53,9 @@ class MappedTable:
             self.decoders = {c.place: _without_na for c in columns if c.name not in spared} | self.decoders
 
     def rows(self, report: Report) -> Rows:
-        rows = islice(self.table.rows(report), self.sample)
+        rows = self.table.rows(report)
+        if self.sample:
+            rows = limits.first(rows, self.sample, on_stopping_short=report.stop_short)
         return ((line, self._decoded(cells)) for line, cells in rows) if self.decoders else rows
 
     @property
@@ -150,7 +152,7 @@ class MappedTable:
 
     def _first_cells(self) -> list[Column]:
         count = min(ROWS_SAMPLED, _CELLS_SAMPLED // len(self.table.columns) + 20)
-        rows = [cells for _, cells in islice(self.rows(Report()), count)]
+        rows = [cells for _, cells in limits.first(self.rows(Report()), count)]
         return [Column(name, place, rows) for place, name in enumerate(self.table.columns)]
 
     def _decoded(self, cells: list[str]) -> list[str]:

@@ -1,11 +1,13 @@
 """A quick look at files before they are imported, with the questions that they leave open."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annotation.formats import limits
 from annotation.formats.collection import Collection
 from annotation.formats.files import Paths, PostFile, as_paths, open_files
 from annotation.formats.options import NoTextColumnError, OpenQuestionError, Question, ReadOptions
@@ -118,13 +120,13 @@ def _look(paths: list[Path], options: ReadOptions) -> Preview:
     result = Preview(tables=_tables(files))
     with closing(Collection(report)) as collection:
         try:
-            collection.gather(map(_start_of, files), 1, silent)
+            collection.gather((_start_of(file, len(files)) for file in files), 1, silent)
         except NoTextColumnError as error:
             result.problem = str(error)
         else:
             posts = list(collection.posts(silent))
             result.posts, result.all_read, result.deleted_ids = posts[:POSTS_SHOWN], posts, report.deleted_ids
-            result.is_partial = (
+            result.is_partial = report.is_partial or (
                 collection.count + report.rejected_count >= _ROWS_READ or len(files) == _FILES_READ
             )
             is_kept_exactly = any(file.is_verbatim for file in files) and not options.unescape
@@ -135,5 +137,12 @@ def _look(paths: list[Path], options: ReadOptions) -> Preview:
     return replace(result, format=report.format, rejected=report.rejected[:POSTS_SHOWN], notes=report.notes)
 
 
-def _start_of(file: PostFile) -> PostFile:
-    return replace(file, posts=lambda report: islice(file.posts(report), _ROWS_READ))
+def _start_of(file: PostFile, among: int) -> PostFile:
+    def posts(report: Report) -> Iterator[tuple[int, Post]]:
+        return limits.first(file.posts(report), _ROWS_READ, _cells, report.stop_short, share=0.5 / among)
+
+    return replace(file, posts=posts)
+
+
+def _cells(post: Post) -> list[str]:
+    return [post.text, *post.extra.values()]

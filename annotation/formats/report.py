@@ -31,6 +31,8 @@ class Report:
     remarks: list[str] = field(default_factory=list)
     tallies: dict[str, int] = field(default_factory=dict)
     first_cases: dict[str, str] = field(default_factory=dict)
+    is_partial: bool = False
+    """Whether a preview left long or wide rows unread."""
 
     @property
     def format(self) -> str:
@@ -54,6 +56,9 @@ class Report:
     def add_format(self, name: str) -> None:
         if name not in self.formats:
             self.formats.append(name)
+
+    def stop_short(self) -> None:
+        self.is_partial = True
 
     def remark(self, sentence: str) -> None:
         if sentence not in self.remarks:

@@ -2,17 +2,23 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.labelling.models import Coder, Round, Seat, Slot, Status, about_items_of
 from annotation.labelling.sharing import Workloads
 from topicsite import bulk
+from topicsite.jobs.lifecycle import submit
+from topicsite.jobs.models import Job
+from topicsite.progress import Progress, silent
 from topicsite.projects.models import Project, User
 
+FEW_ITEMS, MOVES_AT_ONCE = 3000, 1000
 UNTOUCHED = {"was_shown": False, "answers": None, "is_flagged": False, "note": "", "answered_at": None}
 
 
@@ -31,7 +37,7 @@ def new_coder(project: Project, name: str, user: User | None = None) -> Coder:
 
 @transaction.atomic
 def change_coders(round_: Round, joining: User | None = None, leaving: Seat | None = None) -> None:
-    """With both, the newcomer takes over the leaver's open posts."""
+    """With both, the newcomer takes over the leaver's open posts. In a large round, a job moves them."""
     Round.objects.select_for_update().get(pk=round_.pk)
     heir = None
     if leaving:
@@ -39,7 +45,15 @@ def change_coders(round_: Round, joining: User | None = None, leaving: Seat | No
     if joining:
         coder = coder_of(round_.dataset.project, joining)
         heir, _ = round_.seats.update_or_create(coder=coder, defaults={"left_at": None})
-    share_out(round_, heir.pk if heir and leaving else None, level=leaving is None)
+    options: dict[str, Any] = {"heir": heir.pk if heir and leaving else None, "level": leaving is None}
+    if round_.item_count <= FEW_ITEMS:
+        return share_out(round_, **options)
+    job = submit("reshare", round_.dataset.project, None, f"Share out the round “{round_}”")
+    round_.dataset.errands.create(job=job, name=f"reshare-{job.pk}", number=round_.pk, options=options)
+
+
+def resharing_jobs(round_: Round) -> QuerySet[Job]:
+    return Job.objects.filter(kind="reshare", errand__dataset=round_.dataset_id, errand__number=round_.pk)
 
 
 @transaction.atomic
@@ -63,9 +77,19 @@ def active_seats(round_: Round) -> list[int]:
     return list(round_.seats.filter(left_at=None).order_by("pk").values_list("pk", flat=True))
 
 
-def share_out(round_: Round, heir: int | None = None, level: bool = False) -> None:
-    """Find coders for the open slots that have none; with `level`, also even out what is left to do."""
+def share_out(
+    round_: Round,
+    heir: int | None = None,
+    level: bool = False,
+    writing: Callable[[], AbstractContextManager[None]] = nullcontext,
+    progress: Progress = silent,
+) -> None:
+    """Find coders for the open slots that have none; with `level`, also even out what is left to do.
+
+    Outside a transaction, give `writing`, which makes one for each batch of moves.
+    """
     workloads = Workloads(active_seats(round_), round_.pk)
+    heir = heir if heir in workloads.load else None
     holders: dict[int, set[int | None]] = defaultdict(set)
     orphans, movable = [], []
     slots = Slot.objects.filter(item__round=round_).order_by("pk")
@@ -89,10 +113,18 @@ def share_out(round_: Round, heir: int | None = None, level: bool = False) -> No
         taker = workloads.relieve(seat, holders[item])
         holders[item].add(taker)
         moves[seat, taker].append(slot)
-    for (giver, taker), keys in moves.items():
-        if giver != taker:
-            _move(keys, giver, taker, even_if_shown=giver not in workloads.load)
-    recount(round_)
+    batches = [
+        (batch, giver, taker)
+        for (giver, taker), keys in moves.items()
+        if giver != taker
+        for batch in bulk.batches(sorted(keys), MOVES_AT_ONCE)
+    ]
+    for done, (batch, giver, taker) in enumerate(batches):
+        progress("Sharing the posts out", done / len(batches))
+        with writing():
+            _move(batch, giver, taker, even_if_shown=giver not in workloads.load)
+    with writing():
+        recount(round_)
 
 
 def recount(round_: Round) -> None:
@@ -104,9 +136,8 @@ def recount(round_: Round) -> None:
 
 
 def _move(keys: list[int], giver: int | None, taker: int | None, even_if_shown: bool) -> None:
-    still_open = Slot.objects.filter(seat=giver, status=Status.OPEN)
+    still_open = Slot.objects.filter(pk__in=keys, seat=giver, status=Status.OPEN)
     if not even_if_shown:
         still_open = still_open.filter(was_shown=False)
-    for batch in bulk.batches(keys):
-        still_open.filter(pk__in=batch).update(seat=taker, **UNTOUCHED)
+    still_open.update(seat=taker, **UNTOUCHED)
     Seat.objects.filter(pk=taker or 0).update(has_blind_work=True)

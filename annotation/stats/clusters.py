@@ -1,5 +1,6 @@
 """Which posts are not independent of each other: those of one author, or of one thread or text."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,8 @@ from annotation.text.copies import copy_keys
 AUTHORS, THREADS = "authors", "threads"
 LINKS = ("id", "reply_to", "retweet_of")
 
+Mask = NDArray[np.bool_]
+
 
 class Columns(Protocol):
     """A frame, or whatever gives a column of strings only when asked for it."""
@@ -20,18 +23,25 @@ class Columns(Protocol):
     def __getitem__(self, name: str, /) -> pl.Series: ...
 
 
-def clusters_of(posts: Columns, by_author: bool = True) -> tuple[NDArray[np.int32], str]:
+def clusters_of(
+    posts: Columns, by_author: bool = True, threads_of: Callable[[Mask], NDArray[np.integer]] | None = None
+) -> tuple[NDArray[np.int32], str]:
     """A number from 0 for each post, and whether most stand for `AUTHORS` or for `THREADS` and copies.
 
     Posts with no author go by thread and copies, and so do all if there is only one author.
+    `threads_of` stands in for `threads_among` these posts.
     """
     numbers = author_numbers(posts)
     if not by_author or numbers.max(initial=0) < 1:
         numbers = np.full(len(numbers), -1, np.int32)
     if (is_nobodys := numbers < 0).any():
-        rest = pl.DataFrame([posts[name] for name in (*LINKS, "text")]).filter(is_nobodys)
-        numbers[is_nobodys] = numbers.max() + 1 + thread_numbers(rest)
+        threads = threads_of(is_nobodys) if threads_of else threads_among(posts, is_nobodys)
+        numbers[is_nobodys] = numbers.max() + 1 + threads
     return numbers, THREADS if is_nobodys.sum() * 2 > len(numbers) else AUTHORS
+
+
+def threads_among(posts: Columns, is_wanted: Mask) -> NDArray[np.int32]:
+    return thread_numbers(pl.DataFrame([posts[name] for name in (*LINKS, "text")]).filter(is_wanted))
 
 
 def author_numbers(posts: Columns) -> NDArray[np.int32]:

@@ -1,12 +1,15 @@
 """Choose the few posts that stand for many."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from analysis.engine.corpus import Corpus, as_corpus
 from analysis.engine.summaries.candidates import Candidates, Scores
+from annotation.text.budget import within_budget
 from topicsite.errors import InputError
 
 SELECTORS = {
@@ -60,7 +63,7 @@ def summarise(
     rows = sample(len(posts), seed)
     if not rows:
         return []
-    candidates = Candidates(_rows_of(posts, rows))
+    candidates = Candidates(_shortened(_rows_of(posts, rows)))
     if selector == "centroid":
         rule = _centroid(candidates, threshold)
     else:
@@ -84,6 +87,11 @@ def _rows_of(posts: Any, rows: list[int]) -> Corpus:
         if isinstance(posts, list | tuple)
         else getattr(posts, "iloc", posts)[rows]
     )
+
+
+def _shortened(corpus: Corpus) -> Corpus:
+    texts = pl.Series(corpus.texts, dtype=pl.String)
+    return corpus if (cut := within_budget(texts)) is texts else replace(corpus, texts=cut.to_list())
 
 
 def _centroid(candidates: Candidates, threshold: float) -> Rule:

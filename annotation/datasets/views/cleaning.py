@@ -19,6 +19,7 @@ from annotation.datasets.excluding import Proposal
 from annotation.datasets.exclusions import Excluded
 from annotation.datasets.left_out import in_words, left_out_table
 from annotation.datasets.models import LONGEST_REASON, Dataset, Grounds
+from annotation.datasets.preparing import or_waiting
 from annotation.datasets.query import comparing
 from annotation.datasets.selection import Selection
 from annotation.datasets.suggestions import SHOWN, of_flooding_accounts, suggestions
@@ -60,8 +61,12 @@ def _clean_page(
 
 
 @dataset_view()
-def suggested(request: Request, dataset: Dataset) -> HttpResponse:
+def suggested(request: Request, dataset: Dataset) -> HttpResponseBase:
     """A part of its own, since the first look at a version reads all its texts."""
+    return or_waiting(request, lambda: _suggested(request, dataset), "datasets/preparing_part.html")
+
+
+def _suggested(request: Request, dataset: Dataset) -> HttpResponse:
     found, new = suggestions(Excluded.today(dataset.current)), reverse("exclusion_new", args=[dataset.pk])
     languages = [
         (language_name(code), count, *(comparing("language", sign, code) for sign in ("=", "!=")))

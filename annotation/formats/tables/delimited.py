@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from annotation.formats import limits
@@ -34,7 +34,7 @@ def open_delimited(
         start = "".join(io.StringIO(start, newline="").readlines()[header_row - 1 :]) or start
     dialect = _find_dialect(start, known)
     written = dict.fromkeys(range(ROWS_SEARCHED), "")
-    head = list(islice(_rows(text, dialect, 0, Report(), written), ROWS_SEARCHED))
+    head = list(limits.first(_rows(text, dialect, 0, Report(), written), ROWS_SEARCHED))
     layout = find_layout(text.name, head, known, header, header_row)
     is_guarded = is_guarded_file(cell for _, cells in head for cell in cells)
     # R quotes every string, column names too, and leaves bare only the NA that stands for no value.

@@ -1,0 +1,109 @@
+"""What a request reads and prints does not grow with the length of the posts, or the width of their table."""
+
+import polars as pl
+import pytest
+
+from analysis.engine import features
+from analysis.engine.summaries import candidates, summarise
+from annotation.datasets import clustering, excluding, exporting, preparing
+from annotation.datasets.models import Errand, Post, Version
+from annotation.datasets.sample import sample_rows
+from annotation.formats import limits, preview, read_posts
+from annotation.stats.clusters import clusters_of
+from annotation.text import budget
+from tests.building import import_rows, work_off
+from topicsite import files
+from topicsite.jobs.models import Job
+
+
+def long_rows(count, characters):
+    rows = sample_rows(per_theme=10)[:count]
+    return [row | {"text": (f"{row['text']} " * characters)[:characters] + " theend"} for row in rows]
+
+
+def test_pages_read_a_bounded_part_of_long_posts_and_list_their_beginnings(project, owner, monkeypatch):
+    dataset, read = import_rows(project, long_rows(60, 50_000)), []
+
+    def watched(corpus, **options):
+        read.append(sum(map(len, corpus.texts)))
+        return features_of(corpus, **options)
+
+    features_of = features.features_of
+    for module in (features, candidates):
+        monkeypatch.setattr(module, "features_of", watched)
+    base = dataset.get_absolute_url()
+    for page in ("runs/new/", "stories/search/", "posts/"):
+        shown = owner.get(base + page).text
+        assert len(shown) < 100_000
+    assert "Read all 50,007 characters" in shown
+    assert "theend" not in shown
+    assert "theend" in owner.get(Post.objects.earliest("pk").get_absolute_url()).text
+    assert summarise(dataset.current.frame)
+    assert len(read) == 3
+    assert max(read) < 1.3 * budget.CHARACTERS
+    assert "The posts are being read" in owner.get(base + "posts/similar/?like=rain").text
+
+
+@pytest.mark.parametrize(("characters", "columns"), [(5000, 0), (50, 200)])
+def test_a_preview_and_a_download_take_fewer_rows_that_are_long_or_wide(
+    project, tmp_path, monkeypatch, characters, columns
+):
+    monkeypatch.setattr(limits, "SAMPLE_CHARACTERS", 50_000)
+    monkeypatch.setattr(exporting, "BYTES_A_BATCH", 30_000)
+    monkeypatch.setattr(exporting, "CELLS_A_BATCH", 2000)
+    rows = [row | {f"c{n}": "x" for n in range(columns)} for row in long_rows(60, characters)]
+    pl.DataFrame(rows).write_csv(path := tmp_path / "posts.csv")
+    found = preview(path)
+    assert (len(found.all_read), found.is_partial) == (limits.FEWEST_SAMPLED, True)
+    assert len(list(read_posts(path))) == 60
+
+    version, places = import_rows(project, rows).current, pl.Series("place", range(60))
+    batches = list(exporting.post_batches(version, places, places.to_frame()))
+    assert max(map(len, batches)) <= 10
+    assert pl.concat(batches)["id", "place"].rows() == list(zip(version.frame["id"], places, strict=True))
+
+
+@pytest.fixture
+def many(dataset, monkeypatch):
+    """The dataset, as if it had many posts."""
+    monkeypatch.setattr(preparing, "FEW_POSTS", 10)
+    return dataset
+
+
+def test_a_page_waits_for_a_job_whose_result_every_process_then_reads(many, owner, monkeypatch):
+    page = many.get_absolute_url() + "clean/new/?repeats=1"
+    assert [owner.get(page).status_code for _ in range(2)] == [202, 202]
+    assert Job.objects.filter(kind="prepare").count() == 1
+    work_off()
+    errand = Errand.objects.get()
+    stored = files.load_arrays(errand.file)["numbers"]
+    with monkeypatch.context() as patch:
+        patch.setattr("annotation.text.near_copies.near_copy_groups", None)
+        assert owner.get(page).status_code == 200
+        assert (excluding.copy_groups.__wrapped__(many.current) == stored).all()
+
+    files.delete(errand.file)
+    assert (excluding.copy_groups.__wrapped__(many.current) == stored).all()
+    assert Errand.objects.get().file not in ("", errand.file)
+
+
+def test_stored_clusters_are_those_of_the_posts(project, monkeypatch):
+    monkeypatch.setattr(preparing, "FEW_POSTS", 10)
+    rows = [row | {"author": row["author"] * (n % 3 == 0)} for n, row in enumerate(sample_rows(per_theme=10))]
+    version = import_rows(project, rows).current
+    for by_author in (True, False):
+        ours, plain = clustering.clusters_of(version, by_author), clusters_of(version.frame, by_author)
+        assert (ours[0].tolist(), ours[1]) == (plain[0].tolist(), plain[1])
+    assert Errand.objects.exclude(file="").count() == 2
+
+
+def test_a_job_makes_the_columns_that_an_earlier_release_left_out(project, owner, monkeypatch):
+    monkeypatch.setattr("annotation.datasets.columns.FEW_CELLS", 10)
+    dataset = import_rows(project, [{"id": str(n), "text": f"post {n}", "votes": n} for n in range(20)])
+    Version.objects.update(columns_file="", guessed_types=None)
+    page = dataset.get_absolute_url() + "posts/?q=votes>17"
+    assert owner.get(page).status_code == 202
+    work_off()
+    assert [post.text for post, _ in owner.get(page).context["posts"]] == ["post 18", "post 19"]
+    Version.objects.update(columns_file="", guessed_types=None)
+    assert owner.get(page + "&format=csv").getvalue().count(b"post 1") == 2
