@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("annotation.judging.urls")),
     path(DATASET, include("analysis.runs.urls")),
     path(DATASET, include("analysis.dashboards.urls")),
+    path(DATASET, include("analysis.checking.urls")),
     path(DATASET, include("analysis.stories.urls")),
     path(DATASET, include("analysis.supervised.urls")),
     path(DATASET + "findings/", include("analysis.findings.urls")),

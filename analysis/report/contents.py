@@ -68,9 +68,14 @@ class Contents:
     def rounds(self) -> list[Round]:
         return list(self.dataset.rounds.main().select_related("codebook", "version").order_by("pk"))
 
+    @cached_property
+    def all_rounds(self) -> list[Round]:
+        """With the teaching rounds, which are described but enter no figure."""
+        return [*self.rounds, *self.dataset.rounds.teaching().order_by("pk")]
+
     @property
     def codebooks(self) -> list[Codebook]:
-        return list(dict.fromkeys(round_.codebook for round_ in self.rounds))
+        return list(dict.fromkeys(round_.codebook for round_ in self.all_rounds))
 
     @cached_property
     def gold_sets(self) -> list[GoldSet]:

@@ -9,7 +9,7 @@ from django.urls import reverse
 from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from topicsite import files
-from topicsite.bin import Binnable
+from topicsite.bin import Binnable, OutsideTheBin
 from topicsite.projects.models import User
 
 
@@ -17,6 +17,14 @@ class Source(models.TextChoices):
     IMPORT = "import", "Imported column"
     CODERS = "coders", "Coders"
     HASHTAGS = "hashtags", "Hashtags"
+    TEACHING = "teaching", "Teaching round"
+
+
+class ForTests(OutsideTheBin["GoldSet"]):
+    """It is behind `dataset.gold_sets`, so no page can score or correct by what a classifier asked for."""
+
+    def get_queryset(self) -> models.QuerySet["GoldSet"]:
+        return super().get_queryset().exclude(source=Source.TEACHING)
 
 
 class GoldSet(Binnable):
@@ -41,6 +49,8 @@ class GoldSet(Binnable):
     file = models.CharField(max_length=200)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    for_tests = ForTests()
 
     class Meta:
         ordering = ["-number"]
@@ -73,11 +83,15 @@ class GoldSet(Binnable):
         return Labels(self, self.file, f"gold_{self.number}")
 
     @property
+    def can_test(self) -> bool:
+        return self.source != Source.TEACHING
+
+    @property
     def why_no_sample(self) -> str:
         """Why shares cannot be estimated from the set; empty if they can."""
         if self.sample is not None:
             return ""
-        if self.source != Source.CODERS:
+        if self.source not in (Source.CODERS, Source.TEACHING):
             return "Its labels did not come from a round of coding."
         return self.sample_objection or "It was not frozen as a random sample. Freeze its round again."
 

@@ -13,12 +13,12 @@ from topicsite.projects.access import Request
 
 @dataset_view()
 def gold_list(request: Request, dataset: Dataset) -> HttpResponse:
-    return render(request, "gold/list.html", {"gold_sets": dataset.gold_sets.all()})
+    return render(request, "gold/list.html", {"gold_sets": GoldSet.shown.filter(dataset=dataset)})
 
 
 @dataset_view(shows_answers=True)
 def detail(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
-    gold = get_object_or_404(dataset.gold_sets, number=number)
+    gold = get_object_or_404(GoldSet.shown, dataset=dataset, number=number)
     context = {"gold": gold, "classes": class_table(gold), "others": dataset.gold_sets.exclude(pk=gold.pk)}
     return render_exhibits(request, "gold/detail.html", context)
 
@@ -26,7 +26,7 @@ def detail(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
 @dataset_view(shows_answers=True)
 def posts(request: Request, dataset: Dataset, number: int) -> HttpResponseBase:
     """A gold set's posts, or those with its `label`-th label; with `other`, those that both sets hold."""
-    gold = get_object_or_404(dataset.gold_sets, number=number)
+    gold = get_object_or_404(GoldSet.shown, dataset=dataset, number=number)
     chosen, title = _labelled(request, gold, "label")
     if request.GET.get("other", "").isdecimal():
         other = get_object_or_404(dataset.gold_sets, number=request.GET["other"])

@@ -63,4 +63,15 @@ def answer_frame(results: Results, everything: bool) -> pl.DataFrame:
         )
         for given in (results.answers if everything else results.counted)
     ]
-    return pl.DataFrame(rows, ANSWER_COLUMNS, orient="row")
+    frame = pl.DataFrame(rows, ANSWER_COLUMNS, orient="row")
+    if not results.study.intruders:
+        return frame
+    topics = {at: number for at, (number, _, _) in enumerate(results.study.intruders["topics"], 1)}
+    places = [given.item.right_answers[0] for given in (results.answers if everything else results.counted)]
+    frame = frame.with_columns(
+        pl.col("story").replace_strict(topics, return_dtype=pl.Int64),
+        expected=pl.Series(places, dtype=pl.String),
+    )
+    return frame.rename({"story": "topic", "post_id": "intruder_id"}).with_columns(
+        found=pl.col("label") == pl.col("expected")
+    )

@@ -53,6 +53,10 @@ class StudyForm(forms.ModelForm):
         for name, (least, most) in LIMITS.items():
             self.fields[name].validators = [MinValueValidator(least), MaxValueValidator(most)]
             self.fields[name].widget.attrs |= {"min": least, "max": most}
+        if self.instance.is_intruder_test:
+            self.fields["judges_per_post"].label = "Judges per question"
+            self.fields["posts_per_task"].label = "Questions per task"
+            self.fields["instructions"].help_text = ""
         entries = set(self.instance.judges.values_list("entry", flat=True)) if self.instance.pk else set()
         # A trial by members leaves the wording open to improvement.
         wording = ["instructions", "consent"] if entries - {Entry.MEMBER} else []

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from annotation.judging.models import RIGHT_ANSWERS, Item, Judge, Judgment, Study, Task
+from annotation.judging.models import GOLD_IN_USE, Item, Judge, Judgment, Study, Task
 from annotation.judging.studies import lock
 
 
@@ -96,11 +96,13 @@ def _next_items(study: Study, judge: Judge) -> list[Item]:
     items = list(items_needing_judges(study, judge)[: study.posts_per_task])
     if not items:
         return []
-    story = items[0].story_id
-    items = [item for item in items if item.story_id == story]
     lots = random.SystemRandom()
-    gold = study.items.filter(gold__in=RIGHT_ANSWERS)
-    if questions := list(_unseen(gold.filter(story=story), judge)):
+    gold = fitting = study.items.filter(gold__in=GOLD_IN_USE)
+    # An intruder test mixes its topics, or one question would give the next away.
+    if not study.is_intruder_test:
+        items = [item for item in items if item.story_id == items[0].story_id]
+        fitting = gold.filter(story=items[0].story_id)
+    if questions := list(_unseen(fitting, judge)):
         items = [*items[: study.posts_per_task - 1], lots.choice(questions)]
     elif gold.exists() and tasks_done(judge) and not judge.judgments.exclude(item__gold="").exists():
         # This judge's stories have no gold questions, so another story's make up a task.

@@ -8,13 +8,17 @@ from django.utils import timezone
 
 from annotation.datasets.history import as_of
 from annotation.datasets.models import Dataset, Post, Version
-from annotation.judging.texts import readable
 from topicsite.projects.models import User
 
 INSTRUCTIONS = """\
 Each task describes a story in one sentence, and shows a few social-media posts. Say how relevant each \
 post is to that story. Go by its text alone, and do not look it up. It does not matter whether you agree \
 with it."""
+INTRUDER_INSTRUCTIONS = """\
+Each question shows a few social-media posts. All but one were put together as being about the same \
+subject. Choose the one that does not belong. Go by what the posts are about, not by their tone or length, \
+and do not look them up. If you cannot tell, make your best guess."""
+ATTENTION_CHECK = "This one checks that you are reading. Choose it as the post that does not belong."
 CONSENT = """\
 This is a research study. The posts are real, and some may be offensive or upsetting. We record your \
 answers, the time that you take, and the participant id that you arrive with, if any. Taking part is \
@@ -30,6 +34,11 @@ class Answer(models.TextChoices):
     SPAM = "spam", "Spam or unreadable"
 
 
+MOST_POSTS_A_QUESTION = 6
+PLACES = [(str(place), f"Post {place}") for place in range(1, MOST_POSTS_A_QUESTION + 1)]
+"""The answers of an intruder test."""
+
+
 class Studies(models.QuerySet["Study"]):
     def shown(self) -> "Studies":
         """Those that are not in the bin, alone or with their dataset or project."""
@@ -37,7 +46,10 @@ class Studies(models.QuerySet["Study"]):
 
 
 class Study(models.Model):
-    """Systems' ranked lists for some stories, frozen when it is made, and the terms of judging them."""
+    """Systems' ranked lists for some stories, frozen when it is made, and the terms of judging them.
+
+    In an intruder test the one system is a run, a story is one of its topics, and an item is a question.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="studies")
     name = models.CharField(max_length=120)
@@ -45,6 +57,8 @@ class Study(models.Model):
     systems = models.JSONField()
     # By place, for the systems that are runs. None where a bundle lacked the run.
     run_keys = models.JSONField(default=dict)
+    # Only for an intruder test: how its questions were drawn, as `intruders.Drawn` has it.
+    intruders = models.JSONField(null=True)
     instructions = models.TextField(default=INSTRUCTIONS, max_length=10_000)
     consent = models.TextField(default=CONSENT, max_length=10_000)
     judges_per_post = models.PositiveSmallIntegerField(default=3)
@@ -80,6 +94,20 @@ class Study(models.Model):
         return f"{self.dataset.folder}/studies/{self.pk}"
 
     @property
+    def is_intruder_test(self) -> bool:
+        return self.intruders is not None
+
+    @property
+    def unit(self) -> str:
+        """What a judge gives one answer to."""
+        return "question" if self.is_intruder_test else "post"
+
+    @property
+    def effort(self) -> int:
+        """How many times as long an answer takes as the grade of one post."""
+        return 2 if self.is_intruder_test else 1
+
+    @property
     def system_names(self) -> list[str]:
         return [name for name, _ in self.named_systems]
 
@@ -100,10 +128,11 @@ class Study(models.Model):
         given = Judgment.objects.filter(item__study=self).exclude(answer="")
         stories, judgments = self.stories.count(), given.count()
         judges = given.values("judge").distinct().count()
-        return (
-            f"{judgments:,} judgment{pluralize(judgments)} by {judges:,} judge{pluralize(judges)}, "
-            f"and the ranked lists of {stories:,} stor{pluralize(stories, 'y,ies')}"
-        )
+        asked = f"the ranked lists of {stories:,} stor{pluralize(stories, 'y,ies')}"
+        if self.is_intruder_test:
+            asked = f"the questions on {stories:,} topic{pluralize(stories)}"
+        answers = f"{judgments:,} judgment{pluralize(judgments)} by {judges:,} judge{pluralize(judges)}"
+        return f"{answers}, and {asked}"
 
 
 class StudyStory(models.Model):
@@ -128,9 +157,11 @@ class Gold(models.TextChoices):
     RELEVANT = "relevant", "Relevant"
     IRRELEVANT = "irrelevant", "Not relevant"
     RETIRED = "retired", "Retired"
+    ATTENTION = "attention", "Attention check"
 
 
 RIGHT_ANSWERS = {Gold.RELEVANT: (Answer.HIGH, Answer.SOMEWHAT), Gold.IRRELEVANT: (Answer.NOT, Answer.SPAM)}
+GOLD_IN_USE = (*RIGHT_ANSWERS, Gold.ATTENTION)
 
 
 class Item(models.Model):
@@ -141,6 +172,8 @@ class Item(models.Model):
     post = models.ForeignKey(Post, models.CASCADE, related_name="+")
     # Its rank in each system's list, from 1, or None.
     ranks = models.JSONField(default=list)
+    # In an intruder test, the keys of the question's posts in the order of the page. `post` is the intruder.
+    shown = models.JSONField(default=list)
     gold = models.CharField(max_length=10, choices=Gold, blank=True)
 
     class Meta:
@@ -149,12 +182,23 @@ class Item(models.Model):
     @property
     def text(self) -> str:
         """As it was when the study was made, so that every judge reads the same."""
-        if self.post.has_earlier_copies:
-            versions = Version.objects.filter(
-                dataset=self.post.dataset_id, created_at__lte=self.study.created_at
-            )
-            as_of([self.post], versions.aggregate(last=Max("number", default=1))["last"])
-        return readable(self.post.text)
+        return texts_as_read(self, [self.post])[0]
+
+    @property
+    def right_answers(self) -> tuple[str, ...]:
+        """Those of a gold question in use, or of any question of an intruder test."""
+        if self.shown:
+            return (str(self.shown.index(self.post_id) + 1),)
+        return RIGHT_ANSWERS.get(Gold(self.gold), ()) if self.gold else ()
+
+
+def texts_as_read(item: Item, posts: list[Post]) -> list[str]:
+    if any(post.has_earlier_copies for post in posts):
+        versions = Version.objects.filter(
+            dataset=item.study.dataset_id, created_at__lte=item.study.created_at
+        )
+        as_of(posts, versions.aggregate(last=Max("number", default=1))["last"])
+    return [post.readable for post in posts]
 
 
 class Entry(models.TextChoices):
@@ -241,7 +285,7 @@ class Judgment(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="judgments")
     item = models.ForeignKey(Item, models.CASCADE, related_name="judgments", db_index=False)
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="judgments")
-    answer = models.CharField(max_length=10, choices=Answer, blank=True)
+    answer = models.CharField(max_length=10, choices=[*Answer.choices, *PLACES], blank=True)
 
     objects = Judgments.as_manager()
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from annotation.judging.models import RIGHT_ANSWERS, Gold, Judge
+from annotation.judging.models import GOLD_IN_USE, Judge
 from annotation.judging.scoring import REJECTED, GivenAnswer, Results
 from annotation.stats.verdicts import GAINS
 
@@ -17,6 +17,7 @@ FEWEST_GOLD, FEWEST_COMPARED = 3, 10
 @dataclass
 class JudgeRecord:
     judge: Judge
+    effort: int = 1
     answers: list[GivenAnswer] = field(default_factory=list)
     # For each post that accepted others have answered too, the share of them who gave the same grade.
     matches: list[float] = field(default_factory=list)
@@ -47,7 +48,7 @@ class JudgeRecord:
         marks, paces = self.gold_marks, seconds_a_post(self.answers)
         found = {
             "Misses gold": len(marks) >= FEWEST_GOLD and sum(marks) < LEAST_GOLD_SHARE * len(marks),
-            "Hasty": bool(paces) and median(paces) < HASTY_SECONDS_A_POST,
+            "Hasty": bool(paces) and median(paces) < HASTY_SECONDS_A_POST * self.effort,
             "Often alone": len(self.matches) >= FEWEST_COMPARED and (self.agreement or 0) < LEAST_AGREEMENT,
         }
         return [warning for warning, applies in found.items() if applies]
@@ -55,7 +56,7 @@ class JudgeRecord:
 
 def is_right(given: GivenAnswer) -> bool | None:
     """None unless it answers a gold question that is in use."""
-    return given.answer in RIGHT_ANSWERS[Gold(given.item.gold)] if given.item.gold in RIGHT_ANSWERS else None
+    return given.answer in given.item.right_answers if given.item.gold in GOLD_IN_USE else None
 
 
 def seconds_a_post(answers: list[GivenAnswer]) -> list[float]:
@@ -64,17 +65,21 @@ def seconds_a_post(answers: list[GivenAnswer]) -> list[float]:
     return [seconds / size for (_, seconds), size in sizes.items() if seconds is not None]
 
 
+def _grade(given: GivenAnswer) -> object:
+    return GAINS.get(given.answer, given.answer)
+
+
 def records(results: Results) -> list[JudgeRecord]:
     """Of all who have answered. A rejected judge keeps an agreement, but has no part in anyone else's."""
-    grades: dict[int, Counter[int]] = defaultdict(Counter)
+    grades: dict[int, Counter[object]] = defaultdict(Counter)
     for given in results.answers:
         if given.standing != REJECTED and not given.item.gold:
-            grades[given.item.pk][GAINS[given.answer]] += 1
+            grades[given.item.pk][_grade(given)] += 1
     found: dict[int, JudgeRecord] = {}
     for given in results.answers:
-        record = found.setdefault(given.judge.pk, JudgeRecord(given.judge))
+        record = found.setdefault(given.judge.pk, JudgeRecord(given.judge, results.study.effort))
         record.answers.append(given)
         panel, own = grades[given.item.pk], given.standing != REJECTED
         if not given.item.gold and (others := panel.total() - own):
-            record.matches.append((panel[GAINS[given.answer]] - own) / others)
+            record.matches.append((panel[_grade(given)] - own) / others)
     return list(found.values())

@@ -8,6 +8,7 @@ from annotation.datasets.models import Post
 from annotation.datasets.threads import ancestors
 from annotation.labelling.models import CodebookVersion, Round, Seat, Slot, Slots, Status
 from annotation.labelling.saving import is_final
+from annotation.labelling.teaching import AHEAD
 from topicsite.filters import moment
 
 BUILT_IN = {"author": "Author", "time": "Time", "thread": "The posts that it replies to"}
@@ -17,9 +18,13 @@ THREAD_DEPTH = 5
 
 def upcoming(seat: Seat, count: int, holding: Sequence[int], version: CodebookVersion) -> list[Slot]:
     """The next slots that the browser does not hold yet: open ones, then those that lack an answer."""
+    if seat.round.is_teaching:
+        count = min(count, max(AHEAD - len(holding), 0))
     slots = list(_slots(seat, Status.OPEN).exclude(pk__in=holding).order_by("pk")[:count])
     if fresh := [slot.pk for slot in slots if not slot.was_shown]:
         Slot.objects.filter(pk__in=fresh).update(was_shown=True)
+        if seat.round.is_teaching:  # Until now, its job could give them other posts.
+            slots = list(_slots(seat, Status.OPEN).filter(pk__in=[each.pk for each in slots]).order_by("pk"))
     incomplete = _slots(seat, Status.LABELLED).incomplete(version)
     return [*slots, *incomplete.exclude(pk__in=holding).order_by("pk")[: count - len(slots)]]
 
@@ -62,7 +67,7 @@ def as_shown(round_: Round, posts: Sequence[Post]) -> list[dict[str, Any]]:
 
     def bare(post: Post) -> dict[str, str]:
         return {
-            "text": post.text,
+            "text": post.readable,
             "author": post.author if "author" in shown else "",
             "time": moment(post.created_at) if "time" in shown else "",
         }

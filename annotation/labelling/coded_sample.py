@@ -16,6 +16,7 @@ BY_CHANCE = (Draw.RANDOM, Draw.STRATIFIED, Draw.ALL)
 NOT_BY_CHANCE: dict[str, str] = {
     Draw.FIRST: "Its round took the first posts by time, not a random sample.",
     Draw.CHOSEN: "Its round took chosen posts, not a random sample.",
+    Draw.TEACHING: "A classifier asked for its posts, so they are no random sample.",
     Draw.IMPORTED: "Its labels were imported, with no record of how their posts were drawn.",
 }
 JOINED = "It joins rounds that were drawn apart. Freeze one random round on its own."
@@ -109,6 +110,7 @@ def _skipped(answers: Answers) -> set[int]:
 def _earlier(round_: Round) -> list[Round]:
     """The rounds whose texts the draw left out."""
     before = round_.dataset.rounds.ready().filter(codebook=round_.codebook_id, pk__lt=round_.pk)
+    before = before.exclude(draw=Draw.TEACHING)
     return list(before.order_by("pk")) if Design(**round_.design).skip_asked else []
 
 

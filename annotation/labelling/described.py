@@ -6,6 +6,7 @@ from annotation.labelling.sampling import Design
 
 NOT_DRAWN: dict[str, str] = {
     Draw.CHOSEN: "the chosen texts alone. They are no random sample, and may be harder than the rest",
+    Draw.TEACHING: "the texts that a classifier asked for. They are no random sample, and may be harder",
     Draw.IMPORTED: "the imported texts alone, since there is no record of how they were drawn",
 }
 MIXED = (

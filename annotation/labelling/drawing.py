@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import polars as pl
 from django.db import connection, transaction
 
 from annotation.labelling.coders import active_seats, coder_of, recount, share_out
@@ -20,11 +21,40 @@ ITEM_COLUMNS = ("round_id", "post_id", "copies", "stratum", "probability")
 @transaction.atomic
 def start_round(round_: Round, coders: Iterable[User]) -> None:
     """Save a new round and queue its draw."""
-    project = round_.dataset.project
-    round_.job = submit("round", project, round_.created_by, f"Draw the round “{round_}”")
+    round_.job = submit("round", round_.dataset.project, round_.created_by, f"Draw the round “{round_}”")
+    _save(round_, coders)
+
+
+@transaction.atomic
+def start_drawn(round_: Round, coders: Iterable[User], items: pl.DataFrame) -> None:
+    """Save a small round that can begin at once. `items` are as `draw_items` gives them."""
+    round_.is_drawn = True
+    _save(round_, coders)
+    append(round_, items)
+
+
+def append(round_: Round, items: pl.DataFrame) -> None:
+    _add(round_, items, Workloads(active_seats(round_), Design(**round_.design).seed))
+    round_.item_count = round_.items.count()
+    round_.save(update_fields=["item_count"])
+    recount(round_)
+
+
+def _save(round_: Round, coders: Iterable[User]) -> None:
     round_.save()
     for user in coders:
-        round_.seats.create(coder=coder_of(project, user))
+        round_.seats.create(coder=coder_of(round_.dataset.project, user))
+
+
+def _add(round_: Round, items: pl.DataFrame, workloads: Workloads) -> None:
+    item_ids = add_items(round_, items.drop("coders").rows())
+    slots = []
+    for post, coders in items.select("key", "coders").rows():
+        holders: list[int | None] = []
+        for _ in range(coders):
+            holders.append(workloads.take(holders))
+        slots += [(item_ids[post], holder) for holder in holders]
+    bulk.insert(Slot, ("item_id", "seat_id"), slots)
 
 
 def perform(work: Work) -> None:
@@ -35,16 +65,8 @@ def perform(work: Work) -> None:
     workloads = Workloads(active_seats(round_), Design(**round_.design).seed)
     for start in range(0, len(items), bulk.BATCH):
         work.progress("Sharing the posts out", start / len(items))
-        batch = items.slice(start, bulk.BATCH)
         with work.writing():
-            item_ids = add_items(round_, batch.drop("coders").rows())
-            slots = []
-            for post, coders in batch.select("key", "coders").rows():
-                holders: list[int | None] = []
-                for _ in range(coders):
-                    holders.append(workloads.take(holders))
-                slots += [(item_ids[post], holder) for holder in holders]
-            bulk.insert(Slot, ("item_id", "seat_id"), slots)
+            _add(round_, items.slice(start, bulk.BATCH), workloads)
     with work.finishing():
         Round.objects.filter(pk=round_.pk).update(is_drawn=True, item_count=len(items), design=round_.design)
         if round_.seats.exclude(left_at=None).exists():

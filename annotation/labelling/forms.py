@@ -40,31 +40,12 @@ class CodebookForm(forms.Form):
     labels = LabelLines()
 
 
-class RoundForm(forms.Form):
+class CodersForm(forms.Form):
+    """What every kind of round asks. `labelling/who_labels.html` shows the coders' part."""
+
     name = forms.CharField(label="Round name", max_length=120)
-    is_pilot = forms.BooleanField(
-        label="This is a pilot",
-        required=False,
-        help_text="A pilot tries the codebook out. It stays out of the reported kappa and of gold sets.",
-    )
-    codebook = forms.ModelChoiceField(
-        Codebook.objects.none(),
-        required=False,
-        empty_label="A new codebook",
-        help_text="The labels, and what each means.",
-    )
-    labels = LabelLines(required=False)
-    draw = forms.ChoiceField(label="Draw", choices=[(draw.value, draw.label) for draw in OFFERED_DRAWS])
-    size = forms.IntegerField(label="How many posts", min_value=1, max_value=10**7, initial=200)
     seed = forms.IntegerField(
         min_value=0, max_value=2**31, initial=0, help_text="The same seed draws the same posts."
-    )
-    strata = forms.ChoiceField(label="Strata", help_text="A column of numbers is cut into quarters.")
-    equal_strata = forms.BooleanField(label="Equally many from each stratum, not by its size", required=False)
-    skip_asked = forms.BooleanField(
-        label="Leave out texts that earlier rounds of this codebook asked",
-        required=False,
-        help_text="For shares, those texts then count with the labels that they were given.",
     )
     coders = forms.ModelMultipleChoiceField(User.objects.none(), widget=forms.CheckboxSelectMultiple)
     coders_a_post = forms.IntegerField(label="Coders per post", min_value=1, max_value=20, initial=2)
@@ -82,30 +63,50 @@ class RoundForm(forms.Form):
         required=False,
     )
 
-    def __init__(
-        self, data: Any, dataset: Dataset, selection: Selection, chosen: Chosen | None, labels: list[str]
-    ) -> None:
-        """`labels` are names that the round should offer, as a classifier's are."""
-        codebooks = dataset.project.codebooks.order_by("-pk")
+    def __init__(self, data: Any, dataset: Dataset, name: str = "Round", **initial: Any) -> None:
         members = User.objects.filter(memberships__project=dataset.project).order_by("username")
         number = dataset.rounds.count() + 1
         # A new seed each round, or a pilot's posts would be the first of the main round's.
-        initial = {
-            "name": f"Round {number}",
-            "seed": number,
-            "codebook": next((each for each in codebooks if _offers(each, labels)), None),
-            "labels": "\n".join(labels),
-            "coders": members,
-        }
-        super().__init__(data, initial=initial)
-        self.dataset, self.selection, self.chosen = dataset, selection, chosen
+        usual = {"name": f"{name} {number}", "seed": number, "coders": members}
+        super().__init__(data, initial=usual | initial)
+        self.dataset = dataset
         columns = [(cards.COLUMN + name, f"The column “{name}”") for name in dataset.current.extra_columns]
-        self.fields["codebook"].queryset = codebooks  # type: ignore[attr-defined]
-        self.fields["strata"].choices = strata_offered(dataset.current)  # type: ignore[attr-defined]
         self.fields["coders"].queryset = members  # type: ignore[attr-defined]
         self.fields["shown_columns"].choices = [*cards.BUILT_IN.items(), *columns]  # type: ignore[attr-defined]
-        if chosen:
-            self.fields["draw"].choices = [(Draw.CHOSEN.value, Draw.CHOSEN.label)]  # type: ignore[attr-defined]
+
+    def round(self, selection: Selection, draw: str, is_trial: bool = False, **design: Any) -> Round:
+        given = self.cleaned_data
+        design |= {name: given[name] for name in ("seed", "coders_a_post")}
+        return Round(
+            dataset=self.dataset,
+            version=selection.version,
+            draw=draw,
+            design=asdict(Design(selection.record(is_trial), overlap=given["overlap"] / 100, **design)),
+            name=given["name"],
+            shown_columns=given["shown_columns"],
+        )
+
+
+class CodebookChoice(CodersForm):
+    """With a codebook, old or new, and a search."""
+
+    codebook = forms.ModelChoiceField(
+        Codebook.objects.none(),
+        required=False,
+        empty_label="A new codebook",
+        help_text="The labels, and what each means.",
+    )
+    labels = LabelLines(required=False)
+
+    def __init__(
+        self, data: Any, dataset: Dataset, selection: Selection, labels: list[str], **more: Any
+    ) -> None:
+        """`labels` are names that the round should offer, as a classifier's are."""
+        codebooks = dataset.project.codebooks.order_by("-pk")
+        codebook = next((each for each in codebooks if _offers(each, labels)), None)
+        super().__init__(data, dataset, codebook=codebook, labels="\n".join(labels), **more)
+        self.selection = selection
+        self.fields["codebook"].queryset = codebooks  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         if not self.selection.form.is_valid():
@@ -114,38 +115,63 @@ class RoundForm(forms.Form):
             self.add_error(None, "No post matches the search.")
         if not (self.cleaned_data.get("codebook") or self.cleaned_data.get("labels")):
             self.add_error("labels", "List the labels, or choose a codebook.")
+
+    def chosen_codebook(self, user: User) -> Codebook:
+        given = self.cleaned_data
+        return given["codebook"] or create_codebook(
+            self.dataset.project, user, f"Topics of {given['name']}", simple_scheme(given["labels"])
+        )
+
+
+class RoundForm(CodebookChoice):
+    is_pilot = forms.BooleanField(
+        label="This is a pilot",
+        required=False,
+        help_text="A pilot tries the codebook out. It stays out of the reported kappa and of gold sets.",
+    )
+    draw = forms.ChoiceField(label="Draw", choices=[(draw.value, draw.label) for draw in OFFERED_DRAWS])
+    size = forms.IntegerField(label="How many posts", min_value=1, max_value=10**7, initial=200)
+    strata = forms.ChoiceField(label="Strata", help_text="A column of numbers is cut into quarters.")
+    equal_strata = forms.BooleanField(label="Equally many from each stratum, not by its size", required=False)
+    skip_asked = forms.BooleanField(
+        label="Leave out texts that earlier rounds of this codebook asked",
+        required=False,
+        help_text="For shares, those texts then count with the labels that they were given.",
+    )
+
+    def __init__(
+        self, data: Any, dataset: Dataset, selection: Selection, chosen: Chosen | None, labels: list[str]
+    ) -> None:
+        super().__init__(data, dataset, selection, labels)
+        self.chosen = chosen
+        self.fields["strata"].choices = strata_offered(dataset.current)  # type: ignore[attr-defined]
+        if chosen:
+            self.fields["draw"].choices = [(Draw.CHOSEN.value, Draw.CHOSEN.label)]  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        super().clean()
         if not self.errors and self.cleaned_data["draw"] == Draw.STRATIFIED:
             with errors_on(self, "size"):
                 draw_items(self._round(is_trial=True))
 
     def _round(self, is_trial: bool = False) -> Round:
         given = self.cleaned_data
-        design = Design(
-            filter=self.selection.record(is_trial),
-            overlap=given["overlap"] / 100,
+        round_ = self.round(
+            self.selection,
+            given["draw"],
+            is_trial,
             keys=[int(key) for key in self.chosen.keys[: 10 * given["size"]]] if self.chosen else [],
             description=self.chosen.description if self.chosen else "",
-            **{
-                name: given[name]
-                for name in ("size", "seed", "strata", "equal_strata", "coders_a_post", "skip_asked")
-            },
+            **{name: given[name] for name in ("size", "strata", "equal_strata", "skip_asked")},
         )
-        return Round(
-            dataset=self.dataset,
-            version=self.selection.version,
-            codebook=given["codebook"],
-            design=asdict(design),
-            **{name: given[name] for name in ("name", "is_pilot", "draw", "shown_columns")},
-        )
+        round_.codebook, round_.is_pilot = given["codebook"], given["is_pilot"]
+        return round_
 
     @transaction.atomic
     def start(self, user: User) -> Round:
-        given, round_ = self.cleaned_data, self._round()
-        round_.created_by = user
-        round_.codebook = given["codebook"] or create_codebook(
-            self.dataset.project, user, f"Topics of {given['name']}", simple_scheme(given["labels"])
-        )
-        start_round(round_, given["coders"])
+        round_ = self._round()
+        round_.created_by, round_.codebook = user, self.chosen_codebook(user)
+        start_round(round_, self.cleaned_data["coders"])
         return round_
 
 

@@ -58,7 +58,7 @@ def freeze_gold(scope: Scope, rule: str, coarse: bool, name: str, user: User) ->
         version,
         posts.unique("key", keep="last").sort("key"),
         name,
-        Source.CODERS,
+        Source.TEACHING if scope.rounds[0].is_teaching else Source.CODERS,
         description=description,
         sample=facts,
         sample_objection=objection,

@@ -106,7 +106,7 @@ class _Importer:
         self.round, self.text_of, self.now = round_, text_of, timezone.now()
         self.names, self.counts = Names(round_.codebook), Counter[str]()
         self.rounds = round_.dataset.rounds.ready().filter(codebook=round_.codebook).order_by("pk")
-        self.pilots = {each.name: each for each in self.rounds if each.is_pilot}
+        self.pilots = {each.name: each for each in self.rounds if each.is_pilot or each.is_teaching}
         for each in self.rounds.main():
             self.pilots.pop(each.name, None)
 
@@ -164,7 +164,7 @@ class _Importer:
                 self.counts["decided"] += len(new)
 
     def _against(self, pilot: Round | None) -> Pool:
-        """A pilot's own export is held against that pilot, so that it does not turn into main labels."""
+        """A pilot's or teaching round's export is held against it, and so does not become main labels."""
         return Pool([pilot] if pilot else [] if self.round.is_pilot else list(self.rounds.main()))
 
     def _texts(self, answers: Answers) -> dict[int, int]:

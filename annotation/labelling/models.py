@@ -62,6 +62,7 @@ class Draw(models.TextChoices):
     FIRST = "first", "The first posts by time"
     ALL = "all", "All posts"
     CHOSEN = "chosen", "Chosen posts, not at random"
+    TEACHING = "teaching", "The posts that teach a classifier most, not at random"
     IMPORTED = "imported", "Labelled elsewhere"
 
 
@@ -70,7 +71,11 @@ class Rounds(models.QuerySet["Round"]):
         return self.filter(is_drawn=True, deleted_at=None)
 
     def main(self) -> "Rounds":
-        return self.ready().filter(is_pilot=False)
+        """Those whose answers are pooled, for agreement, gold sets and the tests of models."""
+        return self.ready().filter(is_pilot=False).exclude(draw=Draw.TEACHING)
+
+    def teaching(self) -> "Rounds":
+        return self.ready().filter(draw=Draw.TEACHING)
 
 
 class Round(models.Model):
@@ -83,6 +88,7 @@ class Round(models.Model):
     # The fields of `sampling.Design`.
     design = models.JSONField(default=dict)
     shown_columns = models.JSONField(default=list)
+    # It draws the round. A teaching round's is done again after every batch.
     job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="round")
     is_drawn = models.BooleanField(default=False)
     item_count = models.PositiveIntegerField(default=0)
@@ -102,6 +108,14 @@ class Round(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("round", args=[self.dataset_id, self.pk])
+
+    @property
+    def is_teaching(self) -> bool:
+        return self.draw == Draw.TEACHING
+
+    @property
+    def checks_topics(self) -> bool:
+        return bool(self.design.get("topics"))
 
     def stratum_name(self, stratum: str) -> str:
         names = self.design.get("stratum_names")

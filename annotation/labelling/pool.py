@@ -77,10 +77,14 @@ class Pool:
 
     @cached_property
     def sources(self) -> list[Round]:
-        """The rounds whose answers count. A pilot keeps to its own, but for its other coders' files."""
+        """The rounds whose answers count. A teaching round keeps to its own, and so does a pilot, but for
+        its other coders' files.
+        """
         if not self.rounds:
             return []
         first = self.rounds[0]
+        if first.is_teaching:
+            return [first]
         alike = first.dataset.rounds.ready().filter(codebook=first.codebook_id).order_by("pk")
         if not all(each.is_pilot for each in self.rounds):
             return list(alike.main())

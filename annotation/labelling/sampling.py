@@ -1,6 +1,7 @@
 """Which texts a round asks about, and with what probability."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,6 +30,7 @@ STRATA = {
     "label": ("Imported label", pl.col("label")),
 }
 COLUMN = "column:"
+TOPICS = "topics"
 
 
 @dataclass
@@ -57,9 +59,15 @@ class Design:
     description: str = ""
     # For each stratum of a column, its name. Items have only its number, since a bundle may lack the column.
     stratum_names: list[str] | None = None
+    # For a round that checks a run's topics, the fields of `precision.Checked`.
+    topics: dict[str, Any] | None = None
+    # For a teaching round, the fields of `teaching.Lessons`.
+    teaching: dict[str, Any] | None = None
 
     @property
     def strata_title(self) -> str:
+        if self.strata == TOPICS:
+            return "topic"
         if self.strata in STRATA:
             return STRATA[self.strata][0].lower()
         return self.strata and f"the column “{self.strata.removeprefix(COLUMN)}”"
@@ -103,6 +111,10 @@ def draw_items(round_: Round) -> pl.DataFrame:
         size = len(items) if round_.draw == Draw.ALL else design.size
         items = draw(items, size, chance, design.equal_strata)
         round_.design["by_copies"] = True
+    return with_coders(items, design, chance)
+
+
+def with_coders(items: pl.DataFrame, design: Design, chance: np.random.Generator) -> pl.DataFrame:
     is_shared = chance.permutation(len(items)) < round(design.overlap * len(items))
     coders = pl.Series(np.where(is_shared, design.coders_a_post, 1))
     return items.select("key", "copies", "stratum", "probability", coders=coders)
@@ -118,6 +130,7 @@ def _stratum(round_: Round, posts: pl.DataFrame) -> pl.Expr:
 
 
 def _asked_before(round_: Round) -> pl.DataFrame:
-    earlier = round_.dataset.rounds.ready().filter(codebook=round_.codebook_id)
+    """A teaching round's texts stay in the draw, which would else lack the hardest."""
+    earlier = round_.dataset.rounds.ready().filter(codebook=round_.codebook_id).exclude(draw=Draw.TEACHING)
     keys = list(Item.objects.filter(round__in=earlier).values_list("post_id", flat=True))
     return round_.version.frame.filter(pl.col("key").is_in(keys)).select(TEXT)

@@ -5,11 +5,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.db import transaction
 from django.utils import timezone
 
 from annotation.labelling.blinding import is_blind
 from annotation.labelling.models import LATE, Label, Seat, Slot, Status, about_items_of
 from annotation.labelling.scheme import Scheme
+from annotation.labelling.teaching import learn_if_due
 from topicsite.errors import InputError
 
 LONGEST_PAUSE_SECONDS = 300
@@ -82,6 +84,8 @@ def save(seat: Seat, sent: dict[str, Any]) -> str:
             "was_blind": _stays_blind(seat, slot, answers, history) or is_blind(seat, slot, moment),
         }
     Slot.objects.filter(pk=slot.pk).update(was_shown=True, **changes)
+    if seat.round.is_teaching:
+        transaction.on_commit(lambda: learn_if_due(seat.round_id), robust=True)
     return ""
 
 

@@ -65,4 +65,7 @@ class Scope:
             "flags": "Flags",
             "freeze": "Freeze gold",
         }
-        return [(title, self.url(name)) for name, title in names.items()]
+        tabs = [(title, self.url(name)) for name, title in names.items()]
+        if self.round and self.round.checks_topics:
+            tabs.insert(0, ("Precision", reverse("round_precision", args=[self.dataset.pk, self.round.pk])))
+        return tabs

@@ -7,10 +7,23 @@ from annotation.datasets.stored import FILTER, with_new_search
 from annotation.labelling import models
 from annotation.labelling.coders import blind_again, recount
 from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
+from annotation.labelling.teaching import mend_job
 from topicsite.forgetting import Forgetting
 from topicsite.projects.models import Project
 from topicsite.stored.registry import Bin, Stored, Table, counted, fields, require, rows_of
-from topicsite.stored.shapes import CODE, FULL_ONLY, KEY, LABEL, NOTE, PERSON, PLAIN, PROSE, REMADE
+from topicsite.stored.shapes import (
+    CODE,
+    ENCODER,
+    FULL_ONLY,
+    KEY,
+    LABEL,
+    NOTE,
+    PERSON,
+    PLAIN,
+    PROSE,
+    REMADE,
+    RowKey,
+)
 
 
 def _forget(round_: models.Round, erasure: Forgetting) -> None:
@@ -26,6 +39,11 @@ def _forget(round_: models.Round, erasure: Forgetting) -> None:
         }
         names = [erasure.scrubbed(name) if str(place) in used else "" for place, name in enumerate(names)]
         erasure.update(round_, design=round_.design | {"stratum_names": names})
+
+
+def _complete(round_: models.Round) -> None:
+    recount(round_)
+    mend_job(round_)
 
 
 def _check_colours(version: models.CodebookVersion) -> None:
@@ -72,12 +90,17 @@ STORED = [
             name=PROSE, shown_columns=[LABEL], waiting_count=REMADE,
             design={
                 "filter": FILTER, "strata": CODE, "stratum_names": FULL_ONLY, "keys": [KEY],
-                "description": PROSE, ...: PLAIN,
+                "description": PROSE, "teaching": {"encoder": ENCODER, "question": CODE, ...: PLAIN},
+                "topics": {
+                    "run": RowKey("runs.Run"), "title": PROSE, "question": CODE,
+                    "labels": [(PLAIN, CODE, PLAIN)], ...: PLAIN,
+                },
+                ...: PLAIN,
             },
         ),
         Table(
             "rounds", "Labelling rounds and their sampling designs.", job="round",
-            from_format_1=with_new_search, after_import=recount,
+            from_format_1=with_new_search, after_import=_complete,
         ),
         Bin(
             "round", "round", "labelling/rounds/<int:round_id>/", contents=_labels_in, many="items",

@@ -25,6 +25,7 @@ urlpatterns = [
     path(ROUND + "lift/", rounds.lift_blinding, name="round_lift"),
     path(ROUND + "label/", coding.page, name="label"),
     path(ROUND + "label/exchange/", coding.exchange, name="label_exchange"),
+    path(ROUND + "precision/", results.precision, name="round_precision"),
     path(SCOPE + "agreement/", results.agreement, name="agreement"),
     path(SCOPE + "posts/", results.posts, name="labelled_posts"),
     path(SCOPE + "flags/", results.flags, name="flags"),

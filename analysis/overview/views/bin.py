@@ -33,7 +33,8 @@ def delete_one(stored: Stored, kind: Bin) -> View:
     @dataset_view(Role.OWNER, blind_safe=kind.is_blind_safe)
     def delete(request: Request, dataset: Dataset, **address: int) -> HttpResponse:
         (key,) = address.values()
-        things = stored.model._default_manager.filter(deleted_at=None, **kind.only)
+        shown = getattr(stored.model, "shown", stored.model._default_manager)
+        things = shown.filter(deleted_at=None, **kind.only)
         return _ask(request, get_object_or_404(things, **{stored.parents[Dataset]: dataset, kind.by: key}))
 
     return delete

@@ -8,7 +8,9 @@ from analysis.runs.summaries import best_keys
 from analysis.stories.models import Story
 from annotation.datasets.browsing import posts_by_key
 from annotation.judging import exhibits
-from annotation.judging.models import RIGHT_ANSWERS, Study
+from annotation.judging.intruder_exhibits import found_chart, found_table
+from annotation.judging.intruders import IntruderScores
+from annotation.judging.models import GOLD_IN_USE, Study
 from annotation.judging.scoring import COUNTED, Results
 from annotation.stats.inference import DRAWS
 from topicsite.exhibits.page import Exhibit
@@ -30,6 +32,10 @@ def stories(contents: Contents) -> list[tuple[Story, list[str]]]:
 
 def study(judged: Study) -> dict[str, Any]:
     results, measure = Results(judged), exhibits.DEFAULT_MEASURE
+    if judged.is_intruder_test:
+        found = IntruderScores(results)
+        rates = without_links(found_chart(found), found_table(found))
+        return _judging(results) | {"scores": found, "exhibits": rates}
     shown: list[Exhibit | None] = []
     if results.scores.scored_stories:
         shown = [
@@ -39,19 +45,20 @@ def study(judged: Study) -> dict[str, Any]:
             exhibits.story_chart(results, measure),
         ]
     shown += [exhibits.bounds_table(results, (measure,)), exhibits.coverage_table(results)]
-    judges = {given.judge for given in results.counted}
+    return _judging(results) | {"scores": results.scores, "draws": DRAWS, "exhibits": without_links(*shown)}
+
+
+def _judging(results: Results) -> dict[str, Any]:
+    judged, judges = results.study, {given.judge for given in results.counted}
     return {
         "study": judged,
         "results": results,
-        "scores": results.scores,
         "stories": results.stories.values(),
         "posts": len(results.pool),
-        "gold_questions": sum(item.gold in RIGHT_ANSWERS for item in results.items),
+        "gold_questions": sum(item.gold in GOLD_IN_USE for item in results.items),
         "counted": len(results.counted),
         "uncounted": sorted(Counter(a.standing for a in results.answers if a.standing != COUNTED).items()),
         "judges": len(judges),
         "entries": sorted(Counter(judge.get_entry_display().lower() for judge in judges).items()),
         "rejected": judged.judges.exclude(rejected_at=None).count(),
-        "draws": DRAWS,
-        "exhibits": without_links(*shown),
     }

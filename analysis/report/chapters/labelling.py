@@ -6,20 +6,26 @@ from annotation.gold.comparing import class_table
 from annotation.gold.models import GoldSet
 from annotation.labelling.agreement import Report
 from annotation.labelling.models import Codebook, Draw, Round, Slot
+from annotation.labelling.precision import Precision
 from annotation.labelling.progress import standings
 from annotation.labelling.pseudonyms import adjudicator_pseudonyms, coder_pseudonyms
 from annotation.labelling.sampling import Design
 from annotation.labelling.scope import Scope
+from annotation.labelling.teaching import SUGGESTED, Lessons
 
 
 def codebook(contents: Contents, book: Codebook) -> dict[str, Any]:
     dataset = contents.dataset
     names = coder_pseudonyms(dataset.project)
     scopes = [Scope(dataset, book, None, question) for question in book.latest.scheme.asked]
+    checks = [
+        Precision(each) for each in contents.rounds if each.codebook_id == book.pk and each.checks_topics
+    ]
     return {
         "codebook": book,
-        "rounds": [_round(each, names) for each in contents.rounds if each.codebook_id == book.pk],
-        "questions": [_question(scope, names) for scope in scopes],
+        "precisions": [(each, without_links(each.chart(), each.table())) for each in checks if each.coded],
+        "rounds": [_round(each, names) for each in contents.all_rounds if each.codebook_id == book.pk],
+        "questions": [_question(scope, names) for scope in scopes if scope.rounds],
     }
 
 
@@ -33,6 +39,9 @@ def _round(round_: Round, names: dict[int, str]) -> dict[str, Any]:
     return {
         "round": round_,
         "design": design,
+        "suggested": given.filter(item__stratum=SUGGESTED).values("item").distinct().count(),
+        "labelled": given.values("item").distinct().count(),
+        "lessons": Lessons.of(round_) if round_.is_teaching else None,
         "is_by_copies": design.by_copies and round_.draw in (Draw.RANDOM, Draw.STRATIFIED),
         "filter": round_.selection.description,
         "strata": design.strata_title,

@@ -22,7 +22,7 @@ from topicsite.projects.access import Request
 def exchange(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
     study = get_study(dataset, study_id)
     error = ""
-    if request.method == "POST":
+    if request.method == "POST" and not study.is_intruder_test:
         try:
             if not (file := request.FILES.get("file")):
                 raise InputError("Choose a file of results.")
@@ -42,6 +42,8 @@ def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBas
     runs = {f"run{place}": system for place, system in enumerate(study.system_names, 1)}
     if name in ("counted", "all"):
         return download(request, f"{study} {name} answers", answer_frame(results, name == "all"))
+    if study.is_intruder_test:
+        raise Http404
     if name == "batch":
         needs = {str(need): need for need in range(1, study.judges_per_post + 1)}
         judges = needs.get(request.GET.get("workers", ""))

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
 from annotation.datasets.models import Dataset
+from annotation.judging.intruders import question_texts
 from annotation.judging.models import Answer, Gold
 from annotation.judging.quality import JudgeRecord, is_right, records
 from annotation.judging.scoring import Results
@@ -37,11 +38,16 @@ def one_judge(request: Request, dataset: Dataset, study_id: int, judge_id: int) 
         outcome = "no longer count, and their posts need judges" if action == "reject" else "count"
         messages.success(request, f"The answers of {judge} {outcome} again.")
         return redirect(study.url("study_judges"))
-    answers = [
-        (given, Answer(given.answer).label, is_right(given))
-        for given in Results(study).answers
-        if given.judge == judge
-    ]
+    own = [given for given in Results(study).answers if given.judge == judge]
+    if study.is_intruder_test:
+        asked = zip(own, question_texts([given.item for given in own]), strict=True)
+        read = [
+            (texts[int(given.answer) - 1], "Found" if given.answer in given.item.right_answers else "Missed")
+            for given, texts in asked
+        ]
+    else:
+        read = [(given.item.text, str(Answer(given.answer).label)) for given in own]
+    answers = [(given, *shown, is_right(given)) for given, shown in zip(own, read, strict=True)]
     return render(request, "judging/judge.html", {"study": study, "judge": judge, "answers": answers})
 
 
@@ -49,10 +55,10 @@ def one_judge(request: Request, dataset: Dataset, study_id: int, judge_id: int) 
 def gold(request: Request, dataset: Dataset, study_id: int, number: int) -> HttpResponseBase:
     """A story's gold questions, above the dataset's posts to pick more from."""
     study = get_study(dataset, study_id)
-    story = get_object_or_404(study.stories, number=number)
+    story = get_object_or_404(study.stories, number=number, study__intruders__isnull=True)
     if request.method == "POST":
         key, expected = request.POST.get("post", ""), request.POST.get("gold", "")
-        if not key.isdecimal() or expected not in Gold.values:
+        if not key.isdecimal() or expected not in set(Gold.values) - {Gold.ATTENTION}:
             raise Http404
         with errors_as_messages(request):
             set_gold(story, get_object_or_404(dataset.posts, pk=key, is_context=False), Gold(expected))

@@ -11,6 +11,7 @@ from annotation.datasets.models import Dataset
 from annotation.judging import exhibits
 from annotation.judging.models import Answer, Item
 from annotation.judging.scoring import METHODS, GivenAnswer, Results
+from annotation.judging.views import intruders
 from annotation.judging.views.loading import get_results
 from annotation.stats.study import MEASURES
 from annotation.stats.verdicts import Verdict
@@ -32,6 +33,8 @@ class Voted:
 @dataset_view()
 def scores(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
     results = get_results(request, dataset, study_id)
+    if results.study.is_intruder_test:
+        return intruders.scores(request, results)
     measure = request.GET.get("measure", "")
     measure = measure if measure in MEASURES else exhibits.DEFAULT_MEASURE
     found = results.scores
@@ -62,6 +65,8 @@ def scores(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBas
 def story(request: Request, dataset: Dataset, study_id: int, number: int) -> HttpResponse:
     """Each system's ranked posts for one story, with their votes."""
     results = get_results(request, dataset, study_id)
+    if results.study.is_intruder_test:
+        return intruders.questions(request, results, number)
     if number not in results.stories:
         raise Http404
     voted = _voted(results)
@@ -93,6 +98,8 @@ def story(request: Request, dataset: Dataset, study_id: int, number: int) -> Htt
 def posts(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
     """The pooled posts in one `state`, of all systems or of one `system`."""
     results = get_results(request, dataset, study_id)
+    if results.study.is_intruder_test:
+        return intruders.questions(request, results)
     state, system = request.GET.get("state", ""), request.GET.get("system")
     title = STATES.get(state, "Pooled posts")
     chosen = [each for each in _voted(results).values() if state not in STATES or each.verdict.state == state]

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from annotation.judging.intruders import question_texts
 from annotation.judging.leasing import lease, release, save, task_cap, tasks_done
 from annotation.judging.models import Answer, Entry, Judge, Study, Task
 from topicsite.projects.access import Request
@@ -66,7 +67,7 @@ def _submit(request: Request, study: Study, judge: Judge) -> HttpResponse:
     standing = None
     if task:
         answers = [request.POST.get(f"answer-{place}", "") for place in range(task.judgments.count())]
-        if not set(answers) <= set(Answer.values):
+        if not set(answers) <= set(_allowed(study)):
             return _show(request, study, task, answers)
         standing = save(task, answers)
     if standing is None:
@@ -76,16 +77,24 @@ def _submit(request: Request, study: Study, judge: Judge) -> HttpResponse:
     return redirect(request.path)
 
 
+def _allowed(study: Study) -> list[str]:
+    if study.intruders:
+        return [str(place + 1) for place in range(study.intruders["posts_a_question"])]
+    return list(Answer.values)
+
+
 def _show(request: Request, study: Study, task: Task, answers: list[str]) -> HttpResponse:
     items = [each.item for each in task.judgments.order_by("pk").select_related("item__post", "item__story")]
-    chosen = [answer if answer in Answer.values else "" for answer in answers] or [""] * len(items)
+    chosen = [answer if answer in _allowed(study) else "" for answer in answers] or [""] * len(items)
+    is_test = study.is_intruder_test
+    asked = question_texts(items) if is_test else [item.text for item in items]
     context = {
         "task_id": task.pk,
-        "story": items[0].story.description,
-        "posts": [(item.text, answer) for item, answer in zip(items, chosen, strict=True)],
+        "story": "" if is_test else items[0].story.description,
+        "questions" if is_test else "posts": list(zip(asked, chosen, strict=True)),
         "is_incomplete": bool(answers),
         "instructions": study.instructions,
-        "meanings": MEANINGS,
+        "meanings": {} if is_test else MEANINGS,
         "done": tasks_done(task.judge),
         "cap": task_cap(study, task.judge),
     }

@@ -3,7 +3,7 @@
 import polars as pl
 from django.db.models import Max
 from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import browse
@@ -16,6 +16,7 @@ from annotation.labelling.exporting import SHAPES, label_batches
 from annotation.labelling.forms import FreezeForm
 from annotation.labelling.gold import freeze_gold
 from annotation.labelling.models import Label, Slot, Status
+from annotation.labelling.precision import Precision
 from annotation.labelling.rules import RULES, settled
 from annotation.labelling.scope import Scope
 from topicsite.exhibits.downloads import download
@@ -53,6 +54,16 @@ def agreement(request: Request, dataset: Dataset, kind: str, key: int) -> HttpRe
         "posts_url": scope.url("labelled_posts", start=1),
     }
     return render_exhibits(request, "labelling/agreement.html", context)
+
+
+@dataset_view(shows_answers=True)
+def precision(request: Request, dataset: Dataset, round_id: int) -> HttpResponseBase:
+    round_ = get_object_or_404(dataset.rounds.ready(), pk=round_id)
+    if not round_.checks_topics:
+        raise Http404
+    found = Precision(round_)
+    context = {"scope": found.scope, "precision": found, "chart": found.chart(), "table": found.table()}
+    return render_exhibits(request, "labelling/precision.html", context)
 
 
 @dataset_view(shows_answers=True)
@@ -122,6 +133,8 @@ def _matching(answers: Answers, query: QueryDict) -> list[int]:
         shared = [item for item in by_last_answer if len(by_item[item]) > 1]
         return shared[_number(query, "start") - 1 : _number(query, "end") or None]
     items = list(by_item)
+    if "stratum" in query:
+        items = [item for item in items if answers.pool.items[item][0].stratum == query["stratum"]]
     if "label" in query:
         items = [item for item in items if any(query["label"] in value for value in by_item[item].values())]
     for side in ("first", "second"):

@@ -16,6 +16,7 @@ from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
 from annotation.labelling.sampling import Chosen, Design
+from annotation.labelling.teaching import learn_if_due
 from topicsite.forms import errors_on
 from topicsite.projects.access import Request, require
 from topicsite.projects.models import Role, User
@@ -29,7 +30,9 @@ def round_list(request: Request, dataset: Dataset) -> HttpResponse:
         "rounds": [(each, [one for one in everyone if one.seat.round_id == each.pk]) for each in rounds],
         "own_work": [one for one in everyone if one.seat.coder.user_id == request.user.pk and one.remaining],
         "codebooks": dataset.project.codebooks.order_by("-pk"),
-        "reported": {each.codebook_id for each in rounds if each.is_drawn and not each.is_pilot},
+        "reported": {
+            each.codebook_id for each in rounds if each.is_drawn and not (each.is_pilot or each.is_teaching)
+        },
     }
     return render(request, "labelling/rounds.html", context)
 
@@ -109,6 +112,8 @@ def close(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
     if is_closing and round_.seats.filter(coder__user=request.user, slots__status=Status.OPEN).exists():
         require(request, Role.OWNER)  # it would end their own blinding
     set_closed(round_, is_closing)
+    if round_.is_teaching:
+        learn_if_due(round_.pk)
     return redirect(round_)
 
 

@@ -39,10 +39,11 @@ document.addEventListener("keydown", (event) => {
   const post = document.activeElement.closest("fieldset");
   const place = post ? posts.indexOf(post) : posts.length;
   // By the key's position too, since some layouts need Shift for a digit.
-  const digit = /^[1-4]$/.exec(event.key)?.[0] ?? /^Digit([1-4])$/.exec(event.code)?.[1];
+  const digit = /^[1-9]$/.exec(event.key)?.[0] ?? /^Digit([1-9])$/.exec(event.code)?.[1];
   const target = post ?? firstUnanswered();
-  if (digit && target && !event.repeat) {
-    target.querySelectorAll("input")[digit - 1].checked = true;
+  const answer = digit && target?.querySelectorAll("input")[digit - 1];
+  if (answer && !event.repeat) {
+    answer.checked = true;
     keepDraft();
     moveTo(firstUnanswered(posts.indexOf(target)));
   } else if (event.key === "Backspace") {
