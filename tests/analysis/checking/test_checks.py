@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from django.urls import reverse
 
+from analysis.bundle.models import Form
 from analysis.runs.editing import merge, rename
 from analysis.runs.topics import Topics
 from annotation.datasets.models import Post
@@ -99,7 +100,7 @@ def test_an_intruder_test_scores_the_repaired_topics_as_they_were_drawn(owner, r
 
     gone = next(key for item in study.items.filter(gold="") for key in item.shown if key != item.post_id)
     left = sum(gone not in item.shown for item in study.items.filter(gold=""))
-    owner.post(reverse("erase", args=[run.dataset_id]), {"posts": Post.objects.get(pk=gone).source_id})
+    owner.post(reverse("erase", args=[run.dataset_id]), {"source_id": Post.objects.get(pk=gone).source_id})
     work_off()
     assert study.items.filter(gold="").count() == IntruderScores(Results(study)).overall.figure.n <= left < 15
     assert owner.get(study.url("study_posts")).status_code == 200
@@ -140,7 +141,7 @@ def test_a_round_by_topic_is_blind_and_gives_each_topics_precision(owner, coder,
     assert "stratified by topic" in words
     assert "Precision of each topic" in words
 
-    send(outsider, bundle_of(run.dataset.project, "ids"))
+    send(outsider, bundle_of(run.dataset.project, Form.IDS))
     copy = rows_of(Round, outsider.user.memberships.get().project).get()
     assert Precision(copy).overall == found.overall
     assert copy.design["topics"]["run"] == copy.dataset.runs.get().pk
