@@ -91,7 +91,8 @@ def test_an_intruder_test_scores_the_repaired_topics_as_they_were_drawn(owner, r
     assert "0 · Secret name" in owner.get(study.url("study_story", 1)).text
     assert pl.read_csv(owner.get(study.url("study_export", file="counted")).getvalue())["found"].sum() == 15
     assert study.name in owner.get(reverse("run_checks", args=[run.dataset_id, run.pk])).text
-    assert "5 topics of “Run" in (words := Downloaded(owner, run.dataset).words)
+    words = Downloaded(owner, run.dataset).words
+    assert "5 topics of “Run" in words
     assert "as repaired when it was drawn" in words
 
     send(outsider, bundle_of(run.dataset.project, "full"))
@@ -124,7 +125,8 @@ def test_a_round_by_topic_is_blind_and_gives_each_topics_precision(owner, coder,
     merge(run, [0, 1])
     for client, wrong in ((owner, {"2"}), (coder, {"2", "3"})):
         desk = Desk(client, round_)
-        assert "stratum" not in str(cards := desk.cards())
+        cards = desk.cards()
+        assert "stratum" not in str(cards)
         strata = [Slot.objects.get(pk=card["slot"]).item.stratum for card in cards]
         desk.label([names["0" if each in wrong or each not in names else each] for each in strata])
     found = Precision(round_)
