@@ -61,7 +61,8 @@ def shares(
     Parameters
     ----------
     posts : the posts that `draw_sample` was given.
-    labels : a model's category for each post. A post with a missing one counts in the total only.
+    labels : a model's category for each post, or the name of that column. A post with a missing one
+        counts in the total only.
     coded : a sample from `draw_sample`, with a `label` column. A row with no label was skipped.
     by : a column of `posts`, to get the shares within each of its values.
     unit : "posts"; "authors" to count each cluster once; or "texts" to count each distinct text once.
@@ -127,7 +128,7 @@ class _Study:
         if unit not in UNITS:
             raise InputError(f"There is no unit {unit!r}. Choose {' or '.join(UNITS)}.")
         self.given, self.unit, self.cluster = _as_frame(posts), unit, cluster
-        given = text_column("label", labels)
+        given = self._column(labels) if isinstance(labels, str) else text_column("label", labels)
         if len(given) != len(self.given):
             raise InputError(f"There are {len(self.given):,} posts but {len(given):,} labels.")
         answers = None if coded is None else _answers(coded, self._texts)

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.findings.counting import Counted
+from analysis.findings.finding import ENOUGH_POSTS
 from topicsite.exhibits.chart import LEGEND_ABOVE, PHONE, URL, Chart, figure, named_axis, plain
 from topicsite.exhibits.palette import GREY
 from topicsite.exhibits.table import Table
@@ -77,6 +78,16 @@ def largest(counted: Counted, ranked: list[int], sizes: NDArray[np.integer]) -> 
     kept = set(sorted(ranked, key=lambda place: -sizes[place])[:MOST_ROWS])
     note = f" It shows the {MOST_ROWS} largest of {len(ranked)} {counted.noun}s."
     return [place for place in ranked if place in kept], note
+
+
+def spoken_of(
+    counted: Counted, drawn: list[int], count: int, sizes: NDArray[np.integer]
+) -> tuple[list[int], str]:
+    """The places that a sentence may name, and its words for them: drawn ones, unless they are tiny."""
+    large = [place for place in drawn if sizes[place] >= ENOUGH_POSTS] or drawn
+    if len(large) < len(drawn):
+        return large, f", among {counted.noun}s of {ENOUGH_POSTS} posts or more"
+    return large, f", among the {len(drawn)} largest {counted.noun}s" * (len(drawn) < count)
 
 
 def dot_figure(

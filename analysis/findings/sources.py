@@ -35,9 +35,8 @@ class Source:
     def __str__(self) -> str:
         if not self.run:
             return str(self.row)
-        without = [name for name in self.run.kind.inputs if name not in self.run.inputs]
         title = f"{'Themes' if self.is_themes else 'Topics'} of run {self.run.pk}: {self.run.title}"
-        return title + f", without {' or '.join(without)}" * bool(without) + ", as fitted" * self.is_fitted
+        return title + ", as fitted" * self.is_fitted
 
     @property
     def run(self) -> Run | None:

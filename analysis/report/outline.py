@@ -7,6 +7,7 @@ from django.db.models import Count
 from django.urls import reverse
 
 from analysis.report.contents import Contents, named_runs
+from annotation.datasets.selection import Selection
 from annotation.labelling.models import Slot
 from topicsite.jobs.models import ACTIVE
 
@@ -34,7 +35,7 @@ def parts_of(contents: Contents) -> list[Part]:
     is_judging = any(study.closed_at is None for study in contents.studies)
     return [
         part("Findings", [f"{len(contents.pins)} pinned"] * bool(contents.pins), "findings", "Pin a finding"),
-        part("Data", [f"{dataset.current.post_count:,} posts"], "dataset", ""),
+        part("Data", [f"{Selection(dataset.current).count:,} posts"], "dataset", ""),
         part("Codebook and agreement", contents.rounds, "rounds", "Label a sample", _to_label(contents)),
         part("Gold sets", contents.gold_sets, "rounds", "Freeze a round's labels"),
         part(

@@ -203,6 +203,11 @@ class Run(Launch):
 
     @property
     def title(self) -> str:
+        without = [name for name in self.kind.inputs if name not in self.inputs]
+        return self._title + f", without {' or '.join(without)}" * bool(without)
+
+    @property
+    def _title(self) -> str:
         if self.origin == Origin.ASSIGNED:
             return f"{self.kind.title}, new posts assigned"
         if self.origin == Origin.CONTINUED:

@@ -25,6 +25,7 @@ class Theme(Category):
         name = given_name or (", ".join(self.phrases) if len(topics) > 1 else topics[0].name)
         super().__init__(number, name, sum(topic.size for topic in topics), not self.topics)
         self.share = sum(topic.share for topic in topics)
+        self.is_excluded = all(topic.is_excluded for topic in topics)
 
     def get_absolute_url(self) -> str:
         return reverse("theme", args=[self.run.dataset_id, self.run.pk, self.number], query=self.run.query)

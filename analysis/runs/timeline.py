@@ -14,7 +14,7 @@ from annotation.datasets.models import Version
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from topicsite.exhibits.chart import Chart, plain
 from topicsite.exhibits.palette import BASE, GREY
-from topicsite.exhibits.series import PANEL_WIDTH, Series, lines_figure, panels_figure
+from topicsite.exhibits.series import Series, lines_figure, panels_figure
 
 USUAL_BINS = 60
 MOST_BINS = 400
@@ -77,9 +77,7 @@ class Timeline:
 
     def lines(self, chosen: Sequence[Category], measure: str = "share") -> Chart:
         series = self._series(chosen, measure)
-        return self._chart(
-            lines_figure(series, self._measured(measure), measure == "share"), series, measure, 260
-        )
+        return self._chart(lines_figure(series, self._measured(measure), measure == "share"), series, measure)
 
     def panels(
         self, chosen: Sequence[Category], measure: str = "share", same_scale: bool = False, columns: int = 4
@@ -87,7 +85,7 @@ class Timeline:
         series = self._series(chosen, measure)
         panels = [(each.name, [each]) for each in series]
         plot = panels_figure(panels, self._measured(measure), measure == "share", same_scale, columns)
-        return self._chart(plot, series, measure, PANEL_WIDTH * min(columns, len(series)) - 20)
+        return self._chart(plot, series, measure)
 
     def volume(self) -> Chart:
         bins = self.bins.select("start", "end", "partial", posts="total")
@@ -109,7 +107,7 @@ class Timeline:
             series.append(Series(str(each), each.colour, bins))
         return series
 
-    def _chart(self, plot: Any, series: list[Series], measure: str, least_width: int) -> Chart:
+    def _chart(self, plot: Any, series: list[Series], measure: str) -> Chart:
         what = "share of all the posts" if measure == "share" else "posts"
         notes = [f"Each {self.noun}'s {what} in each bin ({self.widths[self.width]}, UTC)."]
         if self.bins["partial"].any():
@@ -126,9 +124,7 @@ class Timeline:
             )
         data = pl.concat(each.bins for each in series).drop("value", "hover")
         title = f"{self.noun.title()}s over time"
-        return Chart(
-            "shares", title, " ".join(notes), plot, data, least_width, "Click a point to read its posts."
-        )
+        return Chart("shares", title, " ".join(notes), plot, data, 260, "Click a point to read its posts.")
 
 
 def _timed(categories: Categories[Any], version: Version) -> pl.DataFrame:

@@ -47,6 +47,10 @@ class MergedTopic(Category):
         return self.size / max(self.topics.total, 1)
 
     @property
+    def is_excluded(self) -> bool:
+        return self.number in self.topics.emptied
+
+    @property
     def keys(self) -> pl.Series:
         return self.topics.posts(self)["key"]
 
@@ -187,6 +191,22 @@ def topics_of(run: Run) -> Topics:
 def topics_left(run: Run) -> int:
     """How many it has after its edits. Most runs need no query for that."""
     return run.topic_count if run.is_reusable and not run.is_regrouped else len(topics_of(run))
+
+
+def returned(topics: Topics) -> list[MergedTopic]:
+    """Those whose posts were all excluded up to some wave, and which later posts have joined."""
+    if topics.run.origin != Origin.CONTINUED or not topics.excluded.lists:
+        return []
+    return [topics.by_number[number] for number in _returned(topics)]
+
+
+@kept(16)
+def _returned(topics: Topics) -> list[int]:
+    posts = topics.frame.join(waves_of(topics.run), on="key").filter(pl.col("topic") != UNASSIGNED)
+    posts = posts.with_columns(is_left=~topics.excluded.holds(posts["key"]))
+    wave = pl.col("wave")
+    found = posts.group_by("topic").agg(is_back=wave.filter("is_left").min() > wave.min())
+    return sorted(found.filter("is_back")["topic"])
 
 
 def topics_asked(request: HttpRequest, run: Run) -> Topics:

@@ -101,10 +101,11 @@ class Categories(ABC, Generic[Each]):
 
     def is_shown(self, category: Category) -> bool:
         """Not one that is hidden, or whose posts are all excluded."""
-        return not category.is_hidden and category.number not in self._emptied
+        return not category.is_hidden and category.number not in self.emptied
 
     @cached_property
-    def _emptied(self) -> set[int]:
+    def emptied(self) -> set[int]:
+        """The numbers whose posts are all excluded."""
         if not self.excluded.lists:
             return set()
         return set(self.frame[self.noun].unique()) - set(self.posts(None)[self.noun].unique())

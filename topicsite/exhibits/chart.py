@@ -11,7 +11,8 @@ from topicsite.exhibits.table import Cell, Table, distinct_names
 
 URL = "url"
 PHONE = "phone"
-"""In a layout's `meta`: the parts of the layout that replace its own on a phone."""
+"""In a layout's `meta`: the parts of the layout that replace its own on a phone, or in
+fewer pixels than `phoneUnder`."""
 LETTER_WIDTH = 6.5
 MOST_ROOMY_TICKS = 16
 LEGEND_ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}

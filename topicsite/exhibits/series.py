@@ -9,15 +9,15 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from topicsite.exhibits.chart import URL, axis, figure, plain
+from topicsite.exhibits.chart import PHONE, URL, axis, figure, plain
 from topicsite.exhibits.palette import colour
 
 # They tell lines apart in black and white.
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "star")
 MOST_MARKED_BINS = 40
 # In pixels.
-PANEL_WIDTH, LINE_HEIGHT, UNDER_PLOT = 205, 16, 44
-NAME_LETTERS = 30
+PANEL_WIDTH, LINE_HEIGHT, UNDER_PLOT = 200, 16, 44
+NAME_LETTERS, SHORT_LETTERS = 30, 20
 
 
 @dataclass
@@ -51,31 +51,26 @@ def panels_figure(
     columns: int = 4,
     plot_height: int = 78,
 ) -> go.Figure:
-    """A small plot under each title. Its Chart needs `PANEL_WIDTH` for each column."""
-    columns = min(columns, len(panels))
-    rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
-    title_heights = [LINE_HEIGHT * max(len(_lines(title)) for title, _ in row) + 9 for row in rows]
-    height = sum(title_heights) + len(rows) * (plot_height + UNDER_PLOT) - UNDER_PLOT
+    """A small plot under each title. Where the columns have no room, it takes half as many."""
+    columns, titles = min(columns, len(panels)), [title for title, _ in panels]
     every = pl.concat([each.bins for _, series in panels for each in series], how="diagonal_relaxed")
     times = [every["start"].min(), every["end"].max()]
     highest = every.select(pl.max_horizontal(pl.col("^(value|high)$")).max()).item() or 1
     small = {"tickfont": {"size": 10}, "automargin": False, "fixedrange": True}
     scale = _values(is_share) | ({"range": [0, 1.08 * highest]} if same_scale else {})
     has_legend = any(len(series) > 1 for _, series in panels)
-    traces, titles, axes, named = [], [], {}, set()
-    for place, (title, series) in enumerate(panels):
-        row, column = divmod(place, columns)
-        top = height - sum(title_heights[: row + 1]) - row * (plot_height + UNDER_PLOT)
+    margin = {"l": 40, "r": 14, "t": 44 if has_legend else 8, "b": 62}
+    layout = _arranged(titles, columns, NAME_LETTERS, plot_height, margin)
+    fewer = max(1, columns // 2)
+    phone = _arranged(titles, fewer, NAME_LETTERS if fewer == 1 else SHORT_LETTERS, plot_height, margin)
+    traces, named = [], set()
+    for place, (_, series) in enumerate(panels):
         own = str(place + 1) if place else ""
-        left = column / (columns - 0.2)
-        axes[f"xaxis{own}"] = small | {
+        layout[f"xaxis{own}"] |= small | {
             "type": "date", "range": times, "anchor": f"y{own}", "nticks": max(3, 8 // columns),
-            "domain": [left, min(left + 0.8 / (columns - 0.2), 1)], "showgrid": False, "ticks": "outside",
-            "ticklen": 3, "ticklabelstandoff": 0, "tickangle": 0,
+            "showgrid": False, "ticks": "outside", "ticklen": 3, "ticklabelstandoff": 0, "tickangle": 0,
         }  # fmt: skip
-        domain = [(top - plot_height) / height, top / height]
-        axes[f"yaxis{own}"] = small | scale | {"anchor": f"x{own}", "domain": domain, "nticks": 4}
-        titles.append(_note("<br>".join(_lines(title)), left, top / height, xshift=-30, yshift=6))
+        layout[f"yaxis{own}"] |= small | scale | {"anchor": f"x{own}", "nticks": 4}
         for trace in _traces(series, is_small=True):
             trace |= {"xaxis": f"x{own}", "yaxis": f"y{own}"}
             if trace.get("name"):
@@ -83,25 +78,42 @@ def panels_figure(
                 named.add(trace["name"])
             traces.append(trace)
     scales = "on one scale" if same_scale else "each on its own scale"
-    titles.append(_note(plain(f"{y_title}, {scales}", 200), 0, 0, xshift=-30, yshift=-58, opacity=0.75))
-    margin = {"l": 40, "r": 14, "t": 44 if has_legend else 8, "b": 62}
-    return figure(
-        *traces,
-        **axes,
-        annotations=titles,
-        showlegend=has_legend,
-        legend={"orientation": "h", "x": 0, "y": 1 + 10 / height, "yanchor": "bottom"},
-        margin=margin,
-        height=height + margin["t"] + margin["b"],
-    )
+    measure = _note(plain(f"{y_title}, {scales}", 200), 0, 0, xshift=-30, yshift=-58, opacity=0.75)
+    layout["annotations"].append(measure)
+    meta = {PHONE: phone, "phoneUnder": PANEL_WIDTH * columns}
+    return figure(*traces, **layout, showlegend=has_legend, margin=margin, meta=meta)
+
+
+def _arranged(
+    titles: list[str], columns: int, letters: int, plot_height: int, margin: dict[str, int]
+) -> dict[str, Any]:
+    """The parts of a layout that say where each panel and its title are."""
+    wrapped = [_lines(title, letters) for title in titles]
+    rows = [wrapped[first : first + columns] for first in range(0, len(titles), columns)]
+    title_heights = [LINE_HEIGHT * max(map(len, row)) + 9 for row in rows]
+    height = sum(title_heights) + len(rows) * (plot_height + UNDER_PLOT) - UNDER_PLOT
+    layout: dict[str, Any] = {
+        "annotations": [],
+        "legend": {"orientation": "h", "x": 0, "y": 1 + 10 / height, "yanchor": "bottom"},
+        "height": height + margin["t"] + margin["b"],
+    }
+    gap = 0.2 if letters == NAME_LETTERS else 0.3
+    for place, lines in enumerate(wrapped):
+        row, column = divmod(place, columns)
+        top = height - sum(title_heights[: row + 1]) - row * (plot_height + UNDER_PLOT)
+        own, left = str(place + 1) if place else "", column / (columns - gap)
+        layout[f"xaxis{own}"] = {"domain": [left, min(left + (1 - gap) / (columns - gap), 1)]}
+        layout[f"yaxis{own}"] = {"domain": [(top - plot_height) / height, top / height]}
+        layout["annotations"].append(_note("<br>".join(lines), left, top / height, xshift=-30, yshift=6))
+    return layout
 
 
 def _values(is_share: bool) -> dict[str, Any]:
     return {"rangemode": "tozero", "tickformat": ".1~%" if is_share else ",~r"}
 
 
-def _lines(name: str) -> list[str]:
-    return [plain(line) for line in textwrap.wrap(name, NAME_LETTERS)] or [""]
+def _lines(name: str, letters: int = NAME_LETTERS) -> list[str]:
+    return [plain(line) for line in textwrap.wrap(name, letters)] or [""]
 
 
 def _note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:

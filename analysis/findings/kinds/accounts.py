@@ -6,8 +6,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import MOST_ROWS, PLOT_WIDTH, dot_figure, largest, value_axis
-from analysis.findings.finding import ENOUGH_POSTS, Finding, cell, share
+from analysis.findings.drawing import MOST_ROWS, PLOT_WIDTH, dot_figure, largest, spoken_of, value_axis
+from analysis.findings.finding import Finding, cell, share
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.datasets.query import naming
@@ -37,11 +37,10 @@ def accounts(counted: Counted) -> Finding:
     chart = Chart("accounts", table.title, table.how_to_read + note, plot, table.data, PLOT_WIDTH, OPENS_BAR)
 
     sizes, leaders = found.sizes, found.leaders
-    large = [place for place in found.ranked if sizes[place] >= ENOUGH_POSTS] or found.ranked
+    large, among = spoken_of(counted, drawn, len(found.ranked), sizes)
     firsts = np.array([leaders[place][0][1] / sizes[place] for place in large])
     top = large[int(firsts.argmax())]
     author, count = leaders[top][0]
-    among = f" of {ENOUGH_POSTS} posts or more" if len(large) < len(found.ranked) else ""
     sentence = (
         f"The busiest account writes {share(np.median(firsts))} of the median {counted.noun}{among}, and at "
         f"most {share(firsts.max())}: {author} wrote {count:,} of the {sizes[top]:,} posts of "

@@ -15,7 +15,7 @@ from annotation.stats.comparing import group_shares
 from topicsite.errors import InputError
 from topicsite.exhibits.chart import URL, Chart, plain
 from topicsite.exhibits.palette import GREY
-from topicsite.exhibits.series import PANEL_WIDTH, Series, lines_figure, panels_figure
+from topicsite.exhibits.series import Series, lines_figure, panels_figure
 
 USUAL_BINS = 30
 USUAL_PANELS, MOST_PANELS = 6, 12
@@ -61,11 +61,11 @@ class _Lines:
     def chart(self) -> Chart:
         counted, question = self.counted, self.question
         panels = [(counted.shown[place].name, series) for place, series in self.panels.items()]
-        y_title, columns = f"Share of {counted.unit} by {self.period}", min(len(panels), 2)
+        y_title = f"Share of {counted.unit} by {self.period}"
         if len(panels) == 1:
             plot = lines_figure(panels[0][1], y_title).update_layout(showlegend=len(self.groups) > 1)
         else:
-            plot = panels_figure(panels, y_title, columns=columns, plot_height=120)
+            plot = panels_figure(panels, y_title, columns=2, plot_height=120)
         hollow = "is the model's own, with" if counted.sample else "has"
         said = [
             f"One point a {self.period} (UTC), with its 95\u202f% band. A hollow point {hollow} no interval."
@@ -82,10 +82,7 @@ class _Lines:
         title = f"Shares of {what} over time" + (f", by {question.by}" if question.by else "")
         data = pl.concat(each.bins[list(COLUMNS)] for _, series in panels for each in series)
         data = data.rename({"name": counted.noun, "value": "share"})
-        width = columns * PANEL_WIDTH + 50
-        return Chart(
-            "over-time", title, " ".join(said), plot, data, width, "Click a point to read its posts."
-        )
+        return Chart("over-time", title, " ".join(said), plot, data, 260, "Click a point to read its posts.")
 
     def peak(self) -> tuple[str, list[tuple[str, str]]]:
         """The sentence on the first panel's highest point, and its link."""

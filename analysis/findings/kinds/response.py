@@ -5,8 +5,17 @@ import plotly.graph_objects as go
 import polars as pl
 
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import MOST_ROWS, Dot, dot_chart, dot_figure, dots, largest, value_axis
-from analysis.findings.finding import ENOUGH_POSTS, Finding, amount, cell, interval, plural
+from analysis.findings.drawing import (
+    MOST_ROWS,
+    Dot,
+    dot_chart,
+    dot_figure,
+    dots,
+    largest,
+    spoken_of,
+    value_axis,
+)
+from analysis.findings.finding import Finding, amount, cell, interval, plural
 from analysis.findings.question import Question
 from annotation.datasets.column_types import ColumnType
 from annotation.datasets.columns import column, columns_of
@@ -89,8 +98,7 @@ def response(counted: Counted) -> Finding:
         value, low, high = (each[place] for each in figures[first : first + 3])
         return f"{amount(value)} in “{counted.shown[place].name}” ({interval(low, high, amount)})"
 
-    large = [place for place in ranked if counts[place] >= ENOUGH_POSTS] or ranked
-    among = f", among {counted.noun}s of {ENOUGH_POSTS} posts or more" if len(large) < len(ranked) else ""
+    large, among = spoken_of(counted, drawn, len(ranked), counts)
     top, bottom = large[0], large[-1]
     if top == bottom:
         span = f"is {stated(top, 0)}"

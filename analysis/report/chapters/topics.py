@@ -18,7 +18,7 @@ from analysis.runs.scoring import scores_of
 from analysis.runs.themes import Themes
 from analysis.runs.timeline import Timeline
 from analysis.runs.topic_posts import summary_of
-from analysis.runs.topics import Topics
+from analysis.runs.topics import Topics, returned
 from annotation.gold.models import GoldSet
 
 AGAINST_K = "nmi"
@@ -82,6 +82,8 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "hidden": len(topics.hidden),
         "hidden_posts": sum(topic.size for topic in topics.hidden),
         "unassigned": topics.unassigned,
+        "counted": topics.total,
+        "returned": returned(topics),
         "settings": _settings(fitted),
         "source_dataset": None if source == fitted.dataset or source.deleted_at else source,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),

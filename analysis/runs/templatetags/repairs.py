@@ -7,11 +7,12 @@ from django.urls import reverse
 from analysis.runs.edit_log import Log
 from analysis.runs.models import AS_FITTED, Origin, Run
 from analysis.runs.themes import Themes, opens_with
-from analysis.runs.topics import Topics, topics_left
+from analysis.runs.topics import Topics, returned, topics_left
 from topicsite.jobs.models import STOPPED
 
 register = template.Library()
 register.filter(topics_left)
+register.filter(returned)
 
 
 @register.simple_tag

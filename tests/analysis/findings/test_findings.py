@@ -77,6 +77,13 @@ def test_words_time_and_response_find_what_was_planted(owner, ask, dataset):
     assert posts_behind(owner, first.url) == football["author"].value_counts()["count"].max()
 
 
+def test_a_sentence_names_only_what_its_figure_draws(ask, monkeypatch):
+    monkeypatch.setattr("analysis.findings.drawing.MOST_ROWS", 1)
+    for kind, found in ask("findings_response").findings.items():
+        (drawn,) = found.chart.figure.layout.yaxis.ticktext
+        assert [name for name in set(POSTS["label"]) if f"“{name}”" in found.sentence] == [drawn], kind
+
+
 def test_a_stratified_round_is_offered_and_corrects_each_group_as_python_does(owner, ask, dataset, labelled):
     page = ask()
     form = owner.get(page.context["round_url"]).context["form"]
@@ -91,7 +98,7 @@ def test_a_stratified_round_is_offered_and_corrects_each_group_as_python_does(ow
     assert low.value < truth[0] - truth[1] < high.value
     assert f"for which gold {gold.number} corrects" in page.text
     posts = pl.read_ndjson(owner.get(labelled.posts_url(format="jsonl")).getvalue())
-    theirs = differences(posts, posts["model_label"], draw_sample(posts, 200, seed=3), by="party")
+    theirs = differences(posts, "model_label", draw_sample(posts, 200, seed=3), by="party")
     assert_equal(page.findings["difference"].table.data[["Label", *FIGURES]], theirs.drop("first", "second"))
 
     assert "but not posts given the wrong label" in ask(sample="none").text
@@ -124,6 +131,7 @@ def test_circular_topics_are_said_to_be_and_rerun_once_without_that_evidence(own
         True,
         4,
     )
+    assert str(newest).endswith("without people")
     page = owner.get(waiting.redirect_chain[0][0])
     assert (page.context["source"].run, page.context["circular"]) == (newest, [])
     assert "“Lower” and “Upper”" in page.text

@@ -239,6 +239,30 @@ def test_later_waves_join_the_repaired_topics_beside_the_earlier_posts(owner, pr
     assert [seen(each) for each in copies] == [seen(each) for each in (run, second, third)]
 
 
+def test_later_posts_of_an_excluded_topic_are_pointed_out_until_they_are_excluded_too(
+    owner, project, dataset, run
+):
+    def exclude(of):
+        owner.post(reverse("run_exclude", args=[dataset.pk, of.pk]) + "?topic=0", {"reason": "Junk"})
+
+    def report():
+        return owner.get(f"{dataset.get_absolute_url()}report/file/").text
+
+    texts, junk = dict(dataset.current.frame["key", "text"].rows()), Topics(run).get(0).keys
+    exclude(run)
+    assert "All its posts are excluded" in owner.get(run.topic_url(0)).text
+    import_rows(project, [{"id": f"again{key}", "text": texts[key]} for key in junk[:8]], dataset)
+    act(owner, run, "assign", target=dataset.pk, encoder="static")
+    second = work_off()[0].run
+    findings = reverse("findings", args=[dataset.pk])
+    pages = second.get_absolute_url(), findings, f"{findings}?of=themes-{second.pk}"
+    assert all("8 later ones joined it" in owner.get(page).text for page in pages)
+    assert "rise is no finding" in report()
+    exclude(second)
+    assert not any("joined it" in owner.get(page).text for page in pages)
+    assert f"the run's {run.post_count - len(junk)} posts that are not excluded" in report()
+
+
 def test_an_erased_post_leaves_the_edits_that_moved_it(owner, dataset, run):
     keys = Topics(run).get(0).keys[:4]
     move(run, None, keys, None)

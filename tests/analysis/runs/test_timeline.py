@@ -70,6 +70,9 @@ def test_figures_keep_whole_names_as_text_and_tell_lines_of_one_colour_apart(nam
     series = Series(name, "#0072b2", bins)
     first, second = lines_figure([series, series], "Share").data
     assert series.colour == first.line.color != second.line.color
-    for drawn in (first.name, panels_figure([(name, [series])], "Share").layout.annotations[0].text):
+    layout = panels_figure([(name, [series])] * 4, "Share").layout
+    phone = layout.meta["phone"]
+    assert phone["xaxis3"]["domain"] == phone["xaxis"]["domain"]
+    for drawn in (first.name, layout.annotations[0].text, phone["annotations"][0]["text"]):
         assert "<b>" not in drawn
         assert html.unescape(drawn.replace("<br>", "")).replace(" ", "") == name.replace(" ", "")

@@ -28,8 +28,9 @@ function legendHeight({ data, layout }, width) {
 function themed(chart, { ink, line, surface }, width) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
   const isNarrow = width < 640;
-  for (const [name, part] of Object.entries((width < 520 && layout.meta?.phone) || {})) {
-    layout[name] = typeof part === "object" ? { ...layout[name], ...part } : part;
+  for (const [name, part] of Object.entries((width < (layout.meta?.phoneUnder ?? 520) && layout.meta?.phone) || {})) {
+    if (Array.isArray(part)) Object.assign(layout[name], part);
+    else layout[name] = typeof part === "object" ? { ...layout[name], ...part } : part;
   }
   layout.height = (layout.height ?? 320) + (isNarrow ? legendHeight({ data, layout }, width) : 0);
   const axis = { gridcolor: line, linecolor: line, zerolinecolor: line, automargin: true, ticklabelstandoff: 4, title: { standoff: 10 } };
@@ -83,7 +84,7 @@ document.addEventListener("click", ({ target }) => {
   if (!format) return;
   const exhibit = target.closest(".exhibit");
   const chart = exhibit.querySelector(".chart");
-  const width = Math.max(chart.clientWidth, 720);
+  const width = Math.max(chart.clientWidth, 720, chart.layout?.meta?.phoneUnder ?? 0);
   const figure = themed(chart, PAPER, width);
   const size = { width, height: figure.layout.height, scale: format === "png" ? 3 : 1 };
   const { basis } = exhibit.dataset;
