@@ -60,10 +60,10 @@ def fresh_site() -> Iterator[tuple[Visitor, str]]:
 
 
 @contextmanager
-def peak_megabytes(site: LiveSite) -> Iterator[list[float]]:
+def peak_megabytes(site: LiveSite, of_workers: bool = True) -> Iterator[list[float]]:
     """The most memory that any one of the site's processes held."""
     peak, is_done = [0.0], threading.Event()
-    processes = [psutil.Process(site.process.pid), *site.descendants()]
+    processes = [psutil.Process(site.process.pid), *(site.descendants() if of_workers else ())]
 
     def watch() -> None:
         while not is_done.wait(0.05):

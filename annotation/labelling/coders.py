@@ -56,6 +56,12 @@ def resharing_jobs(round_: Round) -> QuerySet[Job]:
     return Job.objects.filter(kind="reshare", errand__dataset=round_.dataset_id, errand__number=round_.pk)
 
 
+def unfinished_resharing(round_: Round) -> Job | None:
+    """The last one also moves whatever an earlier one left with no coder."""
+    last = resharing_jobs(round_).order_by("pk").last() if round_.item_count > FEW_ITEMS else None
+    return None if last is None or last.is_done else last
+
+
 @transaction.atomic
 def set_closed(round_: Round, is_closed: bool) -> None:
     Round.objects.filter(pk=round_.pk).update(closed_at=timezone.now() if is_closed else None)

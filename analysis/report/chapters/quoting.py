@@ -15,5 +15,6 @@ SUMMARISING = {
 
 
 def quotes(posts: list[Post]) -> list[str]:
-    """Their texts, less any “RT @name:”, which would name the author."""
-    return [retweet[1] if (retweet := split_retweet(post.readable)) else post.readable for post in posts]
+    """Their texts, or a long one's beginning, less any “RT @name:”, which would name the author."""
+    texts = (post.beginning if post.is_long else post.readable for post in posts)
+    return [retweet[1] if (retweet := split_retweet(text)) else text for text in texts]

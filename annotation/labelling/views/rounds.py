@@ -11,7 +11,7 @@ from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
 from annotation.labelling import cards
 from annotation.labelling.blinding import blinding_round
-from annotation.labelling.coders import change_coders, set_closed
+from annotation.labelling.coders import change_coders, set_closed, unfinished_resharing
 from annotation.labelling.forms import RoundForm
 from annotation.labelling.models import Draw, Round, Seat, Status
 from annotation.labelling.progress import standings
@@ -77,6 +77,7 @@ def detail(request: Request, dataset: Dataset, round_id: int) -> HttpResponse:
             one for one in everyone if one.seat.coder.user_id == request.user.pk and not one.seat.left_at
         ],
         "waiting": round_.waiting_count,
+        "resharing": unfinished_resharing(round_),
         "candidates": User.objects.filter(memberships__project=dataset.project).exclude(pk__in=seated),
     }
     return render(request, "labelling/round.html", context)

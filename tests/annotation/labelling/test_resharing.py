@@ -22,7 +22,9 @@ def test_the_request_moves_nothing_and_changes_are_made_in_their_order(large, ow
     change_coders(owner, large, joining="analyst", leaving="coder")
     change_coders(owner, large, joining="third")
     assert workloads(large, status="open") == {"owner": 20, "coder": 12}
+    assert "being shared out" in owner.get(large.get_absolute_url()).text
     work_off()
+    assert "being shared out" not in owner.get(large.get_absolute_url()).text
     assert workloads(large, status="labelled") == {"coder": 8}
     assert sorted(workloads(large, status="open").values()) == [10, 11, 11]
 
