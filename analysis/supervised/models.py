@@ -4,7 +4,7 @@ import polars as pl
 from django.db import models
 from django.urls import reverse
 
-from analysis.engine.classifiers.catalogue import LINEAR, ROCCHIO
+from analysis.engine.classifiers.catalogue import LINEAR, NO_SPLIT, ROCCHIO
 from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from annotation.gold.models import GoldSet
@@ -13,8 +13,15 @@ from topicsite.bin import Binnable, OutsideTheBin, is_outside_the_bin
 from topicsite.jobs.models import Job
 from topicsite.projects.models import User
 
-IMPORTED, LANGUAGE_MODEL = "imported", "language_model"
+IMPORTED, LANGUAGE_MODEL, CODEBOOK = "imported", "language_model", "codebook"
+POOR = 0.5
+"""A classifier whose macro F1 is under this is called poor."""
 NO_LABEL = "No label"
+_GIVERS = {
+    IMPORTED: "an outside model",
+    LANGUAGE_MODEL: "a language model",
+    CODEBOOK: "a classifier that knew only a codebook",
+}
 
 
 class HashtagLabels(models.Model):
@@ -74,6 +81,8 @@ class Classifier(Binnable):
     settings = models.JSONField()
     # The `Selection.record` of the posts that it could learn from: all but the excluded.
     filter = models.JSONField(default=dict, blank=True)
+    # The `title` and the `labels`, each with its definition and examples, of a codebook that it learns from.
+    codebook = models.JSONField(default=dict, blank=True)
     mask = models.JSONField(default=list)
     split = models.CharField(max_length=10)
     test_share = models.FloatField()
@@ -100,12 +109,16 @@ class Classifier(Binnable):
         return f"Rocchio, {self.settings['vocabulary']}" if self.method == ROCCHIO else "Linear"
 
     @property
+    def is_tested(self) -> bool:
+        return self.split != NO_SPLIT
+
+    @property
     def folder(self) -> str:
         return f"{self.dataset.folder}/classifiers/{self.pk}"
 
 
 class Level(models.Model):
-    """What a classifier learned from one gold set. A label's number is its place in the set's `labels`."""
+    """What a classifier learned from one gold set. A label's number is its place in `labels`."""
 
     classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="levels")
     gold = models.ForeignKey(GoldSet, models.RESTRICT, related_name="+")
@@ -128,6 +141,25 @@ class Level(models.Model):
         return reverse("classifier_posts", args=args, query=query)
 
     @property
+    def labels(self) -> list[str]:
+        """The gold set's. A teaching round may not have met all of its codebook's, which then follow."""
+        others = () if self.classifier.is_tested else dict(self.classifier.codebook.get("labels", ()))
+        return list(dict.fromkeys([*self.gold.labels, *others]))
+
+    @property
+    def is_poor(self) -> bool:
+        return "means" in self.results and self.results["means"]["macro"][2] < POOR
+
+    @property
+    def error_rate(self) -> float:
+        return 1 - self.results["means"]["micro"][2]
+
+    @property
+    def is_beaten_by_commonest(self) -> bool:
+        counts = self.results["confusion"]
+        return sum(row[place] for place, row in enumerate(counts)) <= max(map(sum, counts))
+
+    @property
     def frame(self) -> pl.DataFrame:
         """`key`, `gold` and `is_test` of each post; for test posts, `predicted`, `confidence`, `slice`."""
         return files.load_frame(self.posts_file)
@@ -148,7 +180,9 @@ class ModelLabels(Binnable):
     method = models.CharField(max_length=20)
     # How a model that is not one of the site's classifiers made them.
     origin = models.TextField(blank=True, db_default="")
-    # [label, posts] pairs; a classifier's are in the order of the gold set that it learned from.
+    # For labels by a codebook alone: `codebook` and `settings`, as a classifier has them.
+    recipe = models.JSONField(default=dict, blank=True)
+    # [label, posts] pairs; a classifier's are in the order of its level's.
     classes = models.JSONField(default=list)
     posts_file = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -174,14 +208,16 @@ class ModelLabels(Binnable):
         return self.method == IMPORTED
 
     @property
+    def is_by_codebook(self) -> bool:
+        return self.method == CODEBOOK
+
+    @property
     def is_by_classifier(self) -> bool:
-        return self.method not in (IMPORTED, LANGUAGE_MODEL)
+        return self.method not in _GIVERS
 
     @property
     def giver(self) -> str:
-        return {IMPORTED: "an outside model", LANGUAGE_MODEL: "a language model"}.get(
-            self.method, "a classifier"
-        )
+        return _GIVERS.get(self.method, "a classifier")
 
     @property
     def labelled_count(self) -> int:
@@ -223,5 +259,6 @@ class ModelLabels(Binnable):
 CONFIDENCE_MEANS = {
     ROCCHIO: "how far the nearest centroid leads the next, which is not a probability",
     LINEAR: "the calibrated chance that the label is right, on posts like those it learned from",
+    CODEBOOK: "how far the label leads the others, which is not a probability",
     IMPORTED: "the file's own figure, where it has one",
 }

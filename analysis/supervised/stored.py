@@ -25,10 +25,15 @@ from topicsite.stored.shapes import (
     Frame,
 )
 
+CODEBOOK = {"title": PROSE, "labels": [(LABEL, [PROSE])]}
+
 
 def _forget_level(level: Level, erasure: Forgetting) -> None:
     """A model holds the words that it learned from, so it has to learn again."""
-    if level.posts_file and erasure.mark(level.classifier, level.frame["key"]):
+    if not level.posts_file:
+        return
+    unlabelled = files.load_arrays(level.model_file).get("key", ()) if level.model_file else ()
+    if erasure.mark(level.classifier, [*level.frame["key"], *map(int, unlabelled)]):
         level.classifier.levels.update(results={}, model_file="", posts_file="")
         lifecycle.redo(Job.objects.filter(classifier=level.classifier))
 
@@ -86,7 +91,8 @@ STORED = [
     ),
     Stored(
         Classifier,
-        fields(code="method split input_hash libraries", settings=SETTINGS, filter=FILTER, mask=[LABEL]),
+        fields(code="method split input_hash libraries", settings=SETTINGS, filter=FILTER, mask=[LABEL],
+               codebook=CODEBOOK),
         Table("classifiers", "Classifiers and their settings.", job="classifier"),
         Bin(
             "classifier", "classifier", "classifiers/<int:classifier_id>/",
@@ -111,6 +117,7 @@ STORED = [
         ModelLabels,
         fields(
             source=PROSE, method=CODE, origin=PROSE, classes=[(LABEL, PLAIN)],
+            recipe={"codebook": CODEBOOK, "settings": SETTINGS},
             posts_file=Frame(
                 key=KEY_COLUMN, created_at=(POST, pl.Datetime("us", "UTC")), text=(PLAIN, pl.UInt32),
                 trained=(PLAIN, pl.Boolean), place=(PLAIN, pl.Int32), confidence=(PLAIN, pl.Float32),

@@ -8,6 +8,7 @@ LABELS = "classifiers/labels/<int:labels_id>/"
 urlpatterns = [
     path("classifiers/", classifiers.classifier_list, name="classifiers"),
     path("classifiers/new/", classifiers.new, name="classifier_new"),
+    path("classifiers/codebook/", classifiers.by_codebook, name="labels_by_codebook"),
     path("classifiers/hashtags/", hashtags.hashtag_labels, name="hashtag_labels"),
     path("classifiers/links/", links.linked_pages, name="linked_pages"),
     path("classifiers/links/fetch/", links.fetch, name="linked_pages_fetch"),

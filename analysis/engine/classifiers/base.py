@@ -38,7 +38,7 @@ class Reading:
     vectors: NDArray[np.float32]
     copies: NDArray[np.integer]
     groups: NDArray[np.integer]
-    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.vectors)

@@ -29,11 +29,13 @@ SPLITS = {
     BY_TIME: "By time: train on the older posts, test on the newer",
     AT_RANDOM: "At random, with the same mix of labels on both sides",
 }
+NO_SPLIT = "none"
+"""For labels that cannot serve as a test."""
 SLICES = 10
 
 
 def build(method: str, n_jobs: int | None = None, **settings: Any) -> "Classifier":
-    """`rocchio` takes `vocabulary`; `linear` takes `encoder` and `download`."""
+    """`rocchio` takes `vocabulary`; `linear` takes `encoder`, `download` and `names`."""
     if method not in METHODS:
         raise InputError(f"There is no classifier {method!r}. Choose {' or '.join(METHODS)}.")
     threads = {"n_jobs": n_jobs} if method == LINEAR else {}

@@ -1,7 +1,7 @@
 """The experiments of Dela Rosa et al. (2011), section 6, on one split. Their results are plain JSON."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,12 +27,17 @@ Means = dict[str, list[float]]
 
 @dataclass(eq=False)
 class Trial:
-    """Labelled posts with their split. `gold` holds each post's place in `labels`."""
+    """Labelled posts with their split. `gold` holds each post's place in `labels`.
+
+    A reading may go on with posts that have no label. `is_beside_test` says which of those are in a test
+    post's thread: they are read with it, and the others are learned from.
+    """
 
     labels: list[str]
     gold: NDArray[np.intp]
     is_test: NDArray[np.bool_]
     times: NDArray[np.float64]
+    is_beside_test: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
 
     def __post_init__(self) -> None:
         self.train, self.test = np.flatnonzero(~self.is_test), np.flatnonzero(self.is_test)
@@ -57,10 +62,22 @@ class Trial:
     ) -> Prediction:
         """Fit on the training side, or some of it, and predict the test side, as places in `labels`."""
         rows = self.train if train is None else train
-        classifier.fit(reading.take(rows), pl.Series(self.labels).gather(self.gold[rows]))
-        found = classifier.prediction(reading.take(self.test))
-        places = np.array([self.labels.index(name) for name in classifier.classes_])
-        return replace(found, places=places[found.places])
+        if len(reading) > len(self.gold):
+            learning, testing = self._sides(reading)
+            given = np.full(len(learning), -1)
+            given[np.searchsorted(self.train, rows)] = self.gold[rows]
+        else:
+            learning, testing, given = reading.take(rows), reading.take(self.test), self.gold[rows]
+        found = classifier.fit(learning, named(self.labels, given)).prediction(testing)
+        places, count = np.array([self.labels.index(name) for name in classifier.classes_]), len(self.test)
+        return Prediction(places[found.places[:count]], found.confidence[:count], found.shares[:count])
+
+    def _sides(self, reading: Reading) -> tuple[Reading, Reading]:
+        """Each with its labelled posts first. They are kept, so that every fit shares one graph."""
+        if self not in reading.memo:
+            is_test = np.append(self.is_test, self.is_beside_test)
+            reading.memo[self] = reading.take(np.flatnonzero(~is_test)), reading.take(np.flatnonzero(is_test))
+        return reading.memo[self]
 
     def confusion(self, predicted: NDArray[np.intp], among: Any = slice(None)) -> NDArray[np.intp]:
         return confusion(self.gold[self.test][among], predicted[among], len(self.labels))
@@ -118,6 +135,11 @@ class Trial:
     def _on_slice(self, predicted: NDArray[np.intp], number: int) -> Means:
         counts = self.confusion(predicted, self.slices == number)
         return means(with_mix(counts, self.mix), counts.sum(axis=1) > 0)
+
+
+def named(labels: list[str], places: NDArray[np.intp]) -> pl.Series:
+    """The labels at these places, with "" for -1."""
+    return pl.Series(["", *labels]).gather(places + 1)
 
 
 def means(counts: NDArray[Any], among: NDArray[np.bool_] | None = None) -> Means:

@@ -77,11 +77,14 @@ def suggest(
     rows = np.concatenate([rows[is_worded], rows[~is_worded]])
     offered = rows[: is_worded.sum()]
     offered = offered[np.isin(reading.copies[offered], reading.copies[pool.rows])]
+    seen = labelled[:_MOST_CLUSTERS]
     if len(classes) > 1 and len(labelled) >= max(_TYPICAL_A_LABEL * len(classes), _FEWEST_TYPICAL):
         shares = model.fit(reading, given, part(progress, 0.7, 0.9)).prediction(reading).shares[offered]
-        offered = offered[_doubtful(shares, n)]
+        offered, seen = offered[_doubtful(shares, n)], labelled[:0]
     progress("Choosing posts", 0.9)
-    chosen = offered[_typical(pool.around[pool.places(reading, offered)], min(n, _MOST_CLUSTERS), rng)]
+    both = np.concatenate([seen[np.unique(reading.copies[seen], return_index=True)[1]], offered[:_SAMPLE]])
+    known = len(both) - len(offered[:_SAMPLE])
+    chosen = both[_typical(pool.around[pool.places(reading, both)], known, min(n, _MOST_CLUSTERS), rng)]
     ranked = np.concatenate([chosen, offered, rows])
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])][:n].tolist()
 
@@ -92,16 +95,20 @@ def _doubtful(shares: NDArray[np.float32], n: int) -> NDArray[np.bool_]:
     return np.argsort(np.argsort(first - second, kind="stable")) < max(_DOUBTFUL_SHARE * len(shares), 4 * n)
 
 
-def _typical(vectors: Vectors, count: int, rng: np.random.Generator) -> Rows:
-    """The row nearest to the centre of each of some k-means clusters, largest first."""
+def _typical(vectors: Vectors, known: int, count: int, rng: np.random.Generator) -> Rows:
+    """The row nearest to the centre of each k-means cluster that has none of the first `known` rows.
+
+    There are `count` such clusters at least, and the largest comes first.
+    """
     from sklearn.cluster import KMeans
 
-    if len(vectors := vectors[:_SAMPLE]) <= count:
-        return np.arange(len(vectors))
+    if len(vectors) <= (count := known + count):
+        return np.arange(known, len(vectors))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # It warns of equal rows.
         vectors = unit(vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -_AXES:])
         means = KMeans(count, n_init=1, max_iter=12, random_state=int(rng.integers(2**31))).fit(vectors)
     clusters = means.labels_
     closeness = np.einsum("ij,ij->i", vectors, means.cluster_centers_[clusters])
     order = np.lexsort((-closeness, clusters, -np.bincount(clusters)[clusters]))
-    return order[np.diff(clusters[order], prepend=-1) != 0]
+    nearest = order[np.diff(clusters[order], prepend=-1) != 0]
+    return nearest[~np.isin(clusters[nearest], clusters[:known])]

@@ -62,6 +62,9 @@ def _over_time(applied: ModelLabels, report: ShareReport) -> Chart | None:
 
 
 def _level(level: Level) -> dict[str, Any]:
+    if not level.classifier.is_tested:
+        training, exhibits = scores.side_sizes(level)[0], without_links(scores.terms_table(level))
+        return {"level": level, "training": training, "exhibits": exhibits}
     shown = (
         scores.per_label,
         scores.confusion_matrix,

@@ -48,21 +48,7 @@ class GuideForm(forms.Form):
 
     @cached_property
     def questions(self) -> dict[str, tuple[str, Question]]:
-        """Those of the project's codebooks, each with a title. A scale's steps are no topics."""
-        versions = CodebookVersion.objects.filter(codebook__project=self.project)
-        latest = versions.filter(codebook=OuterRef("codebook")).order_by("-number").values("number")[:1]
-        found = {}
-        for version in (
-            versions.filter(number=Subquery(latest)).select_related("codebook").order_by("codebook")
-        ):
-            asked = [each for each in version.scheme.asked if each.kind != "ordinal"]
-            for place, question in enumerate(asked):
-                title = f"{version.codebook}: {question.text}" if len(asked) > 1 else str(version.codebook)
-                found[f"{version.codebook_id}-{place}" if place else str(version.codebook_id)] = (
-                    title,
-                    question,
-                )
-        return found
+        return questions_of(self.project)
 
     def clean(self) -> None:
         if self.errors:
@@ -92,6 +78,26 @@ class GuideForm(forms.Form):
         return others | {"guides": guides, "k": len(guides), "strays": fate}
 
 
+def questions_of(project: Project) -> dict[str, tuple[str, Question]]:
+    """The questions of its codebooks, each with a title. A scale's steps are no topics."""
+    versions = CodebookVersion.objects.filter(codebook__project=project)
+    latest = versions.filter(codebook=OuterRef("codebook")).order_by("-number").values("number")[:1]
+    found = {}
+    for version in versions.filter(number=Subquery(latest)).select_related("codebook").order_by("codebook"):
+        asked = [each for each in version.scheme.asked if each.kind != "ordinal"]
+        for place, question in enumerate(asked):
+            title = f"{version.codebook}: {question.text}" if len(asked) > 1 else str(version.codebook)
+            found[f"{version.codebook_id}-{place}" if place else str(version.codebook_id)] = (
+                title,
+                question,
+            )
+    return found
+
+
+def is_catch_all(label: str) -> bool:
+    return bool(_CATCH_ALL.fullmatch(label))
+
+
 def initial_guides(settings: dict[str, Any]) -> dict[str, str]:
     """The values that give a run's guides again."""
     guides = as_guides(settings.get("guides") or ())
@@ -102,7 +108,7 @@ def initial_guides(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _of_labels(question: Question) -> list[Guide]:
-    labels = (each for each in question.offered if not _CATCH_ALL.fullmatch(each.name))
+    labels = (each for each in question.offered if not is_catch_all(each.name))
     return [
         as_guides([(each.name[:LONGEST_NAME], each.definition[:LONGEST_DESCRIPTION])])[0] for each in labels
     ]

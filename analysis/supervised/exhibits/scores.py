@@ -21,7 +21,7 @@ def titled(level: Level, title: str) -> str:
 
 def side_sizes(level: Level) -> tuple[int, int]:
     """Training posts and test posts."""
-    return sum(level.results["training_posts"]), sum(map(sum, level.results["confusion"]))
+    return sum(level.results["training_posts"]), sum(map(sum, level.results.get("confusion", ())))
 
 
 def split_facts(level: Level) -> dict[str, Any]:

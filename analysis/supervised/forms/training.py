@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
 from analysis.engine.classifiers import catalogue
 from analysis.runs.forms.encoders import EncoderForm
@@ -13,6 +14,11 @@ from topicsite.forms import NumberAsTyped
 from topicsite.projects.models import User
 
 MOST_LABELS = 200
+
+
+def learnable(dataset: Dataset) -> QuerySet[GoldSet]:
+    """Its gold sets, with those of teaching rounds, which serve nothing else."""
+    return GoldSet.objects.filter(dataset=dataset, deleted_at=None)
 
 
 def _choice(label: str, choices: dict[str, str], initial: str, **options: Any) -> forms.ChoiceField:
@@ -53,7 +59,7 @@ class TrainingForm(forms.Form):
     def __init__(self, dataset: Dataset, user: User, data: Any, asked: str = "") -> None:
         super().__init__(data)
         self.user = user
-        self.gold_sets = {gold.number: gold for gold in dataset.gold_sets.all()}
+        self.gold_sets = {gold.number: gold for gold in learnable(dataset)}
         self.partners = dict(dataset.hashtag_labels.values_list("fine__number", "coarse__number"))
         self.has_pages = not stored_pages(dataset).drop_nulls().is_empty()
         listed = [(number, f"{gold} ({gold.post_count:,} posts)") for number, gold in self.gold_sets.items()]
@@ -76,9 +82,12 @@ class TrainingForm(forms.Form):
             self.add_error("coarse", "Choose another gold set than the first.")
             return
         given["coarse"] = given["coarse"] or self.partners.get(given["gold"])
-        for name in ("gold", "coarse"):
-            if (gold := self.gold_sets.get(given[name])) and (problem := _problem(gold, given["split"])):
+        chosen = {name: gold for name in ("gold", "coarse") if (gold := self.gold_sets.get(given[name]))}
+        for name, gold in chosen.items():
+            if problem := _problem(gold, given["split"]):
                 self.add_error(name, problem)
+        if len(chosen) > 1 and not all(gold.can_test for gold in chosen.values()):
+            self.add_error("coarse", "A teaching round's labels are learned on their own, with no split.")
         if given["compares_links"] and not self.has_pages:
             self.add_error("compares_links", "No linked page has a text yet.")
         if given["method"] == catalogue.LINEAR and not self.encoding.is_valid():
@@ -102,6 +111,6 @@ def _problem(gold: GoldSet, split: str) -> str:
         return (
             f"A classifier takes 2 to {MOST_LABELS} labels, and gold {gold.number} has {len(gold.classes):,}."
         )
-    if split == catalogue.BY_TIME and not gold.version.profile["timeline"]:
+    if gold.can_test and split == catalogue.BY_TIME and not gold.version.profile["timeline"]:
         return "Its posts have no times. Split at random."
     return ""

@@ -9,7 +9,8 @@ from django.views.decorators.http import require_POST
 from analysis.engine.classifiers.catalogue import SLICES, SPLITS
 from analysis.supervised import launching
 from analysis.supervised.exhibits import experiments, scores
-from analysis.supervised.forms.training import TrainingForm
+from analysis.supervised.forms.codebook import CodebookForm
+from analysis.supervised.forms.training import TrainingForm, learnable
 from analysis.supervised.forms.using import ApplyForm
 from analysis.supervised.models import Level
 from analysis.supervised.views.loading import get_classifier
@@ -29,7 +30,7 @@ def classifier_list(request: Request, dataset: Dataset) -> HttpResponse:
     context = {
         "classifiers": classifiers,
         "applied": applied,
-        "has_gold": dataset.gold_sets.exists(),
+        "has_gold": learnable(dataset).exists(),
         "is_live": any(each.job.is_active for each in classifiers)
         or any(each.job.is_active for each in applied),
     }
@@ -46,6 +47,15 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 @dataset_view()
+def by_codebook(request: Request, dataset: Dataset) -> HttpResponse:
+    form = CodebookForm(dataset, request.user, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        question, settings = form.cleaned_data["codebook"], form.encoding.cleaned_data
+        return redirect(launching.launch_by_codebook(dataset, request.user, question, settings))
+    return render(request, "supervised/codebook.html", {"form": form})
+
+
+@dataset_view()
 def detail(request: Request, dataset: Dataset, classifier_id: int) -> HttpResponseBase:
     classifier = get_classifier(dataset, classifier_id)
     levels = list(classifier.levels.select_related("gold"))
@@ -53,21 +63,24 @@ def detail(request: Request, dataset: Dataset, classifier_id: int) -> HttpRespon
         "classifier": classifier,
         "job": classifier.job,
         "levels": levels,
-        "split": SPLITS[classifier.split],
+        "split": SPLITS.get(classifier.split),
     }
     if classifier.job.is_done:
         shown = next((each for each in levels if each.name == request.GET.get("level")), levels[0])
         context |= {
-            "summaries": [_summary(level) for level in levels],
             "shown": shown,
-            "confusion": scores.confusion_matrix(shown),
             "terms": scores.telling_terms(shown),
             "terms_table": scores.terms_table(shown),
+            "form": ApplyForm(classifier),
+        }
+    if classifier.job.is_done and classifier.is_tested:
+        context |= {
+            "summaries": [_summary(level) for level in levels],
+            "confusion": scores.confusion_matrix(shown),
             "drift": experiments.drift(shown),
             "sizes": experiments.training_sizes(shown),
             "vocabularies": experiments.vocabularies(shown),
             "links": experiments.links(shown),
-            "form": ApplyForm(classifier),
         }
     return render_exhibits(request, "supervised/detail.html", context)
 
