@@ -77,8 +77,8 @@ def launch_by_codebook(
         method=CODEBOOK,
         recipe={"codebook": codebook, "settings": settings},
         origin=(
-            f"A linear classifier was told the names, definitions and examples of the codebook “{title}”, and "
-            "no labelled post. It trained itself on the posts that matched each label best, by their words and "
-            f"the encoder {Path(settings['encoder']).name}. A label such as “Other” was given to no post."
+            f"A linear classifier was told the names, definitions and examples of the codebook “{title}”, "
+            "and no labelled post. It trained itself on the posts that matched each label best, by their "
+            f"words and the encoder {Path(settings['encoder']).name}. A label such as “Other” went to none."
         ),
     )

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 from analysis.engine.classifiers import base, splits
-from analysis.engine.classifiers.catalogue import BY_TIME, ROCCHIO, build
-from analysis.engine.classifiers.experiments import Trial, means
+from analysis.engine.classifiers.catalogue import BY_TIME, LINEAR, ROCCHIO, build
+from analysis.engine.classifiers.experiments import Trial, means, named
+from analysis.engine.classifiers.linear import Linear
 from analysis.engine.classifiers.rocchio import Rocchio
 from analysis.engine.corpus import Corpus
 from analysis.engine.encoders.catalogue import revision
@@ -21,6 +22,7 @@ from analysis.runs.fitting import library_versions
 from analysis.runs.memory import require_memory
 from analysis.supervised.links.expansion import expanded
 from analysis.supervised.models import Classifier, Level
+from analysis.supervised.unlabelled import unlabelled_beside
 from annotation.datasets.selection import Selection
 from annotation.gold.models import GoldSet
 from annotation.text.copies import copy_keys
@@ -38,34 +40,42 @@ def perform(work: Work) -> None:
     classifier = Classifier.objects.select_related("version__dataset", "dataset").get(job=work.job)
     levels = list(classifier.levels.select_related("gold"))
     work.progress("Keeping threads and copies together", 0.01)
-    posts = _labelled_posts(classifier, levels)
-    require_memory(len(posts), classifier.settings | {"k": len(levels[0].gold.labels)})
+    posts, others = _posts(classifier, levels)
+    count = len(posts)
+    if classifier.method == LINEAR:
+        posts = pl.concat([posts, unlabelled_beside(posts, others)])
+    require_memory(len(posts), classifier.settings | {"k": len(levels[0].labels)})
     corpus = corpus_of(Selection.recorded(classifier.version), classifier.mask).subset(
         posts["row"].to_numpy()
     )
-    posts = posts.with_columns(is_test=_split(classifier, posts, corpus))
+    labelled = corpus.subset(np.arange(count)) if count < len(posts) else corpus
+    is_test = _split(classifier, posts[:count], labelled)
+    posts = posts.with_columns(
+        is_test=pl.col("group").is_in(posts["group"][:count].filter(is_test).implode())
+    )
 
     model = build(classifier.method, work.threads, **classifier.settings)
     reading = model.read(corpus, part(work.progress, 0.05, 0.3))
-    readings = {
-        "own": reading.grouped(posts["group"].to_numpy()),
-        "words": reading if classifier.method == ROCCHIO else Rocchio().read(corpus),
-    }
+    words = reading if classifier.method == ROCCHIO else Rocchio().read(labelled)
+    readings = {"own": reading.grouped(posts["group"].to_numpy())}
     if classifier.compares_links:
-        readings["linked"], has_page = expanded(
-            classifier, model, posts["row"], part(work.progress, 0.3, 0.4)
-        )
+        linked, has_page = expanded(classifier, model, posts["row"], part(work.progress, 0.3, 0.4))
+        readings["linked"] = linked.grouped(posts["group"].to_numpy())
         posts = posts.with_columns(has_page=has_page)
     for number, level in enumerate(levels):
         progress = part(
             work.progress, 0.4 + 0.6 * number / len(levels), 0.4 + 0.6 * (number + 1) / len(levels)
         )
-        rows = np.flatnonzero(posts[f"gold_{number}"].is_not_null())
-        own = posts[rows].rename({f"gold_{number}": "gold"})
-        taken = {name: each.take(rows) for name, each in readings.items()}
+        has_label = posts[f"gold_{number}"].is_not_null().to_numpy()
+        rows = read = np.flatnonzero(has_label)
+        if isinstance(model, Linear):
+            read = np.append(rows, np.flatnonzero(~has_label))
+            model.names = _names(level, [corpus.texts[row] for row in np.flatnonzero(is_test)])
+        own = posts[read].rename({f"gold_{number}": "gold"})
+        taken = {name: each.take(read) for name, each in readings.items()} | {"words": words.take(rows)}
         _train(level, model, own, corpus.subset(rows), taken, progress)
 
-    classifier.input_hash, classifier.libraries = corpus.fingerprint(), library_versions()
+    classifier.input_hash, classifier.libraries = labelled.fingerprint(), library_versions()
     if encoder := classifier.settings.get("encoder"):
         classifier.libraries = classifier.libraries | {f"encoder {Path(encoder).name}": revision(encoder)}
     with work.finishing():
@@ -74,8 +84,11 @@ def perform(work: Work) -> None:
             level.save(update_fields=["results", "model_file", "posts_file"])
 
 
-def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame:
-    """`row` in the version, `key`, `group`, and for each level the place of its label or null."""
+def _posts(classifier: Classifier, levels: list[Level]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The labelled posts, and the others that are not excluded.
+
+    Both have `row` in the version, `key`, `group`, and for each level the place of its label or null.
+    """
     version = classifier.version
     posts = version.frame.select("key").with_row_index("row")
     groups = posts.join(groups_of(version), on="key", maintain_order="left")["group"].to_numpy()
@@ -87,7 +100,17 @@ def _labelled_posts(classifier: Classifier, levels: list[Level]) -> pl.DataFrame
         posts = posts.join(places, on="key", how="left", maintain_order="left")
         if posts[f"gold_{number}"].drop_nulls().n_unique() < 2 <= len(level.gold.labels):
             raise InputError(f"Without the excluded posts, {level.gold} has fewer than two labels.")
-    return posts.filter(pl.any_horizontal(pl.col("^gold_.*$").is_not_null()))
+    has_label = pl.any_horizontal(pl.col("^gold_.*$").is_not_null())
+    return posts.filter(has_label), selection.excluded.without(posts.filter(~has_label))
+
+
+def _names(level: Level, tested: list[str]) -> dict[str, list[str]]:
+    """An example in the codebook that is a test post would give its answer away."""
+    about, secret = dict(level.classifier.codebook.get("labels", ())), set(copy_keys(tested))
+    return {
+        label: [text for text in about.get(label, ()) if copy_keys([text])[0] not in secret]
+        for label in level.labels
+    }
 
 
 def _places(gold: GoldSet, selection: Selection) -> pl.DataFrame:
@@ -100,6 +123,8 @@ def _places(gold: GoldSet, selection: Selection) -> pl.DataFrame:
 
 def _split(classifier: Classifier, posts: pl.DataFrame, corpus: Corpus) -> NDArray[np.bool_]:
     groups = posts["group"].to_numpy()
+    if not classifier.is_tested:
+        return np.zeros(len(posts), bool)
     if classifier.split == BY_TIME:
         return splits.by_time(corpus.times, groups, classifier.test_share)
     labels = posts["gold_0"].fill_null(-1).to_numpy() + 1
@@ -114,22 +139,32 @@ def _train(
     readings: dict[str, base.Reading],
     progress: Progress,
 ) -> None:
-    labels, gold = level.gold.labels, posts["gold"].to_numpy().astype(np.intp)
-    trial = Trial(labels, gold, posts["is_test"].to_numpy(), corpus.times)
-    progress("Training and testing", 0)
-    prediction = trial.predict(model, readings["own"])
-    level.results = _results(trial, model, prediction, readings, part(progress, 0.15, 0.8))
+    """`posts` are the rows of the model's own reading: those of `corpus`, then any with no label."""
+    places, is_test = posts["gold"].fill_null(-1).to_numpy().astype(np.intp), posts["is_test"].to_numpy()
+    posts, unlabelled, gold = posts[: len(corpus)], posts[len(corpus) :], places[: len(corpus)]
+    level.results = {"training_posts": np.bincount(gold, minlength=len(level.labels)).tolist()}
+    tested = pl.DataFrame(
+        schema={"key": pl.Int64, "predicted": pl.Int64, "confidence": pl.Float32, "slice": pl.Int64}
+    )
+    if level.classifier.is_tested:
+        trial = Trial(level.labels, gold, is_test[: len(gold)], corpus.times, is_test[len(gold) :])
+        progress("Training and testing", 0)
+        prediction = trial.predict(model, readings["own"])
+        level.results = _results(trial, model, prediction, readings, part(progress, 0.15, 0.8))
+        tested = posts[trial.test].select(
+            "key", predicted=prediction.places, confidence=prediction.confidence, slice=trial.slices
+        )
     if "linked" in readings:
         level.results["posts_with_a_page"] = posts["has_page"].sum()
     progress("Finding telling terms", 0.8)
     level.results["terms"] = _telling_terms(corpus, gold)
 
-    model.fit(readings["own"], pl.Series(labels).gather(gold), part(progress, 0.85, 1))
-    tested = posts[trial.test].select(
-        "key", predicted=prediction.places, confidence=prediction.confidence, slice=trial.slices
-    )
+    arrays = model.fit(readings["own"], named(level.labels, places), part(progress, 0.85, 1)).to_arrays()
+    if isinstance(model, Linear):
+        # The model holds these posts' words too, so an erasure of one must find it.
+        arrays["key"], level.results["unlabelled"] = unlabelled["key"].to_numpy(), len(unlabelled)
     stored = posts["key", "gold", "is_test"].join(tested, on="key", how="left", maintain_order="left")
-    level.model_file = files.save_arrays(level.classifier.folder, model.to_arrays())
+    level.model_file = files.save_arrays(level.classifier.folder, arrays)
     level.posts_file = files.save_frame(level.classifier.folder, stored)
 
 

@@ -126,7 +126,9 @@ class Linear(Classifier):
                 blocks, width = self._blocks(threads, pool.rows), pool.around.shape[1]
                 names = unit(membership(said.places).T @ (said.vectors[:, :width] * said.worth[:, None]))
                 own = np.ascontiguousarray(blocks[1][:, :width])
-                guess = self_trained(own @ names.T.astype(np.float32), own, pool.graph)
+                guess = np.zeros((len(own), len(names)), np.float32)
+                if said.worth.max() >= 1:
+                    guess = self_trained(own @ names.T.astype(np.float32), own, pool.graph)
                 at = pool.places(reading, rows)
                 posts = replace(posts, vectors=np.hstack([posts.vectors, pool.around[at]]), guess=guess[at])
                 said = replace(said, vectors=np.hstack([said.vectors, said.vectors[:, :width]]))

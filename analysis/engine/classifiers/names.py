@@ -1,5 +1,6 @@
 """What is known of labels before any post has one: their names, definitions and examples."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,6 +9,8 @@ from topicsite.errors import InputError
 
 NAME_WORTH = 2
 """A label's name is one more example of it, worth so many posts. Any other text about it is worth one."""
+# A name such as "3", "B" or "topic 7" says nothing of its posts.
+_CODE, _CODE_WORTH = re.compile(r"(?i)(topic|class|cluster|code|category|label)?[\W\d]*[a-z]?[\W\d]*"), 0.001
 
 
 def as_names(given: Any) -> dict[str, list[str]]:
@@ -27,13 +30,11 @@ def as_names(given: Any) -> dict[str, list[str]]:
     return found
 
 
-def as_examples(classes: list[str], names: dict[str, list[str]]) -> list[tuple[str, int, int]]:
+def as_examples(classes: list[str], names: dict[str, list[str]]) -> list[tuple[str, int, float]]:
     """Each text that stands for a label, with the label's place and what the text is worth."""
-    return [
-        (text, place, worth)
-        for place, name in enumerate(classes)
-        for text, worth in [
-            (name.replace("_", " "), NAME_WORTH),
-            *((each, 1) for each in names.get(name, ())),
-        ]
-    ]
+    examples: list[tuple[str, int, float]] = []
+    for place, label in enumerate(classes):
+        name = label.replace("_", " ")
+        examples.append((name, place, _CODE_WORTH if _CODE.fullmatch(name) else NAME_WORTH))
+        examples += [(text, place, 1) for text in names.get(label, ())]
+    return examples

@@ -18,7 +18,7 @@ MOST_LABELS = 200
 
 def learnable(dataset: Dataset) -> QuerySet[GoldSet]:
     """Its gold sets, with those of teaching rounds, which serve nothing else."""
-    return GoldSet.objects.filter(dataset=dataset, deleted_at=None)
+    return GoldSet.shown.filter(dataset=dataset)
 
 
 def _choice(label: str, choices: dict[str, str], initial: str, **options: Any) -> forms.ChoiceField:

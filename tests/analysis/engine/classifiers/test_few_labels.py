@@ -71,7 +71,7 @@ def test_many_posts_are_sampled_and_every_labelled_one_is_kept(monkeypatch):
     monkeypatch.setattr(surroundings, "MOST_POSTS", 150)
     reading, labels = Linear("static").read(TEXTS), only(range(0, len(TEXTS), 8))
     assert Linear("static").fit(reading, labels).score(reading, LABELS) > 0.8
-    assert 150 < len(reading.memo["pool"].rows) < 200
+    assert 150 < len(reading.memo["pool"].rows) < 150 + len(TEXTS) // 8
     assert len(set(suggest(reading, 200, labels, encoder="static"))) == 200
 
 
