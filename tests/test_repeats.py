@@ -30,6 +30,7 @@ TYPED = {
     "label_import": {"file": ("labels.csv", b"id,coder,label\nlinking,A,red\nlinking,B,blue\n")},
     "model_labels_import": {"file": ("out.csv", b"id,topic\nlinking,0\n"), "source": "LDA", "origin": "k=1"},
     "bundle_import": {"file": ("bundle.zip", FORMAT_1)},
+    "labels_by_codebook": {"encoder": "static"},
     "erase": {"author": "nobody"},
     "study_judge": {"agrees": "on"},
     "run_exclude": {"reason": "Junk"},
