@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from analysis.commands.derive import check_output
 from analysis.engine.classifiers import catalogue
 from analysis.engine.encoders.catalogue import SENTENCE, consent_at_prompt
+from analysis.engine.guides import read_guides
 from annotation.commands.reading import add_reading_arguments, load_posts, print_report, printable
 from topicsite.errors import InputError
 from topicsite.progress import on_terminal, part
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("train", type=Path, metavar="TRAIN", help="labelled posts, in any supported format")
+    parser.add_argument(
+        "train",
+        type=Path,
+        metavar="TRAIN",
+        help="posts to learn from, in any supported format; linear also uses those with no label",
+    )
     parser.add_argument("test", type=Path, metavar="TEST", help="posts to label; scored if they have labels")
     parser.add_argument(
         "--method", choices=catalogue.METHODS, default=catalogue.LINEAR, help="default: linear"
@@ -37,13 +43,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoder", help="for linear: sentence (the default), multilingual, static, a hub model or a folder"
     )
+    parser.add_argument(
+        "--names",
+        type=Path,
+        metavar="FILE",
+        help="for linear: lines of “label: definition”, or CSV or JSON. TRAIN then needs no label",
+    )
     parser.add_argument("--download", action="store_true", help="fetch the encoder if it is not on disk")
     parser.add_argument("--threads", type=int, help="the most threads to use; results do not depend on it")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.out, [args.train, args.test])
+    check_output(args.out, [args.train, args.test, *filter(None, [args.names])])
     classifier = catalogue.build(args.method, args.threads, **_settings(args))
 
     import polars as pl
@@ -60,11 +72,11 @@ def run(args: argparse.Namespace) -> None:
         train, train_report = load_posts(args.train, args, part(progress, 0, 0.1))
         test, test_report = load_posts(args.test, _for_test(args), part(progress, 0.1, 0.2))
         labelled = [post for post in train if post.label]
-        if not labelled:
+        if not (labelled or args.names):
             raise InputError(
                 f"No post in {args.train.name} has a label. Name its column with --label-column."
             )
-        classifier.fit(unlabelled(labelled), [post.label for post in labelled], part(progress, 0.2, 0.6))
+        classifier.fit(unlabelled(train), [post.label for post in train], part(progress, 0.2, 0.6))
         prediction = classifier.prediction(unlabelled(test), part(progress, 0.6, 1))
     print_report(train_report)
     print_report(test_report)
@@ -82,12 +94,15 @@ def _settings(args: argparse.Namespace) -> dict[str, Any]:
     if args.threads is not None and args.threads < 1:
         raise InputError("--threads must be 1 or more.")
     if args.method == catalogue.ROCCHIO:
+        if args.names:
+            raise InputError("--names is for linear, not rocchio.")
         return {"vocabulary": args.vocabulary or catalogue.DEFAULT_VOCABULARY}
     if args.vocabulary:
         raise InputError("--vocabulary is for rocchio, not linear.")
+    names = dict(read_guides(args.names)) if args.names else None
     encoder = args.encoder or SENTENCE
     download = args.download or consent_at_prompt(encoder)
-    return {"encoder": encoder, "download": download, "calibrate": args.confidence}
+    return {"encoder": encoder, "download": download, "calibrate": args.confidence, "names": names}
 
 
 def _for_test(args: argparse.Namespace) -> argparse.Namespace:
@@ -122,6 +137,8 @@ def _print_scores(train: list["Post"], test: list["Post"], predicted: list[str])
     rows = [*zip(names, scores.per_class, strict=True), ("(micro)", scores.micro), ("(macro)", scores.macro)]
     for name, (precision, recall, f1) in rows:
         print(f"{precision:>9.4f}  {recall:.4f}  {f1:.4f}  {printable(name)}")
+    if scores.macro[2] < catalogue.POOR:
+        print("This classifier is poor. Do not rely on its labels.")
     seen = set(copy_keys([post.text for post in train])) - {""}
     if copies := sum(key in seen for key in copy_keys([post.text for post in test if post.label])):
         print(f"{copies:,} of them copy a training post, which flatters these scores.")

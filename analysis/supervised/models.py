@@ -4,7 +4,7 @@ import polars as pl
 from django.db import models
 from django.urls import reverse
 
-from analysis.engine.classifiers.catalogue import LINEAR, NO_SPLIT, ROCCHIO
+from analysis.engine.classifiers.catalogue import LINEAR, NO_SPLIT, POOR, ROCCHIO
 from annotation.datasets.categories import Labels
 from annotation.datasets.models import Dataset, Version
 from annotation.gold.models import GoldSet
@@ -14,8 +14,6 @@ from topicsite.jobs.models import Job
 from topicsite.projects.models import User
 
 IMPORTED, LANGUAGE_MODEL, CODEBOOK = "imported", "language_model", "codebook"
-POOR = 0.5
-"""A classifier whose macro F1 is under this is called poor."""
 NO_LABEL = "No label"
 _GIVERS = {
     IMPORTED: "an outside model",

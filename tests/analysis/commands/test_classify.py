@@ -86,3 +86,13 @@ def test_with_no_model_on_disk_it_asks_nothing_and_names_the_static_encoder(tmp_
     assert "is not on this computer" in ended.stderr
     assert "`static`" in ended.stderr
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_file_of_names_labels_posts_that_have_none(classify, tmp_path):
+    names = tmp_path / "names.txt"
+    names.write_text("".join(f"{name}: posts about {name}\n" for name in POSTS["label"].unique().sort()))
+    written, printed = classify("--encoder", "static", "--names", str(names), train=TRAIN.drop("label"))
+    assert (written["label"] == TEST["label"]).mean() > 0.75
+    assert "poor" not in printed
+    names.write_text("Astronomy\nGeology")
+    assert "is poor" in classify("--encoder", "static", "--names", str(names), train=TRAIN.drop("label"))[1]

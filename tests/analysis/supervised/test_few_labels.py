@@ -6,13 +6,17 @@ from django.urls import reverse
 from analysis.engine.classifiers.linear import Linear
 from analysis.privacy.erasing import start_erasure
 from analysis.supervised import training
+from analysis.supervised.launching import launch_by_codebook
+from analysis.supervised.models import Classifier
 from annotation.datasets.sample import sample_rows
 from annotation.gold.freezing import freeze
 from annotation.gold.models import Source
 from annotation.labelling.codebooks import create_codebook, simple_scheme
+from tests.analysis.bundle.test_importing import send
 from tests.analysis.report.reading import Downloaded
 from tests.building import import_rows, work_off
 from tests.classifying import apply, train
+from tests.marked_project import bundle_of
 from topicsite import files
 
 LINEAR = {"method": "linear", "encoder": "static", "split": "random"}
@@ -101,6 +105,21 @@ def test_a_teaching_set_is_never_split_and_gives_labels_that_it_did_not_meet(own
     words = Downloaded(owner, dataset).words
     assert "which are no random sample, and was not tested on them" in words
     assert "macro F1" not in words
+
+
+def test_a_bundle_keeps_the_codebook_and_the_posts_that_were_read(owner, dataset, codebook):
+    first = train(owner, dataset, few(dataset, Source.TEACHING).number, **LINEAR)
+    applied = launch_by_codebook(
+        dataset, None, ("Own", codebook.latest.scheme.asked[0]), {"encoder": "static", "download": True}
+    )
+    work_off()
+    send(owner, bundle_of(dataset.project, "full"))
+    copy = Classifier.objects.exclude(pk=first.pk).get()
+    assert copy.codebook == first.codebook
+    keys = files.load_arrays(copy.levels.get().model_file)["key"].tolist()
+    assert copy.dataset.posts.filter(pk__in=keys).count() == len(keys) > 0
+    recipe = copy.dataset.model_labels.get().recipe
+    assert (recipe["codebook"], recipe["settings"]["download"]) == (applied.recipe["codebook"], False)
 
 
 def test_a_poor_classifier_is_called_so_wherever_it_shows(owner, project):
