@@ -19,6 +19,7 @@ from analysis.engine.graph.timing import learn_timing
 from analysis.engine.graph.units import Units, units_of
 from analysis.engine.methods.base import topic_words
 from analysis.engine.result import UNASSIGNED, TopicResult
+from annotation.text.column import Texts
 from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 
@@ -66,7 +67,7 @@ def assign(
     both = _together(corpus, new)
     units, features = units_of(both), features_of(both, **term_settings)
     content = read_content(
-        [both.texts[post] for post in units.posts.tolist()],
+        Texts(both.texts).take(units.posts),
         features.counts[units.posts],
         encoder,
         whole=encoder != STATIC and result.details.get("read_whole", False),
@@ -138,7 +139,7 @@ def _together(old: Corpus, new: Corpus) -> Corpus:
 
     return Corpus(
         ids=old.ids + marked(new.ids),
-        texts=old.texts + new.texts,
+        texts=Texts(old.texts) + new.texts,
         times=np.concatenate([old.times, new.times]),
         authors=old.authors + new.authors,
         mentions=old.mentions + new.mentions,

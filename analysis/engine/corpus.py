@@ -13,13 +13,14 @@ from analysis.engine import frames
 from annotation.formats.record import Post
 from annotation.frames import text_column
 from annotation.stats.clusters import thread_numbers
-from annotation.text.copies import copy_keys
+from annotation.text.column import Texts, as_column, batches
+from annotation.text.copies import copy_column
 from annotation.text.words import without_hashtags
 from topicsite.errors import InputError
 
 T = TypeVar("T")
 
-_LISTS = ("ids", "texts", "authors", "mentions", "reply_to", "retweet_of", "quote_of", "languages")
+_LISTS = ("ids", "authors", "mentions", "reply_to", "retweet_of", "quote_of", "languages")
 
 
 class ArrayCache(Protocol):
@@ -38,7 +39,7 @@ class Corpus:
     """
 
     ids: list[str]
-    texts: list[str]
+    texts: Sequence[str]
     times: NDArray[np.float64]
     authors: list[str]
     mentions: list[tuple[str, ...]]
@@ -48,6 +49,9 @@ class Corpus:
     languages: list[str]
     cache: ArrayCache | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.texts = Texts(self.texts)
 
     @classmethod
     def from_posts(cls, posts: Iterable[Post]) -> "Corpus":
@@ -81,7 +85,8 @@ class Corpus:
         columns: dict[str, Any] = {
             name: list(map(getattr(self, name).__getitem__, listed)) for name in _LISTS
         }
-        return Corpus(**columns, times=self.times[positions], cache=self.cache)
+        texts = Texts(self.texts).take(positions)
+        return Corpus(**columns, texts=texts, times=self.times[positions], cache=self.cache)
 
     def masked(self, hashtags: Iterable[str]) -> "Corpus":
         """The same posts with these hashtags (given with or without `#`) cut from their text."""
@@ -124,9 +129,7 @@ class Corpus:
 
     def copies(self) -> NDArray[np.uint32]:
         """A number for each post, shared by the copies of one text, in an order that the texts set."""
-        return self.memo(
-            "copies", lambda: pl.Series(copy_keys(self.texts), dtype=pl.String).rank("dense").to_numpy()
-        )
+        return self.memo("copies", lambda: copy_column(self.texts).rank("dense").to_numpy())
 
     def groups(self) -> NDArray[np.int32]:
         """A number from 0 for each post, shared by those of one thread, by retweets and by copies."""
@@ -137,7 +140,7 @@ class Corpus:
             "id": self.ids,
             "reply_to": self.reply_to,
             "retweet_of": self.retweet_of,
-            "text": self.texts,
+            "text": as_column(self.texts),
         }
         return thread_numbers(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
 
@@ -155,10 +158,10 @@ class _Ordering:
 def _order(corpus: Corpus) -> _Ordering:
     # An id counts only where another post points at it: otherwise it may be a mere row number.
     pointed_at = {*corpus.reply_to, *corpus.retweet_of, *corpus.quote_of}
-    columns = [getattr(corpus, name) for name in _LISTS if name not in ("ids", "mentions")]
+    columns = [corpus.texts, *(getattr(corpus, name) for name in _LISTS if name not in ("ids", "mentions"))]
     columns.append([" ".join(sorted(names)) for names in corpus.mentions])
     columns.append([key if key in pointed_at else "" for key in corpus.ids])
-    content = pl.concat_str([pl.lit(pl.Series(each, dtype=pl.String)) for each in columns], separator="\x1f")
+    content = pl.concat_str([pl.lit(as_column(each)) for each in columns], separator="\x1f")
     frame = (
         pl.select(time=pl.Series(corpus.times, dtype=pl.Float64, nan_to_null=True), content=content)
         .with_row_index("row")
@@ -169,7 +172,8 @@ def _order(corpus: Corpus) -> _Ordering:
     places = np.empty_like(rows)
     places[rows] = np.searchsorted(kinds, kinds)
     digest = hashlib.sha256(frame["time"].fill_null(np.inf).to_numpy().astype("<f8").tobytes())
-    digest.update(frame["content"].str.join("\x1e").item().encode())
+    for number, batch in enumerate(batches(frame["content"])):
+        digest.update(b"\x1e" * (number > 0) + batch.str.join("\x1e").cast(pl.Binary).item())
     return _Ordering(rows, places, digest.hexdigest())
 
 

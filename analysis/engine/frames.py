@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from annotation.frames import ids_and_texts, listed, text_column
 from annotation.text import entities
+from annotation.text.column import Texts, batches
 from annotation.text.language import detect_languages, language_code
 from topicsite.errors import InputError
 
 
 def columns(frame: Any) -> dict[str, Any]:
     """The arguments of `Corpus`. Mentions and languages that the frame lacks are taken from the text."""
-    ids, texts = (column.to_list() for column in ids_and_texts(frame))
+    named = ids_and_texts(frame)
+    ids, texts = named["id"].to_list(), Texts(named["text"])
 
     def strings(name: str) -> list[str]:
         return text_column(name, frame[name]).to_list() if name in frame.columns else [""] * len(frame)
@@ -39,7 +41,7 @@ def columns(frame: Any) -> dict[str, Any]:
         "quote_of": strings("quote_of"),
         "languages": list(map(language_code, strings("language")))
         if has_language
-        else detect_languages(texts),
+        else [code for batch in batches(texts) for code in detect_languages(batch.to_list())],
     }
 
 

@@ -8,9 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.engine.corpus import Corpus
+from annotation.text.column import as_column
 from annotation.text.phrases import phrases_of
 
 _POSTS_READ, _FEWEST_A_TOPIC = 8000, 100
+_CHARACTERS_READ, _FEWEST_A_POST = 2_500_000, 320
 _CANDIDATES = 60
 _MOST_PHRASES, _LONGEST_NAME = 3, 60
 
@@ -50,7 +52,7 @@ def names_of(
     if weights is not None:
         sample = sample.with_columns(pl.col("weight") * weights[sample["post"].to_numpy()])
     read = corpus.subset(sample["post"].to_numpy())
-    phrases = phrases_of(read.texts, read.languages, hidden)
+    phrases = phrases_of(_beginnings(as_column(read.texts)), read.languages, hidden)
     names = _names(phrases, sample, count)
     if not len(themes):
         return names, []
@@ -61,6 +63,15 @@ def names_of(
         if list(themes).count(theme) == 1:
             theme_names[theme] = names[topic]
     return names, theme_names
+
+
+def _beginnings(texts: pl.Series) -> list[str]:
+    """Whole texts, unless together they are long."""
+    if texts.str.len_chars().sum() <= _CHARACTERS_READ:
+        return texts.to_list()
+    most = max(_CHARACTERS_READ // len(texts), _FEWEST_A_POST)
+    beginnings = texts.str.head(most).str.replace(r"\s\S{0,40}$", "")
+    return texts.zip_with(texts.str.len_chars() <= most, beginnings).to_list()
 
 
 def _sample(corpus: Corpus, topics: NDArray[np.integer], most: int) -> pl.DataFrame:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from analysis.engine.encoders.catalogue import STATIC
 from analysis.engine.encoders.embedding import Vectors, embed_subjects
+from annotation.text.column import Texts
 from topicsite.progress import Progress, silent
 
 WIDTH = 128
 _SAMPLE = 10_000
-_CHUNK = 50_000
+_CHUNK = 20_000
 _RIDGE = 0.1
 
 
@@ -44,8 +45,10 @@ def reduce(
 ) -> Reduction:
     """The main axes of the texts' static vectors, which have `word_share` of the say beside `senses`."""
 
+    listed = Texts(texts)
+
     def words_of(rows: NDArray[np.intp]) -> Vectors:
-        return embed_subjects([texts[row] for row in rows.tolist()], STATIC, exclude=exclude)
+        return embed_subjects(listed.take(rows), STATIC, exclude=exclude)
 
     def joined(rows: NDArray[np.intp], words: Vectors) -> Vectors:
         if senses is None:

@@ -1,5 +1,6 @@
 """The job that stores a space."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from analysis.engine.encoders import catalogue
@@ -30,7 +31,7 @@ def perform(work: Work) -> None:
                 deleting.delete(earlier)
 
 
-def _reading(run: Run, texts: list[str], threads: int, progress: Progress) -> dict[str, Any]:
+def _reading(run: Run, texts: Sequence[str], threads: int, progress: Progress) -> dict[str, Any]:
     """The posts as the run's encoder read them, which the dataset has kept, if that encoder is still here."""
     exclude = excluded_words(run)
     encoder = run.details.get("encoder") or catalogue.STATIC

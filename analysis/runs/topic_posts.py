@@ -15,7 +15,7 @@ from annotation.datasets.keys import rows_of, rows_with
 from annotation.datasets.models import Post, Version
 from annotation.datasets.profile import commonest
 from annotation.text.budget import within_budget
-from annotation.text.copies import copy_keys
+from annotation.text.copies import copy_column
 from topicsite.exhibits.table import Table
 
 TOP = 5
@@ -41,7 +41,7 @@ def borderline(version: Version, posts: pl.DataFrame, count: int) -> list[Post]:
     """Those held least firmly, one of each wording."""
     keys = posts.bottom_k(READ_FOR_BORDERLINE, by=["confidence", "key"]).sort("confidence", "key")["key"]
     texts = within_budget(version.frame["text"].gather(rows_of(version, keys)))
-    wordings = pl.Series(copy_keys(texts.to_list()), dtype=pl.String)
+    wordings = copy_column(texts)
     return posts_by_key(version, keys.filter(wordings.is_first_distinct()).head(count))
 
 

@@ -16,6 +16,7 @@ from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import ABSENT, Lookup, is_among, rows_of
 from annotation.datasets.models import Version
 from annotation.datasets.preparing import FEW_BYTES
+from annotation.text.column import Texts
 from annotation.text.words import without_hashtags
 from topicsite import files
 from topicsite.jobs import lifecycle
@@ -125,12 +126,12 @@ def space_of(source: Run | Version) -> Space:
     return space
 
 
-def texts_of(source: Run | Version) -> tuple[NDArray[np.int64], list[str]]:
+def texts_of(source: Run | Version) -> tuple[NDArray[np.int64], Texts]:
     """The posts' keys, and their texts less what a run masked."""
     if isinstance(source, Version):
-        return source.frame["key"].to_numpy(), source.frame["text"].to_list()
+        return source.frame["key"].to_numpy(), Texts(source.frame["text"])
     keys = fitted(source.file)["key"]
-    texts = source.version.frame["text"].gather(rows_of(source.version, keys)).to_list()
+    texts = Texts(source.version.frame["text"].gather(rows_of(source.version, keys)))
     return keys.to_numpy(), without_hashtags(texts, source.mask) if source.mask else texts
 
 

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -10,11 +9,11 @@ import polars as pl
 from annotation.commands.reading import add_reading_arguments, naming_options, print_report, reading_options
 from annotation.formats import Post, Report, read_posts
 from annotation.formats.post_frames import posts_frame, rejected_frame
+from annotation.formats.spool import in_batches
 from topicsite.errors import InputError
 from topicsite.progress import on_terminal
 from topicsite.tables.writing import write_file
 
-_BATCH = 10_000
 _ROW = "source_row"
 
 
@@ -49,7 +48,7 @@ def run(args: Namespace) -> None:
 
 
 def _frames(posts: Iterator[Post], report: Report) -> Iterator[pl.DataFrame]:
-    while batch := list(islice(posts, _BATCH)):
+    for batch in in_batches(posts):
         columns = report.extra_columns
         if report.has_positions:
             columns = {_ROW: None} | columns

@@ -18,7 +18,7 @@ from annotation.formats.ids import ID_FIELDS
 from annotation.formats.record import ALIAS, VERSION_IDS, Post
 from annotation.formats.report import Report
 from annotation.formats.retweets import match_retweets
-from annotation.formats.spool import Spool, size_of
+from annotation.formats.spool import Spool, in_batches, size_of
 from annotation.text.entities import hashtags, mentions, split_retweet, urls
 from topicsite import bulk
 
@@ -65,7 +65,7 @@ class Addition:
         self._spool.close()
 
     def gather(self, posts: Iterable[Post]) -> None:
-        for batch in bulk.batches(posts):
+        for batch in in_batches(posts):
             self._spool.add(0, [(0, post) for post in batch], size_of(batch))
 
     def settle(self, deleted_ids: Iterable[str]) -> None:

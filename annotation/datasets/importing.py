@@ -17,6 +17,7 @@ from annotation.datasets.models import Dataset, Upload, labels_imported
 from annotation.datasets.screening import Screen
 from annotation.formats import ReadOptions, Report, read_posts, record
 from annotation.formats.reading import NoPostsError
+from annotation.formats.spool import in_batches
 from topicsite import bulk, files
 from topicsite.ahead import read_ahead
 from topicsite.errors import InputError
@@ -112,7 +113,7 @@ def _begin(work: Work, screen: Screen, draft: Draft, report: Report) -> Counts:
     upload = work.job.upload
 
     def batches(progress: Progress) -> Iterator[Sequence[bulk.Row]]:
-        for batch in bulk.batches(_read(upload, screen, report, progress)):
+        for batch in in_batches(_read(upload, screen, report, progress)):
             yield draft.rows_of(batch)
 
     for rows in read_ahead(batches, part(work.progress, 0, 0.7)):

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from annotation.datasets.layers import Index
 from annotation.datasets.query import WORD, AllOf, AnyOf, Comparison, Not, Part, Query
 from annotation.text import entities
+from annotation.text.column import spans_of
 
 PREFIXES = {"hashtags": "#", "mentions": "@", "author": "from:", "language": "lang:"}
 SIGNS = {"#": ("[#＃]", entities.hashtags), "@": ("[@＠]", entities.mentions)}
 LONGEST_ENDING = 10
-BATCH = 25_000
 THREADS = 2
 
 Mask = NDArray[np.bool_]
@@ -29,7 +29,7 @@ def build_index(posts: pl.DataFrame) -> pl.DataFrame:
     """Each token, in order, with the `row` and `place` of its uses. A post's words have successive places."""
     numbered = posts.with_row_index("row")
     with ThreadPoolExecutor(THREADS) as pool:
-        parts = list(pool.map(_index_of_batch, list(numbered.iter_slices(BATCH)) or [numbered]))
+        parts = list(pool.map(_index_of_batch, (numbered[span] for span in spans_of(posts["text"]))))
     # A range of tokens at a time: merging them all at once would hold four copies of the index.
     ends = [*parts[0]["token"].gather_every(len(parts[0]) // len(parts) + 1)[1:], "\U0010ffff"]
     merged = []

@@ -5,14 +5,17 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
+from itertools import chain, islice
 from operator import attrgetter, itemgetter
 from typing import IO, NamedTuple
 
 from annotation.formats.record import Post
+from topicsite import batching
 
 Batch = list[tuple[int, Post]]
 """Posts of one file, each with its line."""
 
+BATCH_BYTES = 4_000_000
 IN_MEMORY_BYTES = 100_000_000
 _FIELDS = [field.name for field in fields(Post)]
 
@@ -20,9 +23,15 @@ _FIELDS = [field.name for field in fields(Post)]
 def size_of(posts: list[Post]) -> int:
     """Roughly, in memory."""
     extras = [value for post in posts if post.extra for value in post.extra.values()]
-    return (
-        600 * len(posts) + sum([len(post.text) for post in posts]) + 80 * len(extras) + sum(map(len, extras))
-    )
+    strings = chain(map(attrgetter("text"), posts), extras)
+    return 500 * len(posts) + 30 * len(extras) + sum(map(str.__sizeof__, strings))
+
+
+def in_batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
+    """About 5,000 tweets at a time, and fewer posts if they are long or have many cells."""
+    rest = iter(posts)
+    steps = iter(lambda: list(islice(rest, 8)), [])
+    return (list(chain(*some)) for some in batching.by_size(steps, size_of, BATCH_BYTES))
 
 
 class _Stored(NamedTuple):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from annotation.text.copies import copy_keys
+from annotation.text.copies import copy_column
 
 AUTHORS, THREADS = "authors", "threads"
 LINKS = ("id", "reply_to", "retweet_of")
@@ -54,7 +54,7 @@ def thread_numbers(posts: pl.DataFrame) -> NDArray[np.int32]:
     """A number from 0 for each post, shared by those of one thread, by retweets and by copies."""
     count = len(posts)
     ids = _numbered(pl.concat(posts[name] for name in LINKS))
-    copies = _numbered(pl.Series(copy_keys(posts["text"].to_list()), dtype=pl.String))
+    copies = _numbered(copy_column(posts["text"]))
     # Each post is linked to a node for each id that it has or names, and to one for its text.
     nodes = np.concatenate([ids, np.where(copies < 0, -1, copies + ids.max(initial=0) + 1)])
     rows, size = np.tile(np.arange(count), len(LINKS) + 1)[nodes >= 0], count + nodes.max(initial=0) + 1

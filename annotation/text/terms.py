@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from annotation.text.column import as_column, spans_of
 from annotation.text.stems import LANGUAGES, stem, stop_words
 from annotation.text.words import tokenise, with_words
 
@@ -70,21 +71,22 @@ def count_terms(texts: Sequence[str], languages: Sequence[str] | str = "en", qui
     ['#sydney', 'floods']
     """
     spoken = _spoken(languages, len(texts))
-    tokens = tokenise(texts)
-    tokens = tokens.with_columns(language=spoken.gather(tokens["row"]))
-    lexicon = _lexicon(tokens.group_by("language", "token").len(), quick)
+    tokens, uses = _tokens(as_column(texts), spoken)
+    lexicon = _lexicon(tokens, quick)
     vocabulary = (
         lexicon.group_by("term", "word")
         .agg(pl.col("len").sum())
         .sort("term", "len", "word", descending=[False, True, False])
         .with_columns(column=pl.col("term").rle_id())
     )
-    cells = tokens.join(
-        lexicon.join(vocabulary, on="word").select("language", "token", "column"), on=["language", "token"]
-    )
     words = vocabulary.unique("column", keep="first", maintain_order=True)["word"].to_list()
-    positions = (cells["row"].cast(pl.Int32).to_numpy(), cells["column"].cast(pl.Int32).to_numpy())
-    counts = sparse.csr_array((np.ones(len(cells), np.float32), positions), shape=(len(texts), len(words)))
+    cells = lexicon.join(vocabulary, on="word").select(pl.col("number", "column").cast(pl.Int32))
+    entries = np.ones(len(cells), np.float32), (cells["number"].to_numpy(), cells["column"].to_numpy())
+    terms_of = sparse.csr_array(entries, shape=(len(tokens), len(words)))
+    for place, batch in enumerate(uses):
+        batch.resize(batch.shape[0], len(tokens))
+        uses[place] = (batch @ terms_of).sorted_indices()
+    counts = sparse.vstack(uses, "csr")
     column_of = dict(vocabulary.select("word", "column").iter_rows())
     return Terms(counts, words, column_of, tuple(spoken.unique().sort()), quick)
 
@@ -96,10 +98,9 @@ def common_columns(matrix: sparse.csr_array, wordings: NDArray[np.intp]) -> dict
     """
     if matrix.shape[0] < _FEWEST_POSTS_FOR_KEYWORD:
         return {}
-    shares, among_wordings = (
-        np.bincount(rows.indices, minlength=rows.shape[1]) / rows.shape[0]
-        for rows in (matrix, matrix[wordings])
-    )
+    chosen = np.zeros((matrix.shape[0], 2), np.float32)
+    chosen[:, 0] = chosen[wordings, 1] = 1
+    shares, among_wordings = ((matrix.sign().T @ chosen) / np.array([matrix.shape[0], len(wordings)])).T
     is_common = (shares > COMMON_SHARE) & (among_wordings > COMMON_SHARE)
     common = sorted(np.flatnonzero(is_common).tolist(), key=lambda column: -shares[column])
     return {column: float(shares[column]) for column in common}
@@ -109,7 +110,8 @@ def distinct_wordings(counts: sparse.csr_array) -> NDArray[np.intp]:
     """The first row with each set of terms. A term of one row alone, such as a code, does not count."""
     marks = np.random.default_rng(0).integers(2**40, size=counts.shape[1])
     marks[np.bincount(counts.indices, minlength=len(marks)) == 1] = 0
-    return np.unique(counts.sign().astype(np.int64) @ marks, return_index=True)[1]
+    used = sparse.csr_array((np.ones(counts.nnz, np.int64), counts.indices, counts.indptr), counts.shape)
+    return np.unique(used @ marks, return_index=True)[1]
 
 
 def common_terms(texts: Sequence[str], languages: Sequence[str] | str = "en") -> dict[str, float]:
@@ -125,6 +127,26 @@ def _spoken(languages: Sequence[str] | str, n_texts: int) -> pl.Series:
     known = codes.is_in(list(LANGUAGES)).fill_null(False)
     commonest = codes.filter(known).mode().min() or "en"
     return pl.select(pl.when(known).then(codes).otherwise(pl.lit(commonest))).to_series()
+
+
+def _tokens(texts: pl.Series, spoken: pl.Series) -> tuple[pl.DataFrame, list[sparse.csr_array]]:
+    """Each `language` and `token` with its `number` and `len`, and their uses in each batch of texts."""
+    numbers: dict[tuple[str, str], int] = {}
+    uses = []
+    for span in spans_of(texts):
+        found = tokenise(texts[span]).with_columns(pl.col("row").cast(pl.Int32))
+        found = found.with_columns(language=spoken[span].gather(found["row"]))
+        found = found.group_by("language", "token").agg("row")
+        pairs = zip(found["language"].to_list(), found["token"].to_list(), strict=True)
+        columns = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int32)
+        cells = found["row"].explode().to_numpy(), columns.repeat(found["row"].list.len().to_numpy())
+        shape = span.stop - span.start, len(numbers)
+        uses.append(sparse.csr_array((np.ones(len(cells[1]), np.float32), cells), shape=shape))
+    totals = np.zeros(len(numbers), np.int64)
+    for batch in uses:
+        np.add.at(totals, batch.indices, batch.data.astype(np.int64))
+    listed = pl.DataFrame(list(numbers), {"language": pl.String, "token": pl.String}, orient="row")
+    return listed.with_row_index("number").with_columns(len=totals), uses
 
 
 def _lexicon(tokens: pl.DataFrame, quick: bool) -> pl.DataFrame:

@@ -1,11 +1,12 @@
 """Cut texts into words, a whole column at a time."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import polars as pl
 import regex
 
+from annotation.text.column import Texts, as_column
 from annotation.text.entities import hashtag_key
 
 LINK = r"(?:https?://|www\.|pic\.twitter\.com/)[!-~]*"
@@ -23,7 +24,7 @@ _SHORTEST = 3
 _LONGEST_UNSPACED = 6
 
 
-def tokenise(texts: Sequence[str]) -> pl.DataFrame:
+def tokenise(texts: Iterable[str]) -> pl.DataFrame:
     """Columns `row` and `token`: each text's lower-case runs of letters, and its hashtags with their `#`.
 
     Links, handles, addresses, emoji and punctuation are left out.
@@ -39,7 +40,7 @@ def tokenise(texts: Sequence[str]) -> pl.DataFrame:
         .str.replace_all(_HANDLE, " ")
     )
     return (
-        pl.LazyFrame({"text": pl.Series(texts, dtype=pl.String)})
+        pl.LazyFrame({"text": as_column(texts)})
         .with_row_index("row")
         .select("row", token=text.str.extract_all(_TOKEN))
         .explode("token")
@@ -86,7 +87,7 @@ def letter_groups(run: str) -> list[str]:
     return ["".join(letters[start : start + width]) for start in range(len(letters) - width + 1)]
 
 
-def without_hashtags(texts: Sequence[str], hashtags: Iterable[str]) -> list[str]:
+def without_hashtags(texts: Iterable[str], hashtags: Iterable[str]) -> Texts:
     """The texts with some hashtags cut out, in whatever case. A longer tag that starts the same stays.
 
     The start of such a tag, where an ellipsis has cut it short, goes too.
@@ -99,4 +100,4 @@ def without_hashtags(texts: Sequence[str], hashtags: Iterable[str]) -> list[str]
         name = hashtag_key(match[1])
         return "" if name in hidden or (match[2] and name in starts) else match[0]
 
-    return [tag.sub(cut, text) for text in texts]
+    return Texts(tag.sub(cut, text) for text in texts)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from analysis.engine.corpus import ArrayCache, Corpus
 from analysis.engine.encoders import catalogue
 from analysis.engine.encoders.wording import gists, sentences, statements
+from annotation.text.column import Texts
 from topicsite import batching
 from topicsite.progress import Progress, part, silent
 
@@ -162,7 +163,7 @@ class _Gathering:
     def __init__(self, worded: pl.Series, encoding: Encoding) -> None:
         self._wording_of = worded.rank("dense").to_numpy().astype(np.intp) - 1
         self._first_posts = np.unique(self._wording_of, return_index=True)[1]
-        self.texts: list[str] = worded.gather(self._first_posts).to_list()
+        self.texts = Texts(worded).take(self._first_posts)
         keys = encoding.keys(self.texts)
         self._order = np.argsort(keys)
         self._keys, self.is_missing = keys[self._order], np.ones(len(keys), bool)
@@ -214,7 +215,7 @@ def _embedded(
             ):
                 break
             found.take(store.tables(encoding.name))
-        missing, done = [found.texts[row] for row in np.flatnonzero(found.is_missing).tolist()], 0
+        missing, done = found.texts.take(np.flatnonzero(found.is_missing)), 0
         for texts in batching.of_texts(missing, _TABLE_CHARACTERS):
             span = part(progress, done / len(missing), (done := done + len(texts)) / len(missing))
             store.add(encoding.name, table := encoding.table(texts, threads, span))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from annotation.text.column import Texts, as_column, rewritten
 from annotation.text.stems import stop_words
 from annotation.text.words import LINK
 
@@ -19,21 +20,23 @@ _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:'\p{L}+)?"
 
 def sentences(texts: Sequence[str]) -> pl.Series:
     """Each text less its links and `RT @name:`, with `#JoinedWords` set apart."""
-    return _select(
+    return rewritten(
         texts, _readable(f"{LINK}|{_RETWEET_MARK}").str.replace_all(r"[\s#]+", " ").str.strip_chars()
     )
 
 
 def are_short(texts: Sequence[str]) -> bool:
     """Whether the usual text has so few content words that its small ones matter."""
-    counts = gists(texts[:: len(texts) // 5000 + 1]).str.count_matches(r"\S+")
+    counts = gists(
+        Texts(as_column(texts).gather_every(len(texts) // 5000 + 1).str.head(1000))
+    ).str.count_matches(r"\S+")
     return len(counts) > 0 and float(np.median(counts.to_numpy())) <= _FEW_WORDS
 
 
 def statements(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
     """As `sentences`, less handles and what is excluded. Empty where the gist is."""
     whole = _readable(_unwanted(exclude)).str.replace_all(r"[\s#]+", " ").str.strip_chars()
-    return _select(texts, pl.when(gists(texts, exclude) != "").then(whole).otherwise(pl.lit("")))
+    return rewritten(texts, pl.when(_gist(exclude) != "").then(whole).otherwise(pl.lit("")))
 
 
 def gists(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
@@ -42,6 +45,10 @@ def gists(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
     Handles, punctuation, bare numbers and English stop words say little of a longer post's topic, and are
     half of what a transformer would have to read.
     """
+    return rewritten(texts, _gist(exclude))
+
+
+def _gist(exclude: Sequence[str]) -> pl.Expr:
     words = (
         _readable(_unwanted(exclude))
         .str.replace_all(_PARTICLE, " ")
@@ -49,7 +56,7 @@ def gists(texts: Sequence[str], exclude: Sequence[str] = ()) -> pl.Series:
         .str.extract_all(_WORD)
     )
     is_empty = pl.element().is_in(sorted(stop_words("en"))) | pl.element().str.contains(_BARE)
-    return _select(texts, words.list.filter(~is_empty).list.unique(maintain_order=True).list.join(" "))
+    return words.list.filter(~is_empty).list.unique(maintain_order=True).list.join(" ")
 
 
 def _unwanted(exclude: Sequence[str]) -> str:
@@ -69,7 +76,3 @@ def _readable(unwanted: str) -> pl.Expr:
         .str.replace_all(r"(\p{Ll}\p{Ll})(\p{Lu})", "$1 $2")
         .str.replace_all(r"(\p{Lu}\p{Lu})(\p{Lu}\p{Ll}\p{Ll})", "$1 $2")
     )
-
-
-def _select(texts: Sequence[str], wording: pl.Expr) -> pl.Series:
-    return pl.LazyFrame({"text": pl.Series(texts, dtype=pl.String)}).select(wording).collect().to_series()

@@ -9,7 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from analysis.engine.corpus import Corpus
-from annotation.text.copies import copy_keys
+from annotation.text.column import as_column
+from annotation.text.copies import copy_column
 
 _CUT_OFF = r"(?:h|ht|htt|https?:?/?)?\.\.\.$"
 _SHORTEST_CUT_COPY = 60
@@ -44,8 +45,8 @@ def units_of(corpus: Corpus) -> Units:
 def _units(corpus: Corpus) -> Units:
     table = pl.DataFrame(
         {
-            "key": copy_keys(corpus.texts),
-            "text": corpus.texts,
+            "key": copy_column(corpus.texts),
+            "text": as_column(corpus.texts),
             "parent": corpus.reply_to,
             "author": corpus.authors,
         },
@@ -72,10 +73,14 @@ def _units(corpus: Corpus) -> Units:
 def _copied(table: pl.DataFrame) -> NDArray[np.int32]:
     """For each post, another that it copies, whole or cut off with an ellipsis, or -1."""
     key, stem = pl.col("key"), pl.col("stem")
+    # A slice shares the key's bytes.
+    stem_of_key = key.str.head(
+        key.str.len_chars() - key.str.extract(_CUT_OFF, 0).str.len_chars().fill_null(0)
+    )
     is_cut_off = (stem != key) & (stem.str.len_chars() >= _SHORTEST_CUT_COPY)
     copies = (key == key.shift(-1)) | (is_cut_off & stem.shift(-1).str.starts_with(stem))
     ordered = (
-        table.select("row", key, stem=key.str.replace(_CUT_OFF, ""))
+        table.select("row", key, stem=stem_of_key)
         .sort("stem", "key", "row", descending=[False, True, False])
         .select("row", source=pl.when(copies & (key != "")).then(pl.col("row").shift(-1).cast(pl.Int32)))
     )

@@ -23,6 +23,7 @@ from analysis.engine.guides import as_guides
 from analysis.engine.methods import fusion_settings as settings
 from analysis.engine.methods.base import Draft, TopicModel
 from analysis.engine.settings import EXCLUDE
+from annotation.text.column import Texts
 from topicsite.errors import InputError
 from topicsite.progress import Progress, part
 
@@ -81,7 +82,7 @@ class Fusion(TopicModel):
         }
         content = matches = None
         if self.use_content:
-            texts = [corpus.texts[post] for post in units.posts.tolist()]
+            texts = Texts(corpus.texts).take(units.posts)
             whole = self.encoder != STATIC and are_short(texts)
             read = texts, features.counts[units.posts], self.encoder
             options: dict[str, Any] = {

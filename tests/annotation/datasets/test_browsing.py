@@ -4,7 +4,6 @@ import random
 import pytest
 from django.urls import reverse
 
-from annotation.datasets import search
 from annotation.datasets.selection import Selection
 from tests.building import import_rows
 
@@ -80,7 +79,7 @@ def test_a_retweet_whose_original_is_missing_still_counts_as_one(project):
 
 
 def test_a_search_finds_what_a_scan_finds(project, monkeypatch):
-    monkeypatch.setattr(search, "BATCH", 70)
+    monkeypatch.setattr("annotation.text.column.BATCH_BYTES", 7000)
     chance = random.Random(0)
     words = ["ab", "abc", "b", "ba", "c", "é", "ü1"]
     texts = [chance.choices(words, k=4) for _ in range(200)]
