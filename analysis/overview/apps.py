@@ -7,3 +7,4 @@ class OverviewConfig(AppConfig):
     name = "analysis.overview"
     job_kinds = {"purge": JobKind("analysis.overview.purging", IMPORTS)}
     chores = ["analysis.overview.purging.queue_if_due"]
+    warm_ups = ["analysis.overview.warming.warm_up"]

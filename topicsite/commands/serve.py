@@ -35,6 +35,7 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
     from django.urls import get_resolver
     from waitress.server import create_server
 
+    from topicsite.jobs.kinds import hooks
     from topicsite.lanes import Dispatcher
     from topicsite.operations import copies
     from topicsite.operations.schema import migrate
@@ -50,6 +51,8 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
     with suppress(KeyboardInterrupt), worker.workers(args):
         with loading():
             get_resolver().check()  # loads every view now, so that the first page is quick
+            for warm_up in hooks("warm_ups"):
+                warm_up()
         server = create_server(
             application,
             sockets=[listener],
