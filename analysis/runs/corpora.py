@@ -92,7 +92,7 @@ def keywords_of(selection: Selection) -> dict[str, float]:
         return {}
     length = int(posts["text"].estimated_size())
     step = max(1, len(posts) // KEYWORD_SAMPLE, length // budget.CHARACTERS)
-    return features_of(unlabelled(posts.gather_every(step))).common
+    return features_of(unlabelled(posts.gather_every(step)), quick=True).common
 
 
 def groups_of(version: Version) -> pl.DataFrame:

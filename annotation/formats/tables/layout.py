@@ -188,7 +188,7 @@ def _is_like(cells: list[str], rows: list[list[str]], kind_of: Callable[[str], s
 
 
 def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _is_comment(cells: list[str]) -> bool:
