@@ -101,6 +101,7 @@ INSTALLED_APPS = [
     "analysis.stories",
     "analysis.supervised",
     "analysis.findings",
+    "analysis.teaching",
     "analysis.prompting",
     "analysis.privacy",
     "analysis.bundle",

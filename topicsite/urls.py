@@ -15,6 +15,7 @@ urlpatterns = [
     path(DATASET, include("analysis.runs.urls")),
     path(DATASET, include("analysis.dashboards.urls")),
     path(DATASET, include("analysis.checking.urls")),
+    path(DATASET + "labelling/", include("analysis.teaching.urls")),
     path(DATASET, include("analysis.stories.urls")),
     path(DATASET, include("analysis.supervised.urls")),
     path(DATASET + "findings/", include("analysis.findings.urls")),

@@ -3,6 +3,7 @@
 After each batch a job puts better texts in the next places that no browser has loaded.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -27,6 +28,8 @@ from topicsite.projects.models import User
 
 JOB = "teaching"
 BATCH = 10
+RESERVE = 2 * BATCH
+"""So many are chosen each time, since coders go on while the next job waits."""
 AHEAD = 4
 """A browser holds so few posts, since those can no longer be exchanged for better ones."""
 MOST_TEXTS = 2000
@@ -34,6 +37,8 @@ POOL = 10_000
 SUGGESTED = "suggested"
 """The stratum of an item that the classifier asked for."""
 CALM, CALM_BATCHES = 0.02, 3
+TEXTS_A_LABEL = 5
+"""Before so many, a model that its labels' names have settled can be calm and still have much to learn."""
 
 
 @dataclass
@@ -49,6 +54,7 @@ class Lessons:
     download: bool = False
     stops_itself: bool = False
     learned: int = 0
+    label_count: int = 0
     curve: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
@@ -61,8 +67,17 @@ class Lessons:
         return sum(last) / len(last) if len(last) == CALM_BATCHES else None
 
     @property
+    def fewest(self) -> int:
+        """The labelled texts that a verdict takes."""
+        return max(CALM_BATCHES, math.ceil(TEXTS_A_LABEL * self.label_count / BATCH)) * BATCH
+
+    @property
+    def is_too_early(self) -> bool:
+        return len(self.curve) * BATCH < self.fewest
+
+    @property
     def has_levelled_off(self) -> bool:
-        return self.recent_change is not None and self.recent_change < CALM
+        return not self.is_too_early and (self.recent_change or 0) < CALM
 
 
 def question_of(round_: Round) -> Question:

@@ -40,6 +40,14 @@ function showWhatApplies() {
   }
 }
 
+// A browser refuses a form silently if the field at fault is out of sight.
+document.addEventListener("invalid", ({ target }) => {
+  for (let box = target.parentElement; box; box = box.parentElement) {
+    if (box.matches("details")) box.open = true;
+    if (box.matches("[data-show-when]")) box.hidden = false;
+  }
+}, true);
+
 document.addEventListener("change", (event) => {
   showWhatApplies();
   if (event.target.closest("[data-submit-on-change]")) event.target.form.requestSubmit();

@@ -23,6 +23,7 @@ export class Deck {
   #isSyncing = false;
   #isCounted = false;
   #isRevising = false;
+  #isUndoing = false;
   #lastStamp = 0;
   #shownAt = performance.now();
 
@@ -106,11 +107,25 @@ export class Deck {
 
   undo() {
     const last = this.#undone.pop();
-    // What was done before a reload cannot be taken back, but it can be changed.
-    if (!last) return this.back();
+    if (!last) return this.#undoEarlier();
     this.#save(last.card, last.state, null);
     this.#goTo(this.cards.indexOf(last.card));
     this.sync();
+  }
+
+  /** What was done before a reload: the last finished post is opened again. */
+  #undoEarlier() {
+    if (!this.counts) return;
+    const card = this.cards.slice(0, this.place).findLast((each) => !this.#isOpen(each));
+    if (!card) {
+      this.#errand = { fetch: "earlier", count: 20, before: this.cards[0]?.slot };
+      this.#isUndoing = true;
+      return this.sync();
+    }
+    if (!this.#allows(Object.keys(card.finalAnswers).length)) return;
+    this.#save(card, { ...card.state, status: "open", answers: {} }, null);
+    this.#goTo(this.cards.indexOf(card));
+    queueMicrotask(() => this.sync());
   }
 
   back() {
@@ -242,7 +257,7 @@ export class Deck {
       if (!this.card && reopened.length) this.place = this.#nextOpen();
       this.isExhausted = isUpToDate && (reply.cards.length < request.count || !fresh.length);
     } else if (request.fetch === "earlier") {
-      const stayed = this.place === 0;
+      const stayed = this.place === 0 && !this.#isUndoing;
       this.cards.unshift(...fresh);
       this.place += fresh.length - (stayed && fresh.length ? 1 : 0);
     } else if (request.fetch === "skipped" && !this.card) {
@@ -251,5 +266,10 @@ export class Deck {
       this.place = this.cards.length - skipped.length;
     }
     if (request.fetch && request.fetch !== "upcoming") this.#errand = null;
+    if (request.fetch === "earlier" && this.#isUndoing) {
+      this.#isUndoing = false;
+      // Unless the coder has gone on meanwhile.
+      if (fresh.length && !this.#undone.length) this.#undoEarlier();
+    }
   }
 }
