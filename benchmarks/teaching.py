@@ -5,7 +5,9 @@ Run as `python -m benchmarks.teaching [CORPUS ...]`.
 """
 
 import argparse
+import os
 import re
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -13,10 +15,10 @@ from sklearn.metrics import f1_score
 from analysis.engine.classifiers.linear import Linear
 from analysis.engine.classifiers.suggesting import suggest
 from benchmarks.classifiers import distinct_texts
-from topicsite.startup import set_up
+from topicsite.startup import start_django
 
-CHOSEN_ON = ("airline_reason", "agnews", "gop_debate", "stackoverflow", "sanders_masked")
-OTHERS = ("reddit_2015", "trec_mb2014", "congress_purpose", "banking77")
+CHOSEN_ON = ("airline_reason", "agnews", "gop_debate", "stackoverflow", "sanders_masked", "reddit_2015")
+OTHERS = ("trec_mb2014", "congress_purpose", "banking77")
 TEXTS, MOST_LABELS = 3000, 500
 
 
@@ -48,7 +50,9 @@ def main() -> None:
     parser.add_argument("corpora", nargs="*", default=OTHERS, help=f"the rule was chosen on {CHOSEN_ON}")
     parser.add_argument("--encoder", default="static")
     args = parser.parse_args()
-    set_up()
+    with TemporaryDirectory() as home:
+        os.environ["TOPICSITE_HOME"] = home
+        start_django()
     print(
         f"| Corpus | F1 with no label | Says so at | F1 then | F1 at {MOST_LABELS} |\n|---|--:|--:|--:|--:|"
     )

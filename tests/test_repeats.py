@@ -104,6 +104,7 @@ def test_every_form_is_acted_on_once_when_it_is_sent_twice(db, settings):
     owner.post(whole.dataset + "classifiers/hashtags/", {"typed": "#commute #storm"})
     whole.paths.append(whole.experiment + "?gold=3")
     found = addresses(whole, lambda url: not re.search("exhibit=|format=(?!csv)", url)).values()
+    whole.teach()
 
     sendings = [sending for _, response in found for sending in buttons_on(response)]
     # Some forms show only in a state that this project is not in.

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 from django.urls import URLResolver, get_resolver, resolve
 
 from annotation.datasets.sample import sample_rows
-from tests.live_judging import STUDY_FORM, filled, live_study, texts_on
+from tests.live_judging import filled, live_study, texts_on
 from tests.live_labelling import LiveDesk, start_round
 from tests.stand_in import first_label
 
@@ -126,28 +126,16 @@ class WholeProject:
         owner.post(self.run + "suggested-names/", {"suggest": ""})
         owner.finished(self.project + "jobs/")
 
-    def teach_and_check(self):
-        """A finished teaching round, and both checks of the run's topics."""
-        owner, rounds = self.owner, self.dataset + "labelling/"
-        coder = re.search(
-            r'name="coders" value="(\d+)"[^>]*>\s*coder', owner.get(rounds + "rounds/new/").text
-        )
-        form = {
-            "name": self.name or "More",
-            "seed": 1,
-            "coders": coder[1],
-            "coders_a_post": 1,
-            "overlap": 100,
-        }
-        taught = self._job(rounds + "teaching/new/", **form, size=10, labels="wet\ndry", encoder="static")
-        checked = self._job(self.run + "check/precision/", **form, size=2)
-        for round_ in (taught, checked):
-            desk = LiveDesk(self.coder, round_)
-            while cards := desk.exchange(count=200)["cards"]:
-                desk.exchange([desk.save(card, place) for place, card in enumerate(cards)])
-        questions = {"questions_a_topic": 1, "posts_a_question": 3, "seed": 1}
-        self._job(self.run + "check/intruders/", **STUDY_FORM, **questions)
-        self.paths += [taught + "curve/", checked + "precision/"]
+    def teach(self):
+        """A teaching round that has given its classifier, and goes on."""
+        owner, form = self.owner, self.dataset + "labelling/teaching/new/"
+        coder = re.search(r'name="coders" value="(\d+)"[^>]*>\s*coder', owner.get(form).text)[1]
+        design = {"size": 10, "seed": 1, "coders": coder, "coders_a_post": 1, "overlap": 100}
+        round_ = self._job(form, name="Lessons", labels="wet\ndry", encoder="static", **design)
+        desk = LiveDesk(self.coder, round_)
+        desk.exchange([desk.save(card, place) for place, card in enumerate(desk.exchange(count=4)["cards"])])
+        self._job(round_ + "classifier/")
+        self._job(round_ + "more/", count=5)
 
     def _judge(self):
         owner = self.owner

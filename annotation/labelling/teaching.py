@@ -159,7 +159,8 @@ def learn_if_due(round_id: int) -> None:
         return
     count, learned = answer_count(round_), Lessons.of(round_).learned
     if count // BATCH != learned // BATCH or (count != learned and not round_.is_under_way):
-        lifecycle.redo(Job.objects.filter(round=round_, state=State.DONE))
+        with transaction.atomic():
+            lifecycle.redo(Job.objects.filter(round=round_))
 
 
 def _unseen(round_: Round, is_locking: bool = False) -> list[Item]:
