@@ -149,6 +149,11 @@ class Level(models.Model):
         return "means" in self.results and self.results["means"]["macro"][2] < POOR
 
     @property
+    def seems_poor(self) -> bool:
+        """With no test, by its own calibrated confidence."""
+        return "means" not in self.results and self.results.get("confidence", 1) < POOR
+
+    @property
     def error_rate(self) -> float:
         return 1 - self.results["means"]["micro"][2]
 

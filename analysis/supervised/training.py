@@ -163,6 +163,8 @@ def _train(
     if isinstance(model, Linear):
         # The model holds these posts' words too, so an erasure of one must find it.
         arrays["key"], level.results["unlabelled"] = unlabelled["key"].to_numpy(), len(unlabelled)
+        if not level.classifier.is_tested:
+            level.results["confidence"] = float(model.prediction(readings["own"]).confidence.mean())
     stored = posts["key", "gold", "is_test"].join(tested, on="key", how="left", maintain_order="left")
     level.model_file = files.save_arrays(level.classifier.folder, arrays)
     level.posts_file = files.save_frame(level.classifier.folder, stored)

@@ -96,7 +96,8 @@ def test_a_teaching_set_is_never_split_and_gives_labels_that_it_did_not_meet(own
     classifier = train(owner, dataset, few(dataset, Source.TEACHING, but="weather").number, **LINEAR)
     level = classifier.levels.get()
     assert not level.frame["is_test"].any()
-    assert "It has not been tested" in owner.get(classifier.get_absolute_url()).text
+    page = owner.get(classifier.get_absolute_url()).text
+    assert ("It has not been tested" in page, "probably poor" in page) == (True, False)
     assert owner.get(level.posts_url(side="training")).context["page"].paginator.count == len(level.frame)
     assert "Not tested" in owner.get(reverse("classifiers", args=[dataset.pk])).text
     applied = apply(owner, classifier, dataset)
@@ -130,3 +131,5 @@ def test_a_poor_classifier_is_called_so_wherever_it_shows(owner, project):
         assert "This classifier is poor" in owner.get(url).text
     assert ">Poor<" in owner.get(reverse("classifiers", args=[dataset.pk])).text
     assert "which is poor" in Downloaded(owner, dataset).words
+    taught = train(owner, dataset, few(dataset, Source.TEACHING).number, **LINEAR)
+    assert "This classifier is probably poor" in owner.get(taught.get_absolute_url()).text
