@@ -1,7 +1,7 @@
 """The rule for every view of one dataset."""
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -31,9 +31,12 @@ def dataset_view(
             dataset = get_object_or_404(Dataset.objects.ready(), pk=dataset_id)
             dataset.project = admit(request, dataset.project_id, role).project
             request.dataset = dataset  # type: ignore[attr-defined]
-            refusal = None if blind_safe else refuse_if_blind(request, dataset, shows_answers)
-            answer = partial(view, request, dataset, **kwargs)
-            return refusal or (or_waiting(request, answer) if _can_wait(request) else answer())
+
+            def answer() -> HttpResponseBase:
+                refusal = None if blind_safe else refuse_if_blind(request, dataset, shows_answers)
+                return refusal or view(request, dataset, **kwargs)
+
+            return or_waiting(request, answer) if _can_wait(request) else answer()
 
         return with_rule(signed_in(checked), role)
 

@@ -5,13 +5,17 @@ label away as surely as the label itself.
 """
 
 from datetime import datetime
+from hashlib import blake2b
 
+import numpy as np
 import polars as pl
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.datasets.caching import cached_by_files
+from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Dataset, Version
+from annotation.datasets.preparing import FEW_BYTES, Numbers, is_much, stored_by_a_job
 from annotation.labelling.models import Item, Round, Seat, Sighting, Slot, Status
 from topicsite.projects.models import Project, User
 
@@ -94,14 +98,25 @@ def _covers(round_: Round, dataset: Dataset) -> bool:
 
 @cached_by_files(1024)
 def _has_twin(round_: Round, version: Version) -> bool:
-    keys = list(round_.items.values_list("post", flat=True))
-    asked = _wordings(round_.version.frame.lazy().filter(pl.col("key").is_in(keys)))
-    twins = _wordings(version.frame.lazy()).join(asked, on="wording", how="semi")
-    return not twins.head(1).collect(engine="streaming").is_empty()
+    theirs = wordings(version)
+    rows = rows_with(
+        round_.version, pl.Series(list(round_.items.values_list("post", flat=True)), dtype=pl.Int64)
+    )
+    texts = round_.version.frame["text"].gather(rows)
+    return bool(np.isin(wordings(round_.version)[rows] if is_much(texts) else _digests(texts), theirs).any())
 
 
-def _wordings(posts: pl.LazyFrame) -> pl.LazyFrame:
+@stored_by_a_job
+def wordings(version: Version) -> Numbers:
+    return _digests(version.frame["text"])
+
+
+def _digests(texts: pl.Series) -> Numbers:
+    """Not Polars's own hash, which may change from one of its versions to the next."""
     text = pl.col("text").str.strip_chars()
     wording = text.str.to_lowercase().str.replace_all(NOT_WORDING, "")
-    is_telling = wording.str.len_chars() >= LEAST_WORDING
-    return posts.select(wording=pl.when(is_telling).then(wording).otherwise(text).hash())
+    telling = pl.when(wording.str.len_chars() >= LEAST_WORDING).then(wording).otherwise(text)
+    size = max(1, int(FEW_BYTES * len(texts) // (texts.estimated_size() + 1)))
+    parts = (part.select(telling).to_series() for part in texts.to_frame().iter_slices(size))
+    digests = (blake2b(each.encode(), digest_size=8).digest() for part in parts for each in part)
+    return np.frombuffer(b"".join(digests), "<i8")

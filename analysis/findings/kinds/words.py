@@ -15,6 +15,7 @@ from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.categories import Category
 from annotation.datasets.models import Post
 from annotation.stats.comparing import Posts, Tested, difference
+from annotation.text.budget import within_budget
 from annotation.text.terms import Terms, count_terms
 from topicsite.errors import InputError
 from topicsite.exhibits.chart import Chart
@@ -48,7 +49,7 @@ def words(counted: Counted) -> Finding:
     group = pair.numbers[read]
     assert posts.cluster is not None
     frame = counted.version.frame.select("key", "text", "language")[counted.rows[read]]
-    texts = frame["text"].str.head(LONGEST_TEXT).to_list()
+    texts = within_budget(frame["text"].str.head(LONGEST_TEXT)).to_list()
     terms = count_terms(texts, frame["language"].to_list(), quick=True)
     uses = sparse.csc_array(terms.counts.sign())
     scores = _scores(uses, group, posts.cluster)
