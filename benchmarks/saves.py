@@ -53,11 +53,19 @@ def report(name: str, desks: Sequence[LiveDesk], actions: Sequence[Action], paus
     print(f"| {name} | {' | '.join(f'{cell:,.0f}' for cell in cells)} |", flush=True)
 
 
+def round_of_all(owner: Visitor, dataset: str) -> str:
+    """Without the owner, whom it would blind."""
+    form = owner.get(dataset + "labelling/rounds/new/").text
+    ids = re.findall(r'name="coders" value="(\d+)"[^>]*>\s*coder', form)
+    return str(start_round(owner, dataset, draw="all", labels=LABELS, coders=ids))
+
+
 def heavy_things(owner: Visitor, size: int) -> dict[str, list[Action]]:
     project, posts = owner.new_project("Others"), shapes.short(size).write_csv().encode()
     dataset = owner.import_posts(project, posts)
-    owner.invite(project, "stays")
-    round_ = start_round(owner, dataset, draw="all")
+    for name in ("coder-a", "coder-b"):
+        owner.invite(project, name)
+    round_ = round_of_all(owner, dataset)
     owner.invite(project, "visits")
 
     def job(action: Action) -> None:
@@ -95,9 +103,7 @@ def main() -> None:
     with fresh_site() as (owner, project):
         dataset = owner.import_posts(project, table("pheme", 20_000))
         coders = [owner.invite(project, f"coder{number}") for number in range(CODERS)]
-        form = owner.get(dataset + "labelling/rounds/new/").text
-        ids = re.findall(r'name="coders" value="(\d+)"[^>]*>\s*coder', form)
-        round_ = start_round(owner, dataset, draw="all", labels=LABELS, coders=ids, coders_a_post=3)
+        round_ = round_of_all(owner, dataset)
         desks = [LiveDesk(coder, round_) for coder in coders]
         things = heavy_things(owner, args.size)
         mixes: dict[str, list[Action]] = {"Nothing": [partial(time.sleep, 4)], **things}
