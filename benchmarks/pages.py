@@ -82,7 +82,7 @@ def measure(shape: str, size: int, is_sqlite: bool, with_actions: bool) -> Measu
             whole.dataset + "add/", files={"file": ("again.csv", content)}, allow_redirects=False
         )
         _time_page(owner, "a preview of the whole file", sent.headers["Location"], measured)
-        _time_pages(owner, [round_, round_ + "agreement/", *whole.paths], measured)
+        time_pages(owner, [round_, round_ + "agreement/", *whole.paths], measured)
         for asked in ASKED:
             _time_page(owner, asked, whole.dataset + asked, measured)
         measured.bulk["posts as Excel"] = seconds(partial(owner.get, whole.dataset + EXCEL[shape]))
@@ -96,7 +96,7 @@ def measure(shape: str, size: int, is_sqlite: bool, with_actions: bool) -> Measu
     return measured
 
 
-def _time_pages(owner: Visitor, start: list[str], measured: Measured) -> None:
+def time_pages(owner: Visitor, start: list[str], measured: Measured) -> None:
     for (_, query), (url, response) in crawl(
         owner, start, lambda url: not re.search(PASSED_OVER, url)
     ).items():

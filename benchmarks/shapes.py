@@ -15,11 +15,23 @@ def short(size: int) -> pl.DataFrame:
     return posts.gather_every(len(posts) // size)
 
 
-def long(size: int) -> pl.DataFrame:
+def distinct(size: int) -> pl.DataFrame:
+    """Up to four million: the posts again and again, by other people, each with two more words of its own."""
+    rounds = -(-size // 500_000)
+    posts, names = short(size // rounds), pl.col("id", "author", "reply_to", "retweet_of")
+    found = posts["text"].head(50_000).str.extract_all(r"\b[a-z]{6,}\b").explode().drop_nulls()
+    words = found.unique(maintain_order=True).head(2000)
+    posts = pl.concat(posts.with_columns(names + "_" * round_) for round_ in range(rounds)).head(size)
+    pairs = np.divmod(np.random.default_rng(0).permutation(len(words) ** 2)[: len(posts)], len(words))
+    added = " " + words.gather(pairs[0]) + " " + words.gather(pairs[1])
+    return posts.with_columns(pl.col("text").fill_null("") + added)
+
+
+def long(size: int, characters: int = LONG_CHARACTERS) -> pl.DataFrame:
     """Each post goes on with those that follow it."""
     texts = corpora.frame("scale_500k")["text"].fill_null("")
     starts = np.arange(size) * ((len(texts) - 1000) // size)
-    joined = [texts.slice(start, 1000).str.join(" ").item()[:LONG_CHARACTERS] for start in starts]
+    joined = [texts.slice(start, characters // 50).str.join(" ").item()[:characters] for start in starts]
     return short(size).head(size).with_columns(text=pl.Series(joined))
 
 

@@ -61,14 +61,15 @@ def fresh_site() -> Iterator[tuple[Visitor, str]]:
 
 @contextmanager
 def peak_megabytes(site: LiveSite, of_workers: bool = True) -> Iterator[list[float]]:
-    """The most memory that any one of the site's processes held."""
-    peak, is_done = [0.0], threading.Event()
+    """The most memory that any one of the site's processes held, and the most that they held together."""
+    peak, is_done = [0.0, 0.0], threading.Event()
     processes = [psutil.Process(site.process.pid), *(site.descendants() if of_workers else ())]
 
     def watch() -> None:
         while not is_done.wait(0.05):
             with suppress(psutil.NoSuchProcess):
-                peak[0] = max(peak[0], *(process.memory_info().rss / 1e6 for process in processes))
+                held = [process.memory_info().rss / 1e6 for process in processes]
+                peak[:] = max(peak[0], *held), max(peak[1], sum(held))
 
     threading.Thread(target=watch).start()
     try:

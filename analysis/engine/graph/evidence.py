@@ -46,7 +46,8 @@ class Fused:
     Attributes
     ----------
     graph : (n_units, n_units) symmetric.
-    vectors : (n_units, width) each unit's meaning in its context, or None without content.
+    vectors : each unit's meaning in its context, or None without content. Shared by `among`, not copied.
+    rows : (n_units,) each unit's row in `vectors`, ascending.
     periods : (n_units,) a number from 0 for each span of time, or -1.
     voices : (n_units,) a number that the units of a trusted thread share.
     strays : (n_units,) whether each is like no others, and has no trusted thread or person to place it.
@@ -56,6 +57,7 @@ class Fused:
 
     graph: sparse.csr_array
     vectors: Vectors | None
+    rows: NDArray[np.intp]
     periods: NDArray[np.intp]
     voices: NDArray[np.int32]
     strays: NDArray[np.bool_]
@@ -66,9 +68,16 @@ class Fused:
     def among(self, kept: NDArray[np.bool_]) -> "Fused":
         if kept.all():
             return self
-        vectors = None if self.vectors is None else self.vectors[kept]
-        columns = self.periods[kept], self.voices[kept], self.strays[kept], self.sizes[kept]
-        return Fused(self.graph[kept][:, kept], vectors, *columns, self.shares, self.trust)
+        columns = self.rows[kept], self.periods[kept], self.voices[kept], self.strays[kept], self.sizes[kept]
+        return Fused(self.graph[kept][:, kept], self.vectors, *columns, self.shares, self.trust)
+
+    def totals(self, groups: NDArray[np.int32]) -> Vectors:
+        """(n_groups, width) the sum of each group's vectors. The width is 0 without content."""
+        if self.vectors is None:
+            return np.zeros((groups.max() + 1, 0), np.float32)
+        labels = np.full(len(self.vectors), -1, np.int32)
+        labels[self.rows] = groups
+        return membership(labels).T @ self.vectors
 
 
 def fuse(
@@ -146,7 +155,8 @@ def fuse(
         others = sparse.diags_array(~floods, dtype=np.float32)
         graph = (others @ graph @ others + sparse.diags_array(floods, dtype=np.float32)).tocsr()
     sizes = np.where(floods, copies, 1)
-    return Fused(graph + graph.T, vectors, periods_of(times), apart, strays & ~floods, sizes, shares, trust)
+    columns = np.arange(n_units), periods_of(times), apart, strays & ~floods, sizes
+    return Fused(graph + graph.T, vectors, *columns, shares, trust)
 
 
 def read_in_threads(vectors: Vectors | None, threads: NDArray[np.int32], rng: np.random.Generator) -> Circles:

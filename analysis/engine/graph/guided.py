@@ -41,7 +41,7 @@ def guided(
         if kept.any():
             some = fused.among(kept)
             assert some.vectors is not None
-            evidence = matches.rows(kept), some.vectors, some.graph
+            evidence = matches.rows(kept), some.vectors if kept.all() else some.vectors[some.rows], some.graph
             chosen = subjects_apart(*evidence) if placed is None else scores_among(*evidence).argmax(axis=1)
             labels[kept] = np.where(chosen < 0, count, chosen)
         return labels

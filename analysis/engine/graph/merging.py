@@ -31,7 +31,7 @@ def likeness_of(fused: Fused, groups: Labels) -> Matrix:
     if fused.vectors is not None:
         # A step within a thread leads nowhere new, so it does not count.
         steps = round(_SHORT_WALK / max(1 - fused.shares["conversation"], _SHORT_WALK / _LONG_WALK))
-        around = np.linalg.matrix_power(step, steps) @ (members @ fused.vectors / sizes)
+        around = np.linalg.matrix_power(step, steps) @ (fused.totals(groups) / sizes)
         _, spreads, axes = np.linalg.svd(around * np.sqrt(sizes), full_matrices=False)
         likeness = _cosines(around @ axes.T / spreads.clip(1e-9) ** _DAMPING)
         weight = max(by_time, fused.shares["conversation"])

@@ -15,6 +15,7 @@ _EXACT_UP_TO = 9000
 _CELL_SIZE = 300
 _CELLS_A_POST = 8
 _SAMPLE_A_CELL = 40
+_CELLS_TRIED, _CELLS_A_LANDMARK = 1200, 12
 _PRODUCT_CELLS = 2_000_000
 
 Rows = NDArray[np.int32]
@@ -75,10 +76,7 @@ def closest_centres(vectors: Vectors, centres: Vectors, count: int, threads: int
     found = np.zeros((len(vectors), count), np.int32)
 
     def search(span: slice) -> None:
-        scores = vectors[span] @ centres.T
-        for rank in range(count):
-            found[span, rank] = best = scores.argmax(axis=1)
-            scores[np.arange(len(scores)), best] = -np.inf
+        found[span] = _largest(vectors[span] @ centres.T, count)
 
     in_threads(search, spans(len(vectors), 1000), threads)
     return found
@@ -92,14 +90,39 @@ def _cells(
     sample = vectors[rng.choice(offered, n_cells * _SAMPLE_A_CELL, replace=False)]
     centres = sample[:n_cells]
     for _ in range(4):
-        homes = closest_centres(sample, centres, 1, threads)[:, 0]
+        homes = _closest_cells(sample, centres, 1, threads)[:, 0]
         centres = to_unit_length(membership(homes, n_cells).T @ sample)
-    closest = closest_centres(vectors, centres, _CELLS_A_POST, threads)
+    closest = _closest_cells(vectors, centres, _CELLS_A_POST, threads)
     worded = np.asarray(vectors.any(axis=1))
     asking, offered = asking[worded[asking]], offered[worded[offered]]
     askers = _by_cell(asking, closest[asking, 0], n_cells)
     candidates = _by_cell(np.repeat(offered, _CELLS_A_POST), closest[offered].ravel(), n_cells)
     return [block for block in zip(askers, candidates, strict=True) if len(block[0])]
+
+
+def _closest_cells(vectors: Vectors, centres: Vectors, count: int, threads: int | None) -> Rows:
+    """Trying every centre would grow as the square of the posts, so many try those near their landmark."""
+    if len(centres) <= 1.5 * _CELLS_TRIED:
+        return closest_centres(vectors, centres, count, threads)
+    landmarks, found = centres[::_CELLS_A_LANDMARK], np.zeros((len(vectors), count), np.int32)
+
+    def search(rows: Rows) -> None:
+        tried = np.argsort(-(centres @ vectors[rows[:1000]].sum(axis=0)), kind="stable")[:_CELLS_TRIED]
+        near = centres[tried]
+        for span in spans(len(rows), 1000):
+            found[rows[span]] = tried[_largest(vectors[rows[span]] @ near.T, count)]
+
+    homes = closest_centres(vectors, landmarks, 1, threads)[:, 0]
+    in_threads(search, _by_cell(np.arange(len(vectors), dtype=np.int32), homes, len(landmarks)), threads)
+    return found
+
+
+def _largest(scores: Vectors, count: int) -> Rows:
+    columns = np.empty((len(scores), count), np.int32)
+    for rank in range(count):
+        columns[:, rank] = best = scores.argmax(axis=1)
+        scores[np.arange(len(scores)), best] = -np.inf
+    return columns
 
 
 def _by_cell(rows: Rows, cells: Rows, n_cells: int) -> list[Rows]:

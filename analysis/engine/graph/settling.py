@@ -36,10 +36,10 @@ def settled(
         centres = (members @ around).toarray()
         pulls = centres @ likeness
         pulls /= np.sqrt((centres * pulls).sum(axis=1, keepdims=True).clip(1e-30))
-        means = to_unit_length(members @ said) * np.float32(fused.shares["content"])
+        means = to_unit_length(fused.totals(chosen)) * np.float32(fused.shares["content"])
         prior, moved = _SIZE_PRIOR * np.log(np.bincount(chosen, minlength=k)), chosen.copy()
         near = around.indptr, around.indices, around.data
-        _choose(options.indptr, options.indices, near, pulls, said, means, prior, moved)
+        _choose(options.indptr, options.indices, near, pulls, said, fused.rows, means, prior, moved)
         before, chosen = chosen, _sparing(chosen, moved)
         if (chosen != before).mean() < 0.003:
             break
@@ -59,6 +59,7 @@ def _choose(
     near: tuple[NDArray, NDArray, NDArray],
     pulls: Matrix,
     said: NDArray,
+    rows: NDArray,
     means: NDArray,
     prior: NDArray,
     chosen: Labels,
@@ -66,11 +67,11 @@ def _choose(
     """Give each unit the best of the families that it has links to."""
     near_ends, near_leaves, near_shares = near
     for unit in range(len(chosen)):
-        best = -np.inf
+        best, own_vector = -np.inf, said[rows[unit]]
         for family in options[ends[unit] : ends[unit + 1]]:
             own = np.float32(0)
             for axis in range(said.shape[1]):
-                own += said[unit, axis] * means[family, axis]
+                own += own_vector[axis] * means[family, axis]
             score = prior[family] + own
             for entry in range(near_ends[unit], near_ends[unit + 1]):
                 score += near_shares[entry] * pulls[family, near_leaves[entry]]

@@ -27,7 +27,10 @@ def test_small_corpora_get_their_exact_neighbours():
     assert found.similarity == pytest.approx(np.take_along_axis(scores, found.rows, 1), abs=1e-5)
 
 
-def test_large_corpora_get_nearly_all_of_them_on_any_number_of_threads():
+@pytest.mark.parametrize("cells_tried", [1200, 20])
+def test_large_corpora_get_nearly_all_of_them_on_any_number_of_threads(cells_tried, monkeypatch):
+    monkeypatch.setattr("analysis.engine.graph.neighbours._CELLS_TRIED", cells_tried)
+    monkeypatch.setattr("analysis.engine.graph.neighbours._CELLS_A_LANDMARK", 1)
     content = clustered(12_000)
     found, again = (nearest(content, 10, np.random.default_rng(0), threads=threads) for threads in (1, 3))
     assert np.array_equal(found.rows, again.rows)
