@@ -1,6 +1,7 @@
 """How many topics and themes a tree has."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.engine.graph.communities import Labels, collapsed, membership
 from analysis.engine.graph.evidence import Fused
@@ -34,7 +35,7 @@ def level_counts(
 
 def _theme_count(
     fused: Fused,
-    sizes: Matrix,
+    sizes: NDArray,
     links: Matrix,
     likeness: Matrix,
     merges: Labels,
