@@ -7,6 +7,8 @@ from analysis.findings.finding import Finding, plural
 from analysis.findings.kinds import KINDS
 from analysis.findings.models import Pin
 from analysis.findings.question import AUTHORS, Question
+from analysis.runs.models import Origin
+from analysis.runs.topics import Topics
 from annotation.datasets.column_types import ColumnType
 from annotation.datasets.tombstones import CUT
 from topicsite.errors import InputError
@@ -21,6 +23,11 @@ LOST = {
     "topic": "The posts that it looks into are gone.",
     "weigh": "Its posts no longer have authors.",
 }
+
+EMERGING = (
+    "An emerging topic was looked for only among the later posts, so it starts from nothing by construction. "
+    "For a fair comparison, derive topics from all posts."
+)
 
 
 @dataclass
@@ -75,6 +82,12 @@ def answer(kind: str, question: Question) -> Answer:
         finding = KINDS[kind].answer(counted)
     except InputError as error:
         return Answer(kind, counted, fault=str(error))
+    if counted.sample:
+        for exhibit in finding.exhibits:
+            exhibit.title += f", corrected by gold {counted.sample.gold.number}"
+    run = question.source.run
+    if "time" in KINDS[kind].about and run and run.origin == Origin.CONTINUED and Topics(run).emerging:
+        finding.notes.append(EMERGING)
     if basis := getattr(question.categories, "basis", None):
         basis.mark(finding.exhibits)
     return Answer(kind, counted, finding)

@@ -166,9 +166,8 @@ class Counted:
             return f"“{groups[n]}” ({plural(int(found.clusters[n]), self.cluster_noun)}{coded})"
 
         more = f" and {len(lacking) - 4} more" if len(lacking) > 4 else ""
-        own = f" With under {FEWEST_TEXTS} coded texts a group keeps the model's own shares." * bool(
-            self.sample
-        )
+        has_few = bool(self.sample and (found.coded[lacking] < FEWEST_TEXTS).any())
+        own = f" With under {FEWEST_TEXTS} coded texts a group keeps the model's own shares." * has_few
         return [f"There is no interval for {', '.join(map(facts, lacking[:4]))}{more}.{own}"]
 
     def _judged(self, candidate: samples.Candidate) -> samples.Candidate:

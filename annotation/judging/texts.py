@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from annotation.datasets.models import Post
 from annotation.text.copies import copy_keys
-from annotation.text.entities import readable, split_retweet
+from annotation.text.entities import split_retweet
 
 
 def stand_ins(posts: Iterable[Post]) -> dict[int, int]:
@@ -16,7 +16,7 @@ def stand_ins(posts: Iterable[Post]) -> dict[int, int]:
     by_wording: dict[str, int] = {}
     by_source: dict[str, int] = {}
     found = {}
-    for post, wording in zip(ordered, copy_keys([readable(post.text) for post in ordered]), strict=True):
+    for post, wording in zip(ordered, copy_keys([post.readable for post in ordered]), strict=True):
         key = by_source.setdefault(post.retweet_of or post.source_id, by_wording.get(wording, post.pk))
         by_wording.setdefault(wording, key)
         found[post.pk] = key

@@ -1,5 +1,6 @@
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.db import transaction
@@ -19,7 +20,9 @@ OFFERED_DRAWS = (Draw.RANDOM, Draw.STRATIFIED, Draw.FIRST, Draw.ALL)
 
 
 class LabelLines(forms.CharField):
-    """One label a line, with an optional definition after a colon."""
+    """One label a line, with an optional definition after a colon. One of the `names` may have a colon."""
+
+    names: Sequence[str] = ()
 
     def __init__(self, **options: Any) -> None:
         example = "Transport: trains, buses and roads\nWeather\nOther"
@@ -31,8 +34,12 @@ class LabelLines(forms.CharField):
         )
 
     def clean(self, value: Any) -> list[tuple[str, str]]:
-        lines = [line.partition(": ") for line in super().clean(value).splitlines() if line.strip()]
-        return [(name.strip(), definition.strip()) for name, _, definition in lines]
+        return [self._parts(line.strip()) for line in super().clean(value).splitlines() if line.strip()]
+
+    def _parts(self, line: str) -> tuple[str, str]:
+        known = [name for name in self.names if f"{line}: ".startswith(f"{name}: ")]
+        name = max(known, key=len, default=line.partition(": ")[0])
+        return name.strip(), line[len(name) + 1 :].strip()
 
 
 class CodebookForm(forms.Form):
@@ -105,6 +112,7 @@ class CodebookChoice(CodersForm):
         codebooks = dataset.project.codebooks.order_by("-pk")
         codebook = next((each for each in codebooks if _offers(each, labels)), None)
         super().__init__(data, dataset, codebook=codebook, labels="\n".join(labels), **more)
+        cast(LabelLines, self.fields["labels"]).names = labels
         self.selection = selection
         self.fields["codebook"].queryset = codebooks  # type: ignore[attr-defined]
 

@@ -23,6 +23,7 @@ from annotation.datasets.preparing import or_waiting
 from annotation.datasets.query import comparing
 from annotation.datasets.selection import Selection
 from annotation.datasets.suggestions import SHOWN, of_flooding_accounts, suggestions
+from annotation.text.entities import readable
 from annotation.text.language import language_name
 from topicsite.errors import InputError
 from topicsite.exhibits.page import render_exhibits
@@ -75,7 +76,7 @@ def _suggested(request: Request, dataset: Dataset) -> HttpResponse:
     context = {
         "found": found,
         "new": new,
-        "floods": found.floods.head(SHOWN).to_dicts(),
+        "floods": [row | {"text": readable(row["text"])} for row in found.floods.head(SHOWN).to_dicts()],
         "accounts": found.accounts.head(SHOWN).to_dicts(),
         "languages": languages if len(languages) > 1 else [],
     }

@@ -6,6 +6,7 @@ from annotation import differences, draw_sample, shares
 from tests.analysis.runs.launched import finished_run, posts_behind
 from tests.building import import_rows, work_off
 from tests.classifying import coded_sample
+from tests.labelling import ROUND_FORM
 from tests.party_posts import party_rows
 
 POSTS = pl.DataFrame(party_rows())
@@ -97,6 +98,7 @@ def test_a_stratified_round_is_offered_and_corrects_each_group_as_python_does(ow
     *_, low, high, _, _ = row_of(page.findings["difference"], "farming")
     assert low.value < truth[0] - truth[1] < high.value
     assert f"for which gold {gold.number} corrects" in page.text
+    assert page.findings["difference"].table.title.endswith(f"corrected by gold {gold.number}")
     posts = pl.read_ndjson(owner.get(labelled.posts_url(format="jsonl")).getvalue())
     theirs = differences(posts, "model_label", draw_sample(posts, 200, seed=3), by="party")
     assert_equal(page.findings["difference"].table.data[["Label", *FIGURES]], theirs.drop("first", "second"))
@@ -105,6 +107,18 @@ def test_a_stratified_round_is_offered_and_corrects_each_group_as_python_does(ow
     assert "keeps the model&#x27;s own shares" in ask(q="likes<3").text
     assert "Too few texts are coded" in ask("findings_time", width="1mo").text
     assert "weighted to stand for" in ask(of=f"gold-{gold.number}").text
+
+
+def test_a_round_keeps_a_models_label_that_has_a_colon(owner, dataset):
+    url = reverse("round_new", args=[dataset.pk], query={"label": ["Health: costs", "Health"]})
+    typed = "Health: costs\nHealth: the rest\nOther: none of these"
+    owner.post(url, {**ROUND_FORM, "coders": [owner.user.pk], "coders_a_post": 1, "labels": typed})
+    options = dataset.rounds.get().codebook.latest.scheme.asked[0].offered
+    assert [(each.name, each.definition) for each in options] == [
+        ("Health: costs", ""),
+        ("Health", "the rest"),
+        ("Other", "none of these"),
+    ]
 
 
 def test_a_samples_own_shares_undo_its_unequal_chances(owner, ask, dataset):

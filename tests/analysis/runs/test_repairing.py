@@ -222,6 +222,7 @@ def test_later_waves_join_the_repaired_topics_beside_the_earlier_posts(owner, pr
     assert Themes(topics).get(topics.get(6).head.theme).name == "A theme"
     planets = topics.emerging[0]
     assert "telescope" in planets.words
+    assert "only among the later posts" in owner.get(reverse("findings_time", args=[dataset.pk])).text
 
     rename(second, planets.number, "Planets")
     text = "Astronomers photographed a distant galaxy through a telescope at the observatory"
