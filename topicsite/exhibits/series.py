@@ -16,7 +16,7 @@ from topicsite.exhibits.palette import colour
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "star")
 MOST_MARKED_BINS = 40
 # In pixels.
-PANEL_WIDTH, LINE_HEIGHT, UNDER_PLOT = 200, 16, 44
+PANEL_WIDTH, LINE_HEIGHT, UNDER_PLOT = 215, 16, 44
 NAME_LETTERS, SHORT_LETTERS = 30, 20
 
 
