@@ -5,9 +5,11 @@ A request waits for its own lane, first come first served, and holds no thread w
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable
 from enum import Enum
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
@@ -52,12 +54,12 @@ class Dispatcher:
         self._pools = {lane: ThreadedTaskDispatcher() for lane in Lane}
         for lane, pool in self._pools.items():
             pool.set_thread_count(threads[lane])
-        self._lock, self._saving, self._usual = threading.Lock(), 0, sys.getswitchinterval()
+        self._lock, self._busy, self._usual = threading.Lock(), Counter[Lane](), sys.getswitchinterval()
 
     def add_task(self, channel: Any) -> None:
         request = channel.requests[0]
         lane = Lane.PAGES if request.error else lane_of(request.path, request.query)
-        task: Any = _Save(channel, self._hurrying) if lane is Lane.SAVES else channel
+        task: Any = SimpleNamespace(service=partial(self._serve, lane, channel), cancel=channel.cancel)
         self._pools[lane].add_task(task)
 
     def shutdown(self) -> None:
@@ -66,20 +68,15 @@ class Dispatcher:
         for pool in self._pools.values():
             pool.shutdown(timeout=2)
 
-    @contextmanager
-    def _hurrying(self) -> Iterator[None]:
-        self._count(+1)
+    def _serve(self, lane: Lane, channel: Any) -> None:
+        self._count(lane, +1)
         try:
-            yield
+            channel.service()
         finally:
-            self._count(-1)
+            self._count(lane, -1)
 
-    def _count(self, change: int) -> None:
+    def _count(self, lane: Lane, change: int) -> None:
         with self._lock:
-            self._saving += change
-            sys.setswitchinterval(SWITCH_SECONDS_WHILE_SAVING if self._saving else self._usual)
-
-
-class _Save:
-    def __init__(self, channel: Any, hurrying: Callable[[], Any]) -> None:
-        self.service, self.cancel = hurrying()(channel.service), channel.cancel
+            self._busy[lane] += change
+            has_rivals = 0 < self._busy[Lane.SAVES] < self._busy.total()
+            sys.setswitchinterval(SWITCH_SECONDS_WHILE_SAVING if has_rivals else self._usual)
