@@ -68,7 +68,7 @@ class Measured:
 
 
 def measure(shape: str, size: int, is_sqlite: bool, with_actions: bool) -> Measured:
-    posts = SHAPES[shape](size)
+    posts, labels = SHAPES[shape](size), min(LABELS, size // 5)
     content, measured = posts.write_csv().encode(), Measured()
     with (
         tempfile.TemporaryDirectory() as home,
@@ -76,8 +76,8 @@ def measure(shape: str, size: int, is_sqlite: bool, with_actions: bool) -> Measu
         peak_megabytes(site, of_workers=False) as peak,
     ):
         owner = Visitor(site).join(site.first_link, "owner")
-        whole = WholeProject(owner, content, "posts.csv", labels=LABELS, k=8)
-        round_ = whole.open_round_of_all(LABELS)
+        whole = WholeProject(owner, content, "posts.csv", labels=labels, k=8)
+        round_ = whole.open_round_of_all(labels)
         sent = owner.post(
             whole.dataset + "add/", files={"file": ("again.csv", content)}, allow_redirects=False
         )

@@ -10,7 +10,7 @@ from annotation.datasets.models import Version
 from annotation.formats.record import POST_COLUMNS
 
 BATCH = 20_000
-CELLS_A_BATCH = 1_000_000
+CELLS_A_BATCH = 500_000
 BYTES_A_BATCH = 10_000_000
 
 
