@@ -7,6 +7,7 @@ from annotation.labelling.teaching import BATCH, CALM, CALM_BATCHES, Lessons
 from annotation.stats.rates import rate
 from topicsite.exhibits.chart import LEGEND_ABOVE, Chart, axis, figure
 from topicsite.exhibits.palette import colour
+from topicsite.filters import percent
 
 WINDOW = 5
 _DASHED = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": {"dash": "dash", "color": "#8a929c"}}
@@ -18,7 +19,7 @@ def change_chart(lessons: Lessons) -> Chart:
     )
     how = (
         f"The share of the texts whose label each batch of {BATCH} changed. Labels have stopped helping much "
-        f"once the line is under the dashed one, {CALM:.0%}."
+        f"once the line is under the dashed one, {percent(CALM)}."
     )
     drawn = figure(
         _dots(data, "changed", "One batch"),

@@ -4,6 +4,7 @@ from annotation.datasets.rate_chart import rate_cells, rate_chart
 from annotation.judging.intruders import Found, IntruderScores
 from topicsite.exhibits.chart import Chart
 from topicsite.exhibits.table import Cell, Table, p_cell
+from topicsite.filters import percent
 
 
 def found_chart(scores: IntruderScores) -> Chart | None:
@@ -11,7 +12,7 @@ def found_chart(scores: IntruderScores) -> Chart | None:
         (str(each), each.found.figure, scores.study.url("study_story", each.story.number))
         for each in scores.topics
     ]
-    how = f"Each line is a 95 % interval. The dashed one is what guessing gives, {scores.chance:.0%}."
+    how = f"Each line is a 95 % interval. The dashed one is what guessing gives, {percent(scores.chance)}."
     return rate_chart("Intruders found", how, topics, scores.chance)
 
 
@@ -30,7 +31,7 @@ def found_table(scores: IntruderScores) -> Table:
     ]
     how = (
         "A question counts once, with the share of its judges who found the intruder. p is from a one-sided "
-        f"binomial test against {scores.chance:.0%}, for each row on its own."
+        f"binomial test against {percent(scores.chance)}, for each row on its own."
     )
     columns = ["Topic", "Posts", "Questions", "Found", "95 % from", "to", "p", "Reading"]
     return Table("intruders", "Intruders found", how, columns, rows)

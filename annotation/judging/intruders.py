@@ -41,12 +41,14 @@ def create_test(study: Study, drawn: Drawn, texts: Sequence[list[int]], checks_a
     """
     chance, own = np.random.default_rng(drawn.seed), drawn.posts_a_question - 1
     counts = [min(drawn.questions_a_topic, len(keys) // own) for keys in texts]
+    used = {key for keys, count in zip(texts, counts, strict=True) for key in keys[: count * own]}
     tested, topics, questions = [], [], []
     for place, (topic, count) in enumerate(zip(drawn.topics, counts, strict=True)):
         others = [at for at, keys in enumerate(texts) if keys and at != place]
         intruders: set[int] = set()
         for turn in range(count if others else 0):
-            if (intruder := _intruder(chance, texts, others, intruders)) is not None:
+            if (intruder := _intruder(chance, texts, others, used, intruders)) is not None:
+                used.add(intruder)
                 intruders.add(intruder)
                 shown = chance.permutation([*texts[place][turn * own : (turn + 1) * own], intruder])
                 questions.append((turn, chance.random(), len(tested), intruder, shown.tolist()))
@@ -63,32 +65,33 @@ def create_test(study: Study, drawn: Drawn, texts: Sequence[list[int]], checks_a
         Item(study=study, story=tested[story], post_id=intruder, shown=shown, ranks=[1])
         for _, _, story, intruder, shown in sorted(questions)
     ]
-    Item.objects.bulk_create([*items, *(_checks(items, chance) if checks_attention else ())], 1000)
+    spare = [key for keys in texts for key in keys if key not in used]
+    Item.objects.bulk_create([*items, *(_checks(items, spare, chance) if checks_attention else ())], 1000)
     return study
 
 
 def _intruder(
-    chance: np.random.Generator, texts: Sequence[list[int]], others: list[int], used: set[int]
+    chance: np.random.Generator, texts: Sequence[list[int]], others: list[int], shown: set[int], own: set[int]
 ) -> int | None:
-    """Every other topic is as likely, or judges would learn to look for the largest."""
+    """Every other topic is as likely, or judges would learn to look for the largest.
+
+    A post that a judge meets twice is a clue, so one that is `shown` elsewhere is the last resort.
+    """
     for other in chance.permutation(others):
-        if free := [key for key in texts[other] if key not in used]:
-            return int(chance.choice(free))
+        for barred in (shown, own):
+            if free := [key for key in texts[other] if key not in barred]:
+                return int(chance.choice(free))
     return None
 
 
-def _checks(items: list[Item], chance: np.random.Generator) -> list[Item]:
-    """Each has posts of unrelated questions, with the instruction in place of one."""
+def _checks(items: list[Item], spare: list[int], chance: np.random.Generator) -> list[Item]:
+    """Each has posts that no question shows, if there are enough, and the instruction in place of one."""
     checks = []
     for item in items[-ATTENTION_CHECKS:]:
-        key = next(key for key in item.shown if key != item.post_id)
-        others = list({each.post_id for each in items} - {key})
-        shown = [key, *chance.permutation(sorted(others))[: len(item.shown) - 1].tolist()]
-        if len(shown) == len(item.shown):
-            shown = chance.permutation(shown).tolist()
-            checks.append(
-                Item(study=item.study, story=item.story, post_id=key, shown=shown, gold=Gold.ATTENTION)
-            )
+        key, size = next(key for key in item.shown if key != item.post_id), len(item.shown)
+        others = spare if len(spare) >= size else [each for each in item.shown if each != key]
+        shown = chance.permutation([key, *chance.permutation(others)[: size - 1]]).tolist()
+        checks.append(Item(study=item.study, story=item.story, post_id=key, shown=shown, gold=Gold.ATTENTION))
     return checks
 
 

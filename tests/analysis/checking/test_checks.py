@@ -66,6 +66,8 @@ def judge_all(study, choose):
 def test_an_intruder_test_scores_the_repaired_topics_as_they_were_drawn(owner, run, outsider):
     study, topic_of = new_test(owner, run), topic_of_text(run)
     merge(run, [0, 1])
+    shown = [key for item in study.items.filter(gold="") for key in item.shown]
+    assert len(set(shown)) == len(shown) == 60
 
     def careful(texts):
         if ATTENTION_CHECK in texts:
@@ -139,11 +141,13 @@ def test_a_round_by_topic_is_blind_and_gives_each_topics_precision(owner, coder,
     assert (
         "Check" in owner.get(reverse("run_checks", args=[run.dataset_id, run.pk])).context["rounds"][0].name
     )
+    owner.post(results_url("freeze", round_), {"name": "By topic", "rule": "majority"})
+    assert "no majority" in run.dataset.gold_sets.get(name="By topic").why_no_sample
     words = Downloaded(owner, run.dataset).words
     assert "stratified by topic" in words
     assert "Precision of each topic" in words
 
-    send(outsider, bundle_of(run.dataset.project, Form.IDS))
+    send(outsider, bundle_of(run.dataset.project, Form.PSEUDONYMISED))
     copy = rows_of(Round, outsider.user.memberships.get().project).get()
     assert Precision(copy).overall == found.overall
     assert copy.design["topics"]["run"] == copy.dataset.runs.get().pk

@@ -117,6 +117,15 @@ def test_labels_have_stopped_helping_after_three_calm_batches(changes, is_calm):
     assert not Lessons("q", "static", label_count=9, curve=curve).has_levelled_off
 
 
+def test_it_can_close_itself_once_labels_have_stopped_helping(start, label, coder, monkeypatch):
+    monkeypatch.setattr(teaching, "CALM", 1)
+    round_ = start(50, stops_itself="on")
+    for count, is_closed in ((20, False), (10, True)):
+        label(Desk(coder, round_), count)
+        work_off()
+        assert bool(Round.objects.get().closed_at) == is_closed
+
+
 def test_its_labels_train_and_never_test(start, label, owner, coder, outsider, dataset, truth):
     names = "\n".join(sorted(set(truth.values())))
     sample = new_round(owner, dataset, [coder], labels=names, size=150, coders_a_post=1)
