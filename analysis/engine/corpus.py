@@ -165,10 +165,12 @@ def _order(corpus: Corpus) -> _Ordering:
     frame = (
         pl.select(time=pl.Series(corpus.times, dtype=pl.Float64, nan_to_null=True), content=content)
         .with_row_index("row")
-        .sort("time", "content", nulls_last=True)
+        # A sort by several columns would copy the strings.
+        .with_columns(rank=pl.col("content").rank("dense"))
+        .sort("time", "rank", nulls_last=True)
     )
     rows = frame["row"].to_numpy().astype(np.intp)
-    kinds = frame.select(pl.struct("time", "content").rle_id()).to_series().to_numpy()
+    kinds = frame.select(pl.struct("time", "rank").rle_id()).to_series().to_numpy()
     places = np.empty_like(rows)
     places[rows] = np.searchsorted(kinds, kinds)
     digest = hashlib.sha256(frame["time"].fill_null(np.inf).to_numpy().astype("<f8").tobytes())

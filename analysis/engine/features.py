@@ -57,7 +57,7 @@ def features_of(
 
     def make() -> Features:
         languages = corpus.languages if language == "auto" else language
-        terms = corpus.memo(("terms", language, quick), lambda: count_terms(corpus.texts, languages, quick))
+        terms = count_terms(corpus.texts, languages, quick)
         people, handles = corpus.memo("people", lambda: _people(corpus))
         wordings = distinct_wordings(terms.counts)
         common_terms, common_people = common_columns(terms.counts, wordings), common_columns(people, wordings)

@@ -1,5 +1,7 @@
 """Read a polars or pandas frame into the columns of a Corpus."""
 
+import sys
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from numbers import Real
 from typing import Any
@@ -24,7 +26,7 @@ def columns(frame: Any) -> dict[str, Any]:
         return text_column(name, frame[name]).to_list() if name in frame.columns else [""] * len(frame)
 
     if "mentions" in frame.columns:
-        mentions = [_names(cell) for cell in frame["mentions"].to_list()]
+        mentions = [tuple(map(sys.intern, _names(cell))) for cell in _cells(frame["mentions"])]
     else:
         mentions = [entities.mentions(text) for text in texts]
     has_language = "language" in frame.columns
@@ -34,7 +36,7 @@ def columns(frame: Any) -> dict[str, Any]:
         "times": _seconds(frame["created_at"])
         if "created_at" in frame.columns
         else np.full(len(texts), np.nan),
-        "authors": strings("author"),
+        "authors": list(map(sys.intern, strings("author"))),
         "mentions": mentions,
         "reply_to": strings("reply_to"),
         "retweet_of": strings("retweet_of"),
@@ -43,6 +45,12 @@ def columns(frame: Any) -> dict[str, Any]:
         if has_language
         else [code for batch in batches(texts) for code in detect_languages(batch.to_list())],
     }
+
+
+def _cells(column: Any) -> Iterator[Any]:
+    """Some at a time, since as Python's objects they are several times the size."""
+    for start in range(0, len(column), 2000):
+        yield from getattr(column, "iloc", column)[start : start + 2000].to_list()
 
 
 def _names(cell: Any) -> tuple[str, ...]:

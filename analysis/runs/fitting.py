@@ -45,12 +45,17 @@ def perform(work: Work) -> None:
     run = Run.objects.select_related("version__dataset", "dataset", "source").get(job=work.job)
     later = None if run.is_reusable else Continuation(run, _source(run))
     keys = (later.keys if later else run.selection.keys).to_numpy()
-    require_memory(len(keys), run.settings | run.details)
+    texts = run.version.frame["text"]
+    require_memory(
+        len(keys), texts if later else texts.filter(run.selection.mask), run.settings | run.details
+    )
     work.progress("Finding terms", 0.02)
     corpus = corpus_with(run.version, later.keys, run.mask) if later else corpus_of(run.selection, run.mask)
     # Before the clock starts: only the first of an experiment's runs would pay for it.
     ordered, _ = corpus.canonical()
-    features = features_of(ordered, *(run.settings[name] for name in ("language", "exclude", "keep_common")))
+    terms = [run.settings[name] for name in ("language", "exclude", "keep_common")]
+    if run.origin == Origin.FIT:
+        features_of(ordered, *terms, build(run.method, **run.settings).quick_stems)
 
     started = time.perf_counter()
     derive = later.result if later else partial(_result, run)
@@ -59,6 +64,8 @@ def perform(work: Work) -> None:
 
     run.post_count, run.topic_count, run.loss = len(keys), len(result.terms), result.loss
     run.input_hash, run.libraries = corpus.fingerprint(), library_versions()
+    work.progress("Describing the topics", 0.97)
+    features = features_of(ordered, *terms)  # The same for every method, so that their coherence compares.
     run.details = result.details | _description(features, result)
     if run.experiment_id and run.window is None:
         run.details |= ordered.memo(("densities", features), lambda: _densities(features))

@@ -4,22 +4,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import psutil
 
 from topicsite.errors import InputError
 
-# From peak resident sizes on 1,000 to 500,000 tweets.
-PROCESS_BYTES = 400e6
-BYTES_A_POST = 4_500
+# From the peaks that benchmarks/memory.py measures.
+PROCESS_BYTES = 500e6
+BYTES_A_POST = 1_500
+BYTES_A_BYTE_OF_TEXT = 5
 BYTES_A_POST_AND_TOPIC = 16
-BYTES_A_POST_EMBEDDED = 1_500
+BYTES_A_POST_EMBEDDED = 2_000
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def estimated_bytes(posts: int, settings: dict[str, Any]) -> float:
-    """The peak of a worker's process, roughly. A method with an encoder holds no posts-by-topics matrix."""
+def estimated_bytes(posts: int, texts: pl.Series, settings: dict[str, Any]) -> float:
+    """The peak of a worker's process, roughly, for so many posts as long as these texts are on average."""
+    length = int(texts.str.len_bytes().cast(pl.Int64).sum()) / max(len(texts), 1)
+    # A method with an encoder holds no posts-by-topics matrix.
     own = BYTES_A_POST_EMBEDDED if "encoder" in settings else BYTES_A_POST_AND_TOPIC * settings["k"]
-    return PROCESS_BYTES + posts * (BYTES_A_POST + own)
+    return PROCESS_BYTES + posts * (BYTES_A_POST + own + BYTES_A_BYTE_OF_TEXT * length)
 
 
 def machine_bytes() -> float:
@@ -29,8 +33,8 @@ def machine_bytes() -> float:
     return total
 
 
-def require_memory(posts: int, settings: dict[str, Any]) -> None:
-    needed, there = estimated_bytes(posts, settings), machine_bytes()
+def require_memory(posts: int, texts: pl.Series, settings: dict[str, Any]) -> None:
+    needed, there = estimated_bytes(posts, texts, settings), machine_bytes()
     if needed > there:
         raise InputError(
             f"A run on {posts:,} posts with these settings needs about {needed / 1e9:,.1f} GB of memory, and "

@@ -37,7 +37,7 @@ def perform(work: Work) -> None:
     split = Split.objects.select_related("dataset").get(job=work.job)
     version = split.dataset.current
     posts = version.frame[rows_with(version, files.load_frame(split.file)["key"])]
-    require_memory(len(posts), {"k": split.k, "encoder": "static"})
+    require_memory(len(posts), posts["text"], {"k": split.k, "encoder": "static"})
     stories = split_stories(unlabelled(posts), split.k, progress=work.progress)
     places = np.full(len(posts), -1)
     for place, story in enumerate(stories):

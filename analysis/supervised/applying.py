@@ -52,7 +52,11 @@ def _by_classifier(applied: ModelLabels, rows: np.ndarray, work: Work) -> Ready:
     if not level.model_file:
         raise InputError("This classifier's model is not stored. Train it again.")
     classifier = level.classifier
-    require_memory(applied.version.post_count, classifier.settings | {"k": len(level.labels)})
+    require_memory(
+        applied.version.post_count,
+        applied.version.frame["text"],
+        classifier.settings | {"k": len(level.labels)},
+    )
     model = build(classifier.method, work.threads, **classifier.settings)
     corpus = corpus_of(Selection.recorded(applied.version), classifier.mask).subset(rows)
     reading = model.restore(files.load_arrays(level.model_file)).read(corpus, part(work.progress, 0.05, 0.95))
@@ -62,7 +66,7 @@ def _by_classifier(applied: ModelLabels, rows: np.ndarray, work: Work) -> Ready:
 
 def _by_codebook(applied: ModelLabels, rows: np.ndarray, work: Work) -> Ready:
     names, settings = dict(applied.recipe["codebook"]["labels"]), applied.recipe["settings"]
-    require_memory(applied.version.post_count, settings)
+    require_memory(applied.version.post_count, applied.version.frame["text"], settings)
     meant = {name: texts for name, texts in names.items() if not is_catch_all(name)}
     model = build(LINEAR, work.threads, names=meant, **settings)
     corpus = corpus_of(Selection.recorded(applied.version)).subset(rows)

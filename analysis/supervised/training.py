@@ -44,7 +44,8 @@ def perform(work: Work) -> None:
     count = len(posts)
     if classifier.method == LINEAR:
         posts = pl.concat([posts, unlabelled_beside(posts, others)])
-    require_memory(len(posts), classifier.settings | {"k": len(levels[0].labels)})
+    settings = classifier.settings | {"k": len(levels[0].labels)}
+    require_memory(len(posts), classifier.version.frame["text"], settings)
     corpus = corpus_of(Selection.recorded(classifier.version), classifier.mask).subset(
         posts["row"].to_numpy()
     )

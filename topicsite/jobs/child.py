@@ -10,7 +10,7 @@ from django.db import close_old_connections
 from topicsite.jobs.kinds import job_kinds
 from topicsite.jobs.models import Job
 from topicsite.jobs.work import attempt
-from topicsite.startup import loading
+from topicsite.startup import give_back_memory, loading
 
 
 def main(worker: Connection, queue: str) -> None:
@@ -29,3 +29,4 @@ def main(worker: Connection, queue: str) -> None:
             if job := Job.objects.filter(pk=job_id, token=token).first():
                 attempt(job)
             worker.send(job_id)
+            give_back_memory()

@@ -18,6 +18,7 @@ from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.kinds import job_kinds
 from topicsite.jobs.models import ACTIVE, STOPPED, Job, Worker, binned_jobs
+from topicsite.startup import give_back_memory
 
 REPORT_EVERY_SECONDS = 0.4
 
@@ -31,7 +32,7 @@ class Superseded(BaseException):
 class Work:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self._reported_at = time.monotonic()
+        self._reported_at, self._stage = time.monotonic(), ""
 
     @property
     def threads(self) -> int:
@@ -51,6 +52,9 @@ class Work:
         if time.monotonic() - self._reported_at >= REPORT_EVERY_SECONDS:
             self._reported_at = time.monotonic()
             self._update(stage=stage[:200], progress=min(float(done), 1.0))
+            if stage != self._stage:
+                self._stage = stage
+                give_back_memory()
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -52,13 +52,16 @@ def _units(corpus: Corpus) -> Units:
         },
         schema=dict.fromkeys(("key", "text", "parent", "author"), pl.String),
     ).with_row_index("row")
+    # Ranks stand for the strings, which a sort by several columns would copy.
+    table = table.with_columns(pl.col("text").rank("dense"), copy=pl.col("key").rank("dense"))
+    corpus.memo("copies", table["copy"].to_numpy)
     retweeted = corpus.parents(corpus.retweet_of)
     groups = _joined([_copied(table), retweeted, _blank_twins(table, corpus)])
     speakers = (
         table.with_columns(
             group=groups, retweet=retweeted >= 0, shortness=-pl.col("key").str.len_bytes().cast(int)
         )
-        .sort("retweet", "shortness", "key", "text", "parent", "author", "row")
+        .sort("retweet", "shortness", "copy", "text", "parent", "author", "row")
         .unique("group", keep="first", maintain_order=True)
     )
     posts = speakers["row"].to_numpy().astype(np.intp)
@@ -80,8 +83,8 @@ def _copied(table: pl.DataFrame) -> NDArray[np.int32]:
     is_cut_off = (stem != key) & (stem.str.len_chars() >= _SHORTEST_CUT_COPY)
     copies = (key == key.shift(-1)) | (is_cut_off & stem.shift(-1).str.starts_with(stem))
     ordered = (
-        table.select("row", key, stem=stem_of_key)
-        .sort("stem", "key", "row", descending=[False, True, False])
+        table.select("row", "copy", key, stem=stem_of_key)
+        .sort(stem.rank("dense"), "copy", "row", descending=[False, True, False])
         .select("row", source=pl.when(copies & (key != "")).then(pl.col("row").shift(-1).cast(pl.Int32)))
     )
     return ordered.sort("row")["source"].fill_null(-1).to_numpy()

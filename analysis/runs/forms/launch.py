@@ -157,7 +157,7 @@ class LaunchForm(forms.Form):
             raise InputError(f"With these settings {kind.title} has no evidence left. Switch some back on.")
         # Workers behind another broker may be on larger machines; each checks for itself as a run starts.
         if site.EMBEDDED_BROKER:
-            require_memory(posts, settings)
+            require_memory(posts, self.version.frame["text"].filter(self.selection.mask), settings)
 
     def settings_for(self, method: str) -> dict[str, Any]:
         """All but those of `asked_apart` that a subclass has fields for."""
