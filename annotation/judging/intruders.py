@@ -42,7 +42,8 @@ def create_test(study: Study, drawn: Drawn, texts: Sequence[list[int]], checks_a
     chance, own = np.random.default_rng(drawn.seed), drawn.posts_a_question - 1
     counts = [min(drawn.questions_a_topic, len(keys) // own) for keys in texts]
     used = {key for keys, count in zip(texts, counts, strict=True) for key in keys[: count * own]}
-    tested, topics, questions = [], [], []
+    tested: list[StudyStory] = []
+    topics, questions = [], []
     for place, (topic, count) in enumerate(zip(drawn.topics, counts, strict=True)):
         others = [at for at, keys in enumerate(texts) if keys and at != place]
         intruders: set[int] = set()

@@ -85,11 +85,11 @@ def read_codebook(path: Path) -> tuple[str, Scheme, list[str]]:
     """Its name, what it says, and notes on how it was read. `create_codebook` checks the rest."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path.name} is over {MOST_BYTES // 1024**2} MB, so it is no codebook.")
-    content = _whole_json(path)
+    content, notes = _whole_json(path), list[str]()
     if isinstance(content, dict) and content.keys() & {"format", "questions"}:
-        name, scheme, notes = _text(content, "name"), _from_json(content), []
+        name, scheme = _text(content, "name"), _from_json(content)
     elif isinstance(content, dict) and content and all(isinstance(each, str) for each in content.values()):
-        name, scheme, notes = "", simple_scheme((key.strip(), _text(content, key)) for key in content), []
+        name, scheme = "", simple_scheme((key.strip(), _text(content, key)) for key in content)
     else:
         name, (scheme, notes) = "", _from_table(path)
     if len(scheme.questions) > MOST_QUESTIONS:
@@ -187,7 +187,7 @@ def _from_table(path: Path) -> tuple[Scheme, list[str]]:
     rest = [name for name in rest if any(cells[name] for _, cells in rows)]
 
     questions: dict[str, Question] = {}
-    guidelines, asked = {}, USUAL_QUESTION
+    guidelines, asked = dict[str, None](), USUAL_QUESTION
     for line, cells in rows:
         row = {part: _text(cells, name) for part, name in column.items()}
         guidelines[row.pop("guidelines", "")] = None

@@ -45,11 +45,12 @@ def new(request: Request, dataset: Dataset) -> HttpResponse:
 def new_round_page(request: Request, dataset: Dataset, chosen: Chosen | None = None) -> HttpResponse:
     selection = Selection(dataset.current, request.POST or request.GET, request.user)
     form = RoundForm(request.POST or None, dataset, selection, chosen, request.GET.getlist("label"))
-    form.initial |= {
+    asked = {
         name: request.GET[name]
         for name in ("codebook", "draw", "strata", "equal_strata")
         if name in request.GET
     }
+    form.initial.update(asked)
     if form.is_valid():
         with errors_on(form, "labels"):
             return redirect(form.start(request.user))
