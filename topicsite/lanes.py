@@ -5,6 +5,7 @@ A request waits for its own lane, first come first served, and holds no thread w
 
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum
@@ -17,10 +18,13 @@ from django.db import connection
 from django.urls import Resolver404, resolve
 from waitress.task import ThreadedTaskDispatcher
 
+from topicsite import memory
+
 View = TypeVar("View", bound=Callable[..., Any])
 
 # A save gives up Python's lock at every query. By default, a busy thread then keeps it for 5 ms.
 SWITCH_SECONDS_WHILE_SAVING = 0.0001
+HEAVY_SECONDS = 0.1
 
 
 class Lane(Enum):
@@ -70,10 +74,13 @@ class Dispatcher:
 
     def _serve(self, lane: Lane, channel: Any) -> None:
         self._count(lane, +1)
+        began = time.monotonic()
         try:
             channel.service()
         finally:
             self._count(lane, -1)
+        if lane is not Lane.SAVES and time.monotonic() - began > HEAVY_SECONDS:
+            memory.give_back()
 
     def _count(self, lane: Lane, change: int) -> None:
         with self._lock:

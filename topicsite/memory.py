@@ -1,5 +1,6 @@
 """What a process keeps between requests. All of it shares one budget of bytes."""
 
+import ctypes
 import sys
 import threading
 import time
@@ -47,6 +48,12 @@ def kept(most: int, also_by: Callable[..., Hashable] = lambda *given: ()) -> Cal
         return cast(Function, call)
 
     return decorate
+
+
+def give_back() -> None:
+    """GNU's allocator keeps what each thread has freed for that thread, which adds up to many peaks."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def weight(value: Any, seen: set[int], depth: int = _DEPTH) -> float:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from scipy.signal import find_peaks
 from scipy.special import pdtrc
 
 BIN_SECONDS = 300
@@ -43,6 +42,8 @@ def summed_bursts(people: ArrayLike, seconds: ArrayLike) -> Bursts:
     `SMALLEST_RISE` mentions and by twice its square root; and if the person's rate in the hours around
     would almost never give so many. Without that, the ripples of a steady stream yield a half-life too.
     """
+    from scipy.signal import find_peaks  # slow to import, and a page may need only `Bursts`
+
     counts, rates = _end_to_end(people, seconds)
     peaks, found = find_peaks(counts, prominence=SMALLEST_RISE, wlen=2 * LONGEST_BINS + 1)
     heights = counts[peaks]
