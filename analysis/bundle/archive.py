@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,7 +19,9 @@ from analysis.bundle.models import Form
 from topicsite.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
+Rows = list[dict[str, Any]]
 
+BATCH_BYTES = 2 * 1024**2
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
@@ -95,12 +97,18 @@ class Reader:
                 if hashlib.file_digest(member, "sha256").hexdigest() != expected:  # type: ignore[call-overload]
                     raise InputError(f"{name[:100]} has changed since the bundle was made: its hash differs.")
 
-    def rows(self, name: str) -> Iterator[dict[str, Any]]:
+    def batches(self, name: str) -> Iterator[Rows]:
+        """A table's rows, some megabytes at a time."""
         with io.BufferedReader(self._open(name)) as member:  # type: ignore[type-var]
-            number = 0
-            while line := member.readline(format.MOST_LINE_BYTES):
-                number += 1
-                yield _object(line, f"{name}, line {number},")
+            read = 0
+            while block := member.read(BATCH_BYTES) + member.readline(format.MOST_LINE_BYTES):
+                lines = block.removesuffix(b"\n").split(b"\n")
+                is_usual = len(lines[-1]) < format.MOST_LINE_BYTES and b"\\u0000" not in block
+                yield (is_usual and _objects(lines)) or [
+                    _object(line[: format.MOST_LINE_BYTES], f"{name}, line {number},")
+                    for number, line in enumerate(lines, read + 1)
+                ]
+                read += len(lines)
 
     def arrays(self, name: str) -> Arrays:
         with self._open(name) as member:
@@ -139,6 +147,15 @@ def opened(path: Path) -> Iterator[Reader]:
             yield Reader(archive, path.stat().st_size)
     except _DAMAGE as error:
         raise InputError(f"This is no Topicsite bundle, or it is damaged or cut short ({error}).") from error
+
+
+def _objects(lines: list[bytes]) -> Rows:
+    """None at all, if any line needs a closer look."""
+    with suppress(orjson.JSONDecodeError):
+        rows = list(map(orjson.loads, lines))
+        if set(map(type, rows)) == {dict}:
+            return rows
+    return []
 
 
 def _object(text: bytes, where: str) -> dict[str, Any]:

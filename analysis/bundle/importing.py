@@ -9,6 +9,7 @@ from django.db import transaction
 from analysis.bundle.archive import opened
 from analysis.bundle.loading import Import
 from analysis.bundle.models import BundleImport
+from annotation.datasets.derived import make_ready
 from topicsite import disk, files
 from topicsite.deleting import delete
 from topicsite.errors import InputError
@@ -35,6 +36,8 @@ def perform(work: Work) -> None:
     with opened(files.local_path(upload.file)) as archive:
         disk.require_room(settings.HOME, 2 * archive.size)
         Import(archive, project, work.writing).load(work.progress)
+    for dataset in project.datasets.ready():
+        make_ready(dataset)
     with work.finishing():
         if upload.user is None:
             raise InputError("The account that uploaded it has been deleted.")

@@ -4,32 +4,40 @@ A bundle's ids mean something only among its own rows, and it names no stored fi
 job. So whatever it says, it reaches nothing else on the site.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from itertools import tee
-from typing import Any
+from functools import partial
+from itertools import chain, count, groupby, tee
+from typing import Any, NamedTuple
 
 import orjson
 import polars as pl
 from django.db.models import Field
 
-from analysis.bundle.archive import Reader
+from analysis.bundle.archive import Reader, Rows
 from analysis.bundle.format import MOST_VERSIONS
 from analysis.bundle.models import Form
-from analysis.bundle.values import FAULTS, Column, ValueReader, cleaned, refusal, refusing_faults_in
-from annotation.datasets import history, storing, versioning
-from annotation.datasets.models import Author, Dataset, Post, PostFields, Version
-from annotation.formats import limits, record
+from analysis.bundle.values import FAULTS, Column, Columns, ValueReader, cleaned, refusal, refusing_faults_in
+from annotation.datasets import history, snapshot, versioning
+from annotation.datasets.models import Author, Dataset, EarlierCopy, Post, PostFields, Version
+from annotation.formats import limits
 from topicsite import bulk, files
+from topicsite.ahead import read_ahead
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job, State
-from topicsite.progress import Progress
+from topicsite.progress import Progress, silent
 from topicsite.projects.models import Project
 from topicsite.stored.registry import Stored, Table, require, tables
 from topicsite.stored.shapes import KEY, Arrays, Frame
 
-_CONTENT = set(storing.COLUMNS) - {"dataset_id", "version", "source_id", "created_at", "extra"}
+# What a version's files are made from, besides a snapshot's columns.
+NUMBERS = {Post: ("version", "removed_in"), EarlierCopy: ("replaced_in",)}
+
+
+class Batch(NamedTuple):
+    first_line: int
+    rows: Rows
 
 
 class Import:
@@ -40,23 +48,21 @@ class Import:
         self.values = ValueReader()
         self.keys = self.values.keys
         self._post_keys = pl.DataFrame()
-        self._copies: dict[Table, Iterable[dict[str, Any]]] = {}
+        self._frames = {
+            model: [snapshot.of_columns({}, [], "dataset_id", *names)] for model, names in NUMBERS.items()
+        }
+        self._copies: dict[Table, Iterable[Rows]] = {}
 
     def load(self, progress: Progress) -> None:
         progress("Checking the hashes", 0)
         self.archive.verify()
         for place, (stored, table) in enumerate(tables()):
             stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(tables())
-            is_plain = not any(isinstance(each, Frame | Arrays) for each in stored.columns.values())
-            rows = enumerate(self._rows(table), 1)
-            for batch in bulk.batches(rows, bulk.BATCH if is_plain else 1):
-                progress(stage, done)
-                with refusing_faults_in(table.path), self.writing():
-                    self._insert(stored, table, batch)
+            with refusing_faults_in(table.path):
+                self._load_table(stored, table, partial(progress, stage, done))
             if stored.model is Post:
-                self._post_keys = pl.DataFrame(
-                    list(self.keys[Post].items()), {"old": pl.Int64, "new": pl.Int64}, orient="row"
-                )
+                pairs = {"old": list(self.keys[Post]), "new": list(self.keys[Post].values())}
+                self._post_keys = pl.DataFrame(pairs, dict.fromkeys(pairs, pl.Int64))
         if len(self.keys[Project]) != 1:
             raise InputError("A bundle must hold one project.")
         if self.archive.manifest["form"] == Form.PSEUDONYMISED:
@@ -70,54 +76,79 @@ class Import:
                     with self.writing():
                         table.after_import(row)  # type: ignore[misc]
 
-    def _rows(self, table: Table) -> Iterable[dict[str, Any]]:
+    def _load_table(self, stored: Stored, table: Table, report: Callable[[], None]) -> None:
+        readers = {
+            str(field.column): self._column(stored, table, field)
+            for field in stored.model._meta.concrete_fields
+            if not field.primary_key
+        }
+        has_files = any(isinstance(each, Frame | Arrays) for each in stored.columns.values())
+        batches = _numbered(self._batches(table), one_by_one=has_files)
+        if has_files or table.job:  # Reading one of these writes, and it may name the one before.
+            for batch in batches:
+                report()
+                with self.writing():
+                    self._insert(stored, table, batch, self._read(stored, table, readers, batch))
+            return
+        checked = ((batch, self._read(stored, table, readers, batch)) for batch in batches)
+        for batch, made in read_ahead(lambda _: checked, silent):
+            report()
+            with self.writing():
+                self._insert(stored, table, batch, made)
+
+    def _batches(self, table: Table) -> Iterable[Rows]:
         format_ = self.archive.manifest["format"]
         if format_ >= table.first_format:
-            rows = self.archive.rows(table.path)
+            batches = self.archive.batches(table.path)
             for _, later in tables():
                 if format_ < later.first_format and later.made_from and later.made_from[0] == table.name:
-                    rows, self._copies[later] = tee(rows)  # A member is read only once.
-            return rows
-        with refusing_faults_in(table.path):
-            made = table.made_from[1](self._copies[table]) if table.made_from else ()
-            return [row | {"id": key} for key, row in enumerate(made, 1)]
+                    batches, self._copies[later] = tee(batches)  # A member is read only once.
+            return batches
+        made = table.made_from[1](chain.from_iterable(self._copies[table])) if table.made_from else ()
+        return bulk.batches(row | {"id": key} for key, row in enumerate(made, 1))
 
-    def _insert(self, stored: Stored, table: Table, batch: list[tuple[int, dict[str, Any]]]) -> None:
-        model, columns = stored.model, stored.columns
-        fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-        readers, made = [self._column(stored, table, field) for field in fields], []
-        field_of = {column: name for name, column in table.released_names.items()}
-        for line, row in batch:
-            try:
-                given = table.from_format_1(row) if self.archive.manifest["format"] == 1 else row
-                if field_of:
-                    given = {field_of.get(name, name): value for name, value in given.items()}
-                if unknown := given.keys() - columns.keys():
-                    raise ValueError(f"there is no column {min(unknown)[:40]!r}")
-                if issubclass(model, PostFields):
-                    given = _post_fields(given)
-                elif model is Author:
-                    given = given | {"extra": orjson.dumps(_cells(given)).decode()}
-                made.append(tuple([read(given) for read in readers]))
-            except FAULTS as error:
-                raise refusal(f"{table.path}, line {line}", error) from error
+    def _read(self, stored: Stored, table: Table, readers: dict[str, Column], batch: Batch) -> Columns:
+        """A column at a time. Only after a fault does it go row by row, to name the line."""
+        try:
+            rows, made = batch.rows, {column: list[Any]() for column in readers}
+            if self.archive.manifest["format"] == 1 and table.from_format_1 is not dict:
+                rows = list(map(table.from_format_1, rows))
+            for names, group in groupby(rows, tuple):
+                alike = list(map(dict.values, group))
+                given = _as_fields(
+                    stored, table, dict(zip(names, zip(*alike, strict=True), strict=True)), len(alike)
+                )
+                for column, read in readers.items():
+                    made[column] += read(given, len(alike))
+        except FAULTS as error:
+            for line, row in enumerate(batch.rows, batch.first_line) if len(batch.rows) > 1 else ():
+                self._read(stored, table, readers, Batch(line, [row]))
+            raise refusal(f"{table.path}, line {batch.first_line}", error) from error
+        return dict(made)
+
+    def _insert(self, stored: Stored, table: Table, batch: Batch, made: Columns) -> None:
+        model = stored.model
         if model is Project:
-            own = {field.name: value for field, value in zip(fields, made[0], strict=True)}
-            Project.objects.filter(pk=self.project.pk).update(
-                name=own["name"], description=own["description"]
-            )
+            own = {name: made[name][0] for name in ("name", "description")}
+            Project.objects.filter(pk=self.project.pk).update(**own)
             new_keys = [self.project.pk]
         else:
-            new_keys = bulk.insert(model, [str(field.column) for field in fields], made)
-        for (line, row), key in zip(batch, new_keys, strict=True):
-            if not isinstance(row.get("id"), int) or self.keys[model].setdefault(row["id"], key) != key:
+            new_keys = bulk.insert_columns(model, made)
+        remember = self.keys[model].setdefault
+        for line, row, key in zip(count(batch.first_line), batch.rows, new_keys):
+            if not isinstance(old := row.get("id"), int) or remember(old, key) != key:
                 raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")
-        if len(batch) == 1:
-            self._store_files(stored, batch[0][1], new_keys[0])
+        if model in NUMBERS:
+            posts = snapshot.of_columns(made, made.get("post_id", new_keys), "dataset_id", *NUMBERS[model])
+            self._frames[model].append(posts)
+        if len(batch.rows) == 1:
+            self._store_files(stored, batch.rows[0], new_keys[0])
 
     def _column(self, stored: Stored, table: Table, field: "Field[Any, Any]") -> Column:
         if field.name == "job":
-            return lambda row: self._job(table, row["job"]).pk if row.get("job") else None
+            return lambda given, size: [
+                self._job(table, job).pk if job else None for job in given.get("job", [None] * size)
+            ]
         return self.values.column(field, stored.columns.get(field.name))
 
     def _job(self, table: Table, given: dict[str, Any]) -> Job:
@@ -143,7 +174,7 @@ class Import:
 
     def _frame(self, folder: str, member: str, shape: Frame) -> str:
         parts = []
-        for batch in bulk.batches(self.archive.rows(member), 50_000):
+        for batch in self.archive.batches(member):
             schema = {
                 name: dtype for name, dtype in shape.schema.items() if name in {*batch[0], *shape.required}
             }
@@ -170,31 +201,54 @@ class Import:
         return keys
 
     def _finish_versions(self) -> None:
+        frames = [pl.concat(self._frames.pop(model)) for model in (Post, EarlierCopy)]
         for dataset in self.project.datasets.all():
             versions: list[Version] = list(dataset.versions.order_by("number"))
             if not 0 < len(versions) <= MOST_VERSIONS or not versions[0].number:
                 raise ValueError(f"a dataset must have from 1 to {MOST_VERSIONS:,} versions")
-            versioning.store_from_rows(versions)
+            versioning.store_from_rows(
+                versions, *(each.filter(dataset_id=dataset.pk).drop("dataset_id") for each in frames)
+            )
             with self.writing():
                 Version.objects.bulk_update(versions, versioning.STORED_FIELDS)
                 history.roll_back(dataset.pk, versions[-1].number)
                 Dataset.objects.filter(pk=dataset.pk).update(version=versions[-1].number)
 
 
-def _cells(row: dict[str, Any]) -> dict[str, str]:
-    cells = row.get("extra", {})
-    require(isinstance(cells, dict), "extra must be an object")
-    require(all(isinstance(each, str) for each in cells.values()), "extra must hold text")
-    return dict(cells)
+def _numbered(batches: Iterable[Rows], one_by_one: bool) -> Iterator[Batch]:
+    line = 1
+    for rows in bulk.batches(chain.from_iterable(batches), 1) if one_by_one else batches:
+        yield Batch(line, rows)
+        line += len(rows)
 
 
-def _post_fields(row: dict[str, Any]) -> dict[str, Any]:
-    parts = {name: row[name] for name in row.keys() & _CONTENT}
-    post = record.Post(id=row["source_id"], extra=_cells(row), **parts)
-    lists = (post.mentions, post.hashtags, post.urls)
-    require(
-        all(isinstance(each, list | tuple) for each in lists), "mentions, hashtags and urls must be lists"
-    )
+def _as_fields(stored: Stored, table: Table, columns: Columns, size: int) -> Columns:
+    field_of = {column: name for name, column in table.released_names.items()}
+    given = {field_of.get(name, name): values for name, values in columns.items()}
+    if unknown := given.keys() - stored.columns.keys():
+        raise ValueError(f"there is no column {min(unknown)[:40]!r}")
+    if issubclass(stored.model, PostFields):
+        return given | _post_fields(given, size)
+    if stored.model is Author:
+        given["extra"] = [each or "{}" for each in _packed(given.get("extra", [{}] * size))]
+    return given
+
+
+def _post_fields(given: Columns, size: int) -> Columns:
+    needed = {name: given[name] for name in ("source_id", "text", "dataset", "version", "created_at")}
+    extra = _packed(given.get("extra", [{}] * size))
+    lists = {name: given[name] for name in given.keys() & {"mentions", "hashtags", "urls"}}
+    require(_are_all(list, chain(*lists.values())), "mentions, hashtags and urls must be lists")
     # Pseudonyms may be longer than the handles that they stand for.
-    require(len(post.text) <= 10 * limits.TEXT_CHARACTERS, "the text is too long")
-    return row | storing.as_fields(post) | {name: row[name] for name in ("dataset", "version", "created_at")}
+    require(max(map(len, needed["text"])) <= 10 * limits.TEXT_CHARACTERS, "the text is too long")
+    return {name: list(map("\n".join, values)) for name, values in lists.items()} | {"extra": extra}
+
+
+def _packed(extras: Sequence[Any]) -> list[str]:
+    require(_are_all(dict, extras), "extra must be an object")
+    require(_are_all(str, chain.from_iterable(map(dict.values, extras))), "extra must hold text")
+    return [orjson.dumps(cells).decode() if cells else "" for cells in extras]
+
+
+def _are_all(kind: type, values: Iterable[Any]) -> bool:
+    return set(map(type, values)) <= {kind}

@@ -1,10 +1,9 @@
 """Turns a bundle's values into the site's: checked, and with the site's keys for the bundle's ids."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
@@ -13,6 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections
 from django.db.models import Field
 from django.utils import timezone
 
+from annotation.datasets import storing
 from annotation.datasets.models import Post
 from topicsite.errors import InputError
 from topicsite.stored.shapes import GONE, KEY, PERSON, Arrays, Frame, RowKey, Shape, walk
@@ -28,7 +28,8 @@ FAULTS = (
 )
 
 
-Column = Callable[[dict[str, Any]], Any]
+Columns = dict[str, Sequence[Any]]
+Column = Callable[[Columns, int], Sequence[Any]]
 
 
 class ValueReader:
@@ -38,29 +39,41 @@ class ValueReader:
         self.keys: dict[Any, dict[int, int]] = defaultdict(dict)
 
     def column(self, field: "Field[Any, Any]", shape: Shape | None) -> Column:
-        """What gives a row's value for the field, as the database takes it."""
+        """What gives the field's values, as the database takes them, from so many rows' columns."""
         database, name = connections[DEFAULT_DB_ALIAS], field.name
         is_account = field.is_relation and shape is PERSON
         is_given = not (shape is None or is_account or isinstance(shape, Frame | Arrays))
-        is_text = field.get_internal_type() == "TextField"
+        is_text, is_time = (field.get_internal_type() == kind for kind in ("TextField", "DateTimeField"))
 
         def prepared(value: Any) -> Any:
             try:
                 checked = None if value is None else self._checked(field, shape, value)
             except FAULTS as error:
                 raise ValueError(f"{name}: {_in_words(error)}") from error
+            if isinstance(checked, datetime):
+                return storing.utc(checked)
             return checked if field.is_relation else field.get_db_prep_save(checked, database)
 
-        # Most columns of a long table repeat a few values.
-        remembered = lru_cache(maxsize=256, typed=True)(prepared)
-
-        def of(row: dict[str, Any]) -> Any:
-            if not is_given or name not in row:
-                return field.get_db_prep_save(_default(field), database)
-            value = row[name]
-            if is_text and type(value) is str:
-                return value
-            return prepared(value) if isinstance(value, dict | list) else remembered(value)
+        def of(given: Columns, count: int) -> Sequence[Any]:
+            if not is_given or name not in given:
+                # A default that is a function may give each row a token of its own.
+                made = range(count if callable(field.default) else 1)
+                return [field.get_db_prep_save(_default(field), database) for _ in made] * (
+                    count // len(made)
+                )
+            values = given[name]
+            kinds = set(map(type, values)) - {type(None)}
+            if not kinds or (is_text and kinds == {str}):
+                return values
+            # In a set, 1, 1.0 and true would be one value.
+            if len(kinds) > 1 or kinds & {dict, list}:
+                return list(map(prepared, values))
+            if field.is_relation and kinds == {int}:
+                with suppress(KeyError):
+                    return list(map(self.keys[field.related_model].__getitem__, values))
+            # Most columns of a long table repeat a few values.
+            distinct = {value: (is_time and _utc(value)) or prepared(value) for value in set(values)}
+            return list(map(distinct.__getitem__, values))
 
         return of
 
@@ -91,6 +104,15 @@ def cleaned(field: "Field[Any, Any]", value: Any) -> Any:
     if isinstance(value, datetime) and timezone.is_naive(value):
         raise ValueError("the time names no zone")
     return value
+
+
+def _utc(value: Any) -> str:
+    """A time in UTC as both databases take it, or else nothing. Its field is far slower."""
+    try:
+        time = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return ""
+    return storing.utc(time) if time.tzinfo is UTC else ""
 
 
 def _default(field: "Field[Any, Any]") -> Any:

@@ -82,6 +82,12 @@ def or_waiting(
     return render(request, template, {"job": job}, status=202)
 
 
+def start_early(version: Version, function: Callable[[Version], Any]) -> None:
+    """Queue the job for a function that is `stored_by_a_job`, before a page asks."""
+    if is_much(version.frame["text"]):
+        _job_for(version, _name(function))
+
+
 def perform(work: Work) -> None:
     errand = work.job.errand
     if version := errand.dataset.versions.filter(number=errand.number).first():

@@ -24,7 +24,7 @@ def as_row(dataset_id: int, version: int, post: record.Post) -> Row:
         dataset_id,
         version,
         post.id,
-        _utc(post.created_at) if post.created_at else None,
+        utc(post.created_at) if post.created_at else None,
         post.time_is_from_id,
         post.author,
         post.text,
@@ -61,6 +61,6 @@ def as_fields(post: record.Post) -> dict[str, Any]:
     return dict(zip(COLUMNS[2:], as_row(0, 0, post)[2:], strict=True)) | {"created_at": post.created_at}
 
 
-def _utc(time: datetime) -> str:
+def utc(time: datetime) -> str:
     """The spelling that Django stores in SQLite; PostgreSQL reads it in the connection's zone, UTC."""
     return (time if time.tzinfo is UTC else time.astimezone(UTC)).isoformat(" ")[:-6]

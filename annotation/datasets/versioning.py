@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import polars as pl
 
-from annotation.datasets import layers, snapshot
-from annotation.datasets.models import EarlierCopy, Post, Version
+from annotation.datasets import layers, reindexing, snapshot
+from annotation.datasets.models import Version
 from annotation.datasets.profile import profile_of
 from annotation.datasets.search import build_index
 from annotation.formats.retweets import match_retweets
@@ -22,7 +23,7 @@ def store(version: Version, layer: pl.DataFrame, earlier: pl.DataFrame | None) -
     """
     folder, version.columns_file = version.directory, ""
     with ThreadPoolExecutor(1) as pool:
-        index = pool.submit(build_index, layer)
+        index = pool.submit(_index, version.posts_file, version.index_file, layer)
         posts = layer if version.is_whole or earlier is None else layers.stacked([earlier, layer])
         version.post_count, version.profile = len(posts), profile_of(posts)
         version.posts_file = files.save_frame(folder, layer)
@@ -30,20 +31,27 @@ def store(version: Version, layer: pl.DataFrame, earlier: pl.DataFrame | None) -
     return posts
 
 
+def _index(posts_file: str, index_file: str, layer: pl.DataFrame) -> pl.DataFrame:
+    """The files are those that the version has had so far, if any."""
+    if index_file:
+        with suppress(FileNotFoundError):
+            return reindexing.patched(files.scan_frame(index_file), files.load_frame(posts_file), layer)
+    return build_index(layer)
+
+
 def store_all(versions: Sequence[Version], layer_of: Callable[[Version], pl.DataFrame]) -> None:
     """As `store`, for every version of a dataset, in order."""
     posts = None
     for version in versions:
-        # A filtered frame still has the dropped strings in its buffers. Arrow's old layout shares none.
-        packed = layers.in_order(layer_of(version)).write_ipc(None, compat_level=pl.CompatLevel.oldest())
-        posts = store(version, pl.read_ipc(packed.getvalue()), posts)
+        posts = store(version, reindexing.repacked(layers.in_order(layer_of(version))), posts)
 
 
-def store_from_rows(versions: Sequence[Version]) -> None:
-    """As `store_all`, for a dataset that has only its rows."""
-    dataset_id = versions[0].dataset_id
-    rows = snapshot.read(Post, dataset_id, "id", "version", "removed_in")
-    copies = snapshot.read(EarlierCopy, dataset_id, "post_id", "replaced_in").sort("replaced_in")
+def store_from_rows(versions: Sequence[Version], rows: pl.DataFrame, copies: pl.DataFrame) -> None:
+    """As `store_all`, for a dataset that has only its posts' rows and their earlier copies.
+
+    Both are in a snapshot's columns, followed by `version` and `removed_in`, and by `replaced_in`.
+    """
+    copies = copies.sort("replaced_in")
 
     def layer_of(version: Version) -> pl.DataFrame:
         number = version.number

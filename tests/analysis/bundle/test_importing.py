@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,15 @@ from django.urls import reverse
 
 from analysis.bundle import format
 from analysis.bundle.models import BundleImport
+from analysis.privacy.erasing import start_erasure
 from analysis.runs.launching import launch_assignment, launch_recut, launch_run
 from analysis.runs.models import Run
 from analysis.runs.scoring import scores_of
-from annotation.datasets.models import Dataset
+from annotation.datasets import cell_files
+from annotation.datasets.models import Dataset, Errand, Post
 from tests.building import import_rows, work_off
 from tests.marked_project import bundle_of, members_of
+from topicsite import files
 from topicsite.projects.models import Project, User
 from topicsite.stored.registry import rows_of, tables
 
@@ -126,6 +130,43 @@ def test_a_bad_bundle_is_refused_by_its_cause_and_leaves_nothing(
         assert cause in send(outsider, REFUSED[cause]())
     assert [project.name for project in Project.objects.all()] == ["Study"]
     assert [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()] == []
+
+
+def test_rows_may_differ_in_their_columns_and_a_fault_names_its_line(outsider, monkeypatch):
+    monkeypatch.setattr("analysis.bundle.archive.BATCH_BYTES", 4000)
+    members = members_of(FORMAT_1)
+    rows = [json.loads(line) for line in members["tables/posts.jsonl"].splitlines()]
+
+    def with_posts():
+        return packed(members | {"tables/posts.jsonl": "\n".join(map(json.dumps, rows)).encode()})
+
+    rows[20] = dict(reversed(rows[20].items())) | {"created_at": "2020-01-01T02:00:00.5+02:00"}
+    del rows[21]["author"]
+    assert "The bundle is imported" in send(outsider, with_posts())
+    posts = list(Post.objects.order_by("pk"))
+    assert [(post.text, post.author) for post in posts] == [
+        (row["text"], row.get("author", "")) for row in rows
+    ]
+    in_snapshot = posts[20].dataset.current.frame.filter(key=posts[20].pk)["created_at"].item()
+    assert posts[20].created_at == in_snapshot == datetime(2020, 1, 1, 0, 0, 0, 500_000, UTC)
+    rows[25]["created_at"] = "2020-01-01T00:00:00"
+    assert "line 26 cannot be used: created_at: the time names no zone" in send(outsider, with_posts())
+
+
+def test_an_import_and_an_erasure_leave_columns_and_threads_ready(project, owner, outsider, monkeypatch):
+    monkeypatch.setattr("annotation.datasets.preparing.FEW_POSTS", 2)
+    rows = [{"id": str(n), "author": f"a{n}", "text": f"Post {n}", "likes": str(n)} for n in range(5)]
+    import_rows(project, rows)
+    send(outsider, bundle_of(project, "full"))
+    dataset = outsider.user.memberships.get().project.datasets.get()
+    for count in (5, 4):
+        version = dataset.versions.get()
+        assert len(cell_files.read(version.columns_file, "likes")) == count
+        assert version.guessed_types
+        threads = Errand.objects.get(dataset=dataset, made_from=version.posts_file)
+        assert len(files.load_arrays(threads.file)["numbers"]) == count
+        start_erasure(dataset.project, outsider.user, author=f"a{count - 1}")
+        work_off()
 
 
 def test_a_bundle_cannot_start_a_job_or_allow_a_download(outsider):

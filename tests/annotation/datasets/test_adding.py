@@ -10,7 +10,7 @@ from django.core.files import File
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from annotation.datasets import storing, uploading, versioning
+from annotation.datasets import snapshot, storing, uploading, versioning
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.models import Dataset, Post
 from annotation.datasets.selection import Selection
@@ -269,7 +269,16 @@ def test_a_fuller_copy_completes_a_post_and_the_earlier_version_stays_as_it_was(
 def test_versions_are_the_same_when_they_are_made_again_from_the_rows(grown):
     versions = list(grown.versions.order_by("number"))
     frames = [version.frame for version in versions]
-    versioning.store_from_rows(versions)
+    stored = []
+    for rows, key, numbers in (
+        (grown.posts, "id", ("version", "removed_in")),
+        (grown.earlier_copies, "post_id", ("replaced_in",)),
+    ):
+        values = list(rows.values())
+        columns = {name: [row[name] for row in values] for name in (*storing.COLUMNS, key, *numbers)}
+        columns["created_at"] = [time and storing.utc(time) for time in columns["created_at"]]
+        stored.append(snapshot.of_columns(columns, columns[key], *numbers))
+    versioning.store_from_rows(versions, *stored)
     type(versions[0]).objects.bulk_update(versions, versioning.STORED_FIELDS)
     assert [each.frame.rows() for each in grown.versions.order_by("number")] == [
         each.rows() for each in frames
