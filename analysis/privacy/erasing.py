@@ -20,6 +20,7 @@ from analysis.privacy.finding import ASKED, CHANGED, COPIES, Found, find
 from analysis.privacy.models import LOOK_UP, Erasure, about
 from analysis.privacy.scrubbing import Scrubber
 from annotation.datasets import authors, history, storing, versioning
+from annotation.datasets.derived import make_ready
 from annotation.datasets.models import Author, Dataset, EarlierCopy, Post, Tombstone, Version
 from topicsite import bulk, files
 from topicsite.deleting import delete
@@ -78,6 +79,8 @@ def perform(work: Work) -> None:
         raise InputError(
             f"Files that may still hold it: {len(faults):,}. Retry once they are free. {faults[0]}"
         )
+    for dataset in project.datasets.ready().filter(pk__in=list(found.datasets)):
+        make_ready(dataset)
     with work.finishing():
         pass
 
@@ -135,15 +138,16 @@ def _versions_without(found: Found) -> list[Version]:
 
 def _erase(erasure: Erasure, found: Found, scrubber: Scrubber, versions: list[Version]) -> None:
     project, now = erasure.project, timezone.now()
-    stones = (Tombstone(project=project, digest=digest) for digest in found.tombstones.digests)
-    Tombstone.objects.bulk_create(stones, ignore_conflicts=True)
+    digests = found.tombstones.digests.difference(
+        rows_of(Tombstone, project).values_list("digest", flat=True)
+    )
+    bulk.insert(Tombstone, ("project_id", "digest"), [(project.pk, digest) for digest in sorted(digests)])
     results = _forget(erasure, found, scrubber)
     for batch in bulk.batches(found.erased):
         Post.objects.filter(pk__in=batch).delete()
     for dataset in project.datasets.all():
         history.roll_back(dataset.pk, dataset.version)
-        for key, post in found.cleaned_in(dataset.pk, dataset.version).items():
-            dataset.posts.filter(pk=key).update(**storing.as_fields(post))
+        history.overwrite(found.cleaned_in(dataset.pk, dataset.version))
     for (_, key, replaced_in), copy in found.earlier.items():
         if copy:
             EarlierCopy.objects.filter(post=key, replaced_in=replaced_in).update(**storing.as_fields(copy))
@@ -180,10 +184,9 @@ def unreached(project: Project) -> list[tuple[str, datetime]]:
 
 def _forget(erasure: Erasure, found: Found, scrubber: Scrubber) -> Forgetting:
     """Take the posts out of every stored result, and mark each that changes."""
-    urls = {url for post in found.erased.values() for url in post.urls} - found.other_urls
     cleaned = {*found.cleaned, *(place.key for place, copy in found.earlier.items() if copy)}
     results = Forgetting(
-        found.erased, cleaned, list(found.datasets), urls, found.tombstones.link, scrubber.prose
+        found.erased, cleaned, list(found.datasets), found.lost_urls, found.tombstones.link, scrubber.prose
     )
     for stored in registry():
         for key in list(stored.rows(erasure.project).values_list("pk", flat=True)) if stored.forget else ():

@@ -1,10 +1,11 @@
 """Finds where what researchers wrote quotes posts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.privacy.wordings import Words
 from annotation.text.quoting import RUN, WORD, folded, runs, wording, words_of
 
 # A post shorter than a run is quoted only whole, and if it is no stock phrase.
@@ -17,10 +18,12 @@ class Quotes:
     def __init__(self, texts: Iterable[str]) -> None:
         self._runs = _hashes(texts)
 
-    def add_lost(self, gone: Iterable[str], staying: Iterable[str]) -> None:
-        """Add the runs of words that no staying text has."""
-        if len(lost := np.setdiff1d(_hashes(gone), self._runs)):
-            self._runs = np.union1d(self._runs, np.setdiff1d(lost, _hashes(staying)))
+    def add_lost(self, gone: Iterable[str], staying: Callable[[Iterable[Words]], Iterable[str]]) -> None:
+        """Add the runs of words that no staying text has. `staying` gives the texts that may have some."""
+        by_hash = {hash(run): run for text in set(gone) for run in _runs_of(text)}
+        if len(lost := np.setdiff1d(np.fromiter(by_hash, np.int64), self._runs)):
+            others = staying(by_hash[run] for run in lost.tolist())
+            self._runs = np.union1d(self._runs, np.setdiff1d(lost, _hashes(others)))
 
     def cut(self, text: str, mark: str) -> str:
         """The text with `mark` for each quotation."""
@@ -42,15 +45,15 @@ class Quotes:
 
 
 def _hashes(texts: Iterable[str]) -> NDArray[np.int64]:
-    return np.sort(np.fromiter((run for text in set(texts) for run in _runs_of(text)), np.int64))
+    return np.sort(np.fromiter((hash(run) for text in set(texts) for run in _runs_of(text)), np.int64))
 
 
-def _runs_of(text: str) -> Iterator[int]:
+def _runs_of(text: str) -> Iterator[Words]:
     # A post is often quoted without its addressees and links.
     for words in {tuple(words_of(text)), wording(text.removeprefix("RT "))}:
-        yield from map(hash, runs(words))
+        yield from runs(words)
         if len(words) < RUN and sum(map(len, words)) >= SHORTEST_POST:
-            yield hash(words)
+            yield words
 
 
 def bare_words(texts: Iterable[str]) -> set[str]:

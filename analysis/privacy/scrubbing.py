@@ -34,13 +34,18 @@ class Scrubber:
         self.found = found
         self._quotes = Quotes(found.sources.texts)
         # A retweet's words are another's, but the data may have had them nowhere else.
-        self._quotes.add_lost((post.text for post in found.erased.values()), found.other_texts)
-        self._staying = bare_words(found.other_texts)
+        self._quotes.add_lost((post.text for post in found.erased.values()), found.staying_with)
+        self._read_words, self._unread_words = (
+            bare_words(found.other_texts),
+            found.sieve.word_counts(found.read),
+        )
         gone = [*found.names, *found.sources.texts, *(post.text for post in found.erased.values())]
         self._gone = " ".join({word for text in gone for word in words_of(text)})
         # A handle that others use as a word, such as "weather", is cut only where it has its @.
         self._names = {
-            name for name in found.names - self._staying if len(name) >= SHORTEST_NAME and not name.isdigit()
+            name
+            for name in found.names
+            if len(name) >= SHORTEST_NAME and not (name.isdigit() or self._stays(name))
         }
         self.prose = lru_cache(maxsize=10_000)(self._prose)
 
@@ -93,5 +98,8 @@ class Scrubber:
         if term.startswith("@"):
             return bool(self.found.tombstones.name(term))
         return any(
-            word not in self._staying and word in self._gone for word in words_of(term) if word != "erased"
+            word in self._gone and not self._stays(word) for word in words_of(term) if word != "erased"
         )
+
+    def _stays(self, word: str) -> bool:
+        return word in self._read_words or bool(self._unread_words.of(word))

@@ -1,19 +1,17 @@
 """Tells a post that quotes erased words from one that only shares a phrase with them."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from analysis.privacy.wordings import WordCounts, Words
 from annotation.datasets.tombstones import CUT, LONGEST_PASSAGE
 from annotation.formats.record import Post
 from annotation.formats.retweets import is_cut
 from annotation.text.everyday import everyday_words
 from annotation.text.pseudonyms import Pseudonymiser
 from annotation.text.quoting import RUN, UNSPACED, attributions, places, runs, without, wording
-
-Words = tuple[str, ...]
 
 # A stretch weighs 1 for each telling word, and this much for a number or an everyday or topical word.
 LIGHT = 0.25
@@ -68,7 +66,7 @@ class Stretch:
 
 
 class Sources:
-    """`add` the erased texts, `note` every post that stays, and then `cut` each."""
+    """`add` the erased texts, `count` the posts that stay, `note` those with `phrases`, and `cut` each."""
 
     def __init__(self, people: Pseudonymiser) -> None:
         self.people = people
@@ -79,8 +77,8 @@ class Sources:
         self._short_lengths: set[int] = set()
         self._openings: set[tuple[str, Words]] = set()
         self._not_theirs: set[int] = set()
-        self._posts_with: Counter[str] = Counter()
-        self._noted = 0
+        self._posts_with = WordCounts()
+        self._staying = 0
         self._sharing: set[str] = set()
         self._cut: set[Words] = set()
         self.cuts: dict[tuple[str, Words], list[tuple[int, int]]] = {}
@@ -97,7 +95,7 @@ class Sources:
             return
         source = Source(words, author, post.created_at, post.language, post.id)
         is_new = False
-        for run in map(hash, runs(words) if len(words) >= RUN else [words]):
+        for run in map(hash, _phrases(words)):
             known = self._runs.get(run)
             if known is None or _is_before(source.time, known.time):
                 self._runs[run], is_new = source, True
@@ -110,11 +108,17 @@ class Sources:
     def has_part_of(self, text: str) -> bool:
         return any(hash(run) in self._runs for run in runs(wording(text)))
 
+    def phrases(self) -> Iterator[Words]:
+        """A text with none of these shares nothing with a source."""
+        return (phrase for source in self._sources for phrase in _phrases(source.words))
+
+    def count(self, staying: int, posts_with: WordCounts) -> None:
+        self._staying, self._posts_with = staying, posts_with
+        posts_with.look_up(list({word for source in self._sources for word in source.words}))
+
     def note(self, post: Post) -> None:
         """Words are not theirs to take if someone wrote them first, or if a post of theirs keeps them."""
         words = wording(post.text)
-        self._noted += 1
-        self._posts_with.update(set(words))
         for stretch in self._stretches(words):
             self._sharing.add(post.text)
             source = stretch.source
@@ -201,10 +205,10 @@ class Sources:
         return [word for at, word in enumerate(words) if at not in others]
 
     def _weight(self, words: list[str], source: Source) -> float:
-        everyday, topical = everyday_words(source.language), max(TOPICAL_POSTS, TOPICAL_SHARE * self._noted)
+        everyday, topical = everyday_words(source.language), max(TOPICAL_POSTS, TOPICAL_SHARE * self._staying)
 
         def weight(word: str) -> float:
-            if word in everyday or word.isdigit() or self._posts_with[word] >= topical:
+            if word in everyday or word.isdigit() or self._posts_with.of(word) >= topical:
                 return LIGHT
             return LETTER if _IS_LETTER(word) else 1
 
@@ -222,6 +226,10 @@ class Sources:
     def _points_at(self, post: Post, source: Source) -> bool:
         names = map(self.people.name, re.findall(r"\w+", post.text))
         return source.post_id in (post.reply_to, post.quote_of) or source.author in names
+
+
+def _phrases(words: Words) -> Iterable[Words]:
+    return runs(words) if len(words) >= RUN else [words]
 
 
 def _is_before(one: datetime | None, other: datetime | None) -> bool:

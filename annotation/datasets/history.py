@@ -1,12 +1,13 @@
 """Posts as earlier versions had them. A completed post keeps its key, and so its labels."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from django.db import connection
 
 from annotation.datasets import storing
 from annotation.datasets.models import DeletionNotice, EarlierCopy, Post
+from annotation.formats import record
 from topicsite.bulk import Row
 
 Posts = TypeVar("Posts", bound=Iterable[Post])
@@ -56,6 +57,14 @@ def replace(keys: Sequence[int], rows: Sequence[Row], version: int) -> None:
             f"UPDATE {_POSTS} SET has_earlier_copies = TRUE, {settings} WHERE id = %s",
             [(*row[2:], key) for key, row in zip(keys, rows, strict=True)],
         )
+
+
+def overwrite(posts: Mapping[int, record.Post]) -> None:
+    """Give the posts with these keys this content, and keep no copy of what they had."""
+    settings = ", ".join(f"{name} = %s" for name in _CONTENT)
+    rows = [(*storing.as_row(0, 0, post)[2:], key) for key, post in posts.items()]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {_POSTS} SET {settings} WHERE id = %s", rows)
 
 
 def roll_back(dataset_id: int, version: int) -> None:

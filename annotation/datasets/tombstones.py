@@ -1,4 +1,7 @@
-"""Recognises what a project has erased, by keyed hashes alone."""
+"""Recognises what a project has erased, by keyed hashes alone.
+
+An erasure shows it only the posts that `analysis.privacy.sieve` picks, so a new rule needs a clue there.
+"""
 
 import re
 from collections.abc import Iterable
@@ -93,6 +96,10 @@ class Tombstones(WordRewriter):
         post.quote_of = self._parent(dataset_id, post.quote_of)
         post.extra = {name: self._cell(cell) for name, cell in post.extra.items()}
 
+    def is_text(self, text: str) -> bool:
+        """Whether it is the whole text of an erased post."""
+        return self._has("cell", self._plain(text))
+
     def unquoted(self, text: str) -> str:
         """Less erased passages, and whatever it gives as an erased author's words or as an erased post."""
         if self._has("passages"):
@@ -172,11 +179,7 @@ class Tombstones(WordRewriter):
         return f"{ERASED}-{self.people.digest('parent', source_id)[:12]}" if is_erased else source_id
 
     def _cell(self, cell: str) -> str:
-        return (
-            CUT
-            if self._name_or_id(bare(cell)) or self._has("cell", self._plain(cell))
-            else self.text(self.unquoted(cell))
-        )
+        return CUT if self._name_or_id(bare(cell)) or self.is_text(cell) else self.text(self.unquoted(cell))
 
     def _is_id(self, scope: int | str, source_id: str) -> bool:
         return self._has("id", str(scope), self.people.post_id(source_id))

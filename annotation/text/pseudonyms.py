@@ -10,10 +10,10 @@ from annotation.text.everyday import everyday_words
 TELLING_ID_LENGTH = 12
 
 _IN_LINK = r"[^\s<>\"“”\u3000-\u30ff\uff00-\uffef\U0001f000-\U0001faff]"
-_LATIN = "A-Za-z0-9_À-ɏ"
+LATIN = "A-Za-z0-9_À-ɏ"
 ADDRESS = re.compile(
-    rf"(?<![{_LATIN}])(?!(?i:[RMQ]T|via|cc)@)[{_LATIN}][{_LATIN}.+-]{{0,63}}+(?<!\.)"
-    rf"@(?![\w-]+\.bsky\.social)(?:[{_LATIN}-]+\.)+[A-Za-z][{_LATIN}-]+"
+    rf"(?<![{LATIN}])(?!(?i:[RMQ]T|via|cc)@)[{LATIN}][{LATIN}.+-]{{0,63}}+(?<!\.)"
+    rf"@(?![\w-]+\.bsky\.social)(?:[{LATIN}-]+\.)+[A-Za-z][{LATIN}-]+"
 )
 _REFERENCE = (
     r"(?P<link>https?://t\.co/[A-Za-z0-9]+(?=@)"
@@ -24,12 +24,12 @@ _REFERENCE = (
     r"|(?P<retweet>\b(?i:[RM]T) )(?P<retweeted>\w+)(?= ?:(?!//))"
     r"|(?P<word>\b(?=\w*[\d_])\w{4,}"
 )
-_HANDLE = re.compile(r"[A-Za-z0-9_À-ɏ]+(?:[\w-]*\.bsky\.social|@[\w-]+(?:\.[\w-]+)+)?|\w+")
+HANDLE = re.compile(r"[A-Za-z0-9_À-ɏ]+(?:[\w-]*\.bsky\.social|@[\w-]+(?:\.[\w-]+)+)?|\w+")
 _PERSONAL_LINK = re.compile(
     r"(?:^|[/.])(?:(?:twitter|x|instagram|facebook|reddit)\.com|bsky\.app|t\.me)/.|/(?:@|users?/)|\w(?:@|%40)[\w-]+\.[a-z]{2}",
     re.IGNORECASE,
 )
-_NO_MAIL = "@mail.invalid"
+NO_MAIL = "@mail.invalid"
 # Few words are this long, and many handles are.
 LONG_HANDLE = 10
 _PSEUDONYM = re.compile(r"(?:user|post)_[0-9a-f]{12}")
@@ -38,6 +38,10 @@ _PSEUDONYM = re.compile(r"(?:user|post)_[0-9a-f]{12}")
 def bare(name: str) -> str:
     """A handle as it is compared."""
     return name.strip().lstrip("@＠").casefold()
+
+
+def is_pseudonym(value: str) -> bool:
+    return bool(_PSEUDONYM.fullmatch(value))
 
 
 def is_spelt_as_a_word(handle: str) -> bool:
@@ -88,7 +92,7 @@ class Rewriter:
         if is_whole or bare(written) in known or match.string.endswith("RT ", 0, match.start()):
             handle = written
         else:
-            handle = _HANDLE.match(written)[0]  # type: ignore[index]
+            handle = HANDLE.match(written)[0]  # type: ignore[index]
         if _is_inside_a_word(match, handle) and bare(handle) not in known:
             return match[0]
         return (
@@ -116,7 +120,7 @@ def _is_inside_a_word(match: re.Match[str], handle: str) -> bool:
 class WordRewriter(Rewriter):
     """For one that knows the handles it looks for: `word` is asked about plain words too."""
 
-    _reference = re.compile(rf"{_REFERENCE}|(?<![{_LATIN}])[A-Za-z]{{4,}}+(?![{_LATIN}]|://))")
+    _reference = re.compile(rf"{_REFERENCE}|(?<![{LATIN}])[A-Za-z]{{4,}}+(?![{LATIN}]|://))")
 
 
 class Pseudonymiser(Rewriter):
@@ -134,7 +138,7 @@ class Pseudonymiser(Rewriter):
         return self._pseudonym("user", bare(handle))
 
     def address(self, address: str) -> str:
-        return self.name(address.removesuffix(_NO_MAIL)) + _NO_MAIL
+        return self.name(address.removesuffix(NO_MAIL)) + NO_MAIL
 
     def retweeted(self, word: str) -> str | None:
         return None if word.isdigit() or word.lower() in everyday_words() else self.name(word)

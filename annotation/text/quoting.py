@@ -15,7 +15,7 @@ WORD = re.compile(
     rf"[{UNSPACED}]|(?!(?<=&)(?:amp|lt|gt|quot);)\b(?:[^\W{UNSPACED}]|[{_MARKS}])+|[^\W{UNSPACED}]{{4,}}"
 )
 LINK = r"(?:https?://|pic\.twitter\.com/)[!#-~]*"
-_LINK_OR_HANDLE = re.compile(rf"{LINK}|[@＠][A-Za-z0-9_]+")
+LINK_OR_HANDLE = re.compile(rf"{LINK}|[@＠][A-Za-z0-9_]+")
 
 _NAME = r"(\w(?:[\w.@-]{0,100}\w)?)"
 _ATTRIBUTION = re.compile(
@@ -55,7 +55,7 @@ def runs(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 
 
 def _blanked(text: str) -> str:
-    return _LINK_OR_HANDLE.sub(lambda found: " " * len(found[0]), text)
+    return LINK_OR_HANDLE.sub(lambda found: " " * len(found[0]), text)
 
 
 # What belongs to a quotation though it is none of its words: a word that was cut short, or links.
