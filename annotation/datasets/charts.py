@@ -28,9 +28,10 @@ NAMES = {
 
 
 def bin_link(url: str) -> pl.Expr:
-    """The address of a page of posts, narrowed to each row's `start` and `end`."""
+    """The address of a page of posts, narrowed to each row's `start` and `end`, if it has `posts`."""
     times = (pl.col(name).dt.strftime("%Y-%m-%dT%H:%M") for name in ("start", "end"))
-    return pl.format("{}since={}&before={}", pl.lit(_open_to_more(url)), *times).alias(URL)
+    link = pl.format("{}since={}&before={}", pl.lit(_open_to_more(url)), *times)
+    return pl.when(pl.col("posts") > 0).then(link).alias(URL)
 
 
 def bin_bars(bins: pl.DataFrame, height: str, shade: str, **more: Any) -> go.Bar:

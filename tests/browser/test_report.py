@@ -33,6 +33,7 @@ def test_every_chapter_is_there_with_the_sites_own_figures_and_no_way_back(whole
     body = body_of(owner.get(whole.dataset + "report/file/").text)
 
     chapters = [
+        "findings",
         "data",
         "labelling",
         "gold",

@@ -1,5 +1,6 @@
 """The pages that show an edit before it is made."""
 
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -85,20 +86,23 @@ def follow(request: Request, dataset: Dataset, run_id: int, number: int) -> Http
         chosen = offered.head(likely if count is None else count)
         is_cut = len(chosen) > MOST_FOLLOWERS_SHOWN
         ends = [chosen.head(SHOWN_AT_EACH_END), chosen.tail(SHOWN_AT_EACH_END)] if is_cut else [chosen]
+        *shown, beyond = _with_topics(log.topics, [*ends, offered.slice(len(chosen), SHOWN_AT_EACH_END // 2)])
         context |= {
             "target": log.topics.get(proposals.destination(log.topics, move)),
             "likely": likely,
             "offered": len(offered),
             "count": len(chosen),
             "between": len(chosen) - sum(map(len, ends)),
-            "ends": [_with_topics(log.topics, each) for each in ends],
-            "beyond": _with_topics(log.topics, offered.slice(len(chosen), SHOWN_AT_EACH_END // 2)),
+            "ends": shown,
+            "beyond": beyond,
             "seen": proposals.fingerprint(chosen["key"]),
         }
         return render(request, "runs/repair/follow.html", context)
     return redirect(run.edits_url)
 
 
-def _with_topics(topics: Topics, posts: pl.DataFrame) -> list[tuple[Any, dict[str, Cell]]]:
+def _with_topics(topics: Topics, lists: list[pl.DataFrame]) -> list[list[tuple[Any, dict[str, Cell]]]]:
+    posts = pl.concat(lists)
     facts = [{"now in": Cell(str(topics.get(number) or NO_TOPIC))} for number in posts["topic"]]
-    return list(zip(posts_by_key(topics.version, posts["key"]), facts, strict=True))
+    shown = zip(posts_by_key(topics.version, posts["key"]), facts, strict=True)
+    return [list(islice(shown, len(each))) for each in lists]

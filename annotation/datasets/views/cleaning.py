@@ -80,7 +80,7 @@ def _suggested(request: Request, dataset: Dataset) -> HttpResponse:
         "accounts": found.accounts.head(SHOWN).to_dicts(),
         "languages": languages if len(languages) > 1 else [],
     }
-    return render(request, "datasets/suggestions.html", context)
+    return render(request, f"datasets/suggestions{'' if request.htmx else '_page'}.html", context)
 
 
 @dataset_view()

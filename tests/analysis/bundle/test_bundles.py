@@ -202,7 +202,8 @@ def test_a_rerun_names_a_changed_method_and_encoder(dataset, owner):
     run.settings["k"] = 3
     run.save()
     (outcome,) = rerun(dataset.project)
-    assert "the method's revision was 1 and is 2; the encoder's revision was older and is" in outcome.detail
+    assert f"the method's revision was 1 and is {run.kind.revision}; the encoder's" in outcome.detail
+    assert "the encoder's revision was older and is" in outcome.detail
 
 
 def test_what_is_in_the_bin_stays_out(marked):
