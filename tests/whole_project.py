@@ -24,9 +24,9 @@ def marked_up_posts(per_theme=30, lead=""):
             "text": f"{lead}{row['text']} {MARKUP}",
             "author": lead + row["author"] + MARKUP,
             "label": lead + row["label"] + MARKUP,
-            lead + MARKUP: lead + MARKUP,
+            lead + MARKUP: lead + MARKUP + "ab"[number % 2],
         }
-        for row in sample_rows(per_theme=per_theme)
+        for number, row in enumerate(sample_rows(per_theme=per_theme))
     ]
     return "".join(json.dumps(row) + "\n" for row in rows).encode() + b"{broken " + MARKUP.encode() + b"\n"
 
