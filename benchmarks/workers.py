@@ -61,9 +61,10 @@ def timed_run(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--posts", type=int, default=14_000)
+    parser.add_argument("--corpus", default="crisislex_t26")
     parser.add_argument("--kill", action="store_true", help="kill a helping worker, and then the run's own")
     args = parser.parse_args()
-    content, few = table("pheme", args.posts), table("gop_debate", 300)
+    content, few = table(args.corpus, args.posts), table("gop_debate", 300)
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         site = stack.enter_context(LiveSite(home, "--run-workers", "0"))

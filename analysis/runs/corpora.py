@@ -17,6 +17,7 @@ from annotation.datasets.keys import rows_of
 from annotation.datasets.models import Dataset, Version
 from annotation.datasets.selection import Selection
 from annotation.text import budget
+from annotation.text.column import as_column
 from annotation.text.entities import hashtag_keys
 from topicsite import files
 from topicsite.jobs.work import current_work
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from analysis.engine.corpus import Corpus
     from analysis.engine.encoders.embedding import Encoding
 
+MOST_BYTES_KEPT = 64_000_000
 KEYWORD_SAMPLE = 5000
 
 
@@ -70,6 +72,12 @@ class StoredArrays:
 def corpus_of(selection: Selection, mask: Iterable[str] = ()) -> "Corpus":
     """The selected posts, in their order, with no label and no masked hashtag."""
     return _corpus(selection, tuple(hashtag_keys(mask)))
+
+
+def forget_if_large(corpus: "Corpus") -> None:
+    """With all that was made of it, it would take several times its texts' room from the next job."""
+    if as_column(corpus.texts).estimated_size() > MOST_BYTES_KEPT:
+        _corpus.cache_clear()
 
 
 def corpus_with(

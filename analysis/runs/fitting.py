@@ -22,7 +22,7 @@ from analysis.engine.result import UNASSIGNED, TopicResult
 from analysis.engine.settings import K
 from analysis.runs.carrying import carry_names
 from analysis.runs.continuing import Continuation
-from analysis.runs.corpora import corpus_of, corpus_with, groups_of
+from analysis.runs.corpora import corpus_of, corpus_with, forget_if_large, groups_of
 from analysis.runs.memory import require_memory
 from analysis.runs.models import LONGEST_NAME, Origin, Run, Topic
 from analysis.runs.results import CONFIDENCE_TENTH, load_result, save_result
@@ -51,6 +51,8 @@ def perform(work: Work) -> None:
     )
     work.progress("Finding terms", 0.02)
     corpus = corpus_with(run.version, later.keys, run.mask) if later else corpus_of(run.selection, run.mask)
+    if not run.experiment_id:
+        forget_if_large(corpus)
     # Before the clock starts: only the first of an experiment's runs would pay for it.
     ordered, _ = corpus.canonical()
     terms = [run.settings[name] for name in ("language", "exclude", "keep_common")]

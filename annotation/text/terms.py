@@ -131,21 +131,27 @@ def _spoken(languages: Sequence[str] | str, n_texts: int) -> pl.Series:
 
 def _tokens(texts: pl.Series, spoken: pl.Series) -> tuple[pl.DataFrame, list[sparse.csr_array]]:
     """Each `language` and `token` with its `number` and `len`, and their uses in each batch of texts."""
-    numbers: dict[tuple[str, str], int] = {}
+    numbers: dict[str, int] = {}
     uses = []
     for span in spans_of(texts):
         found = tokenise(texts[span]).with_columns(pl.col("row").cast(pl.Int32))
         found = found.with_columns(language=spoken[span].gather(found["row"]))
         found = found.group_by("language", "token").agg("row")
-        pairs = zip(found["language"].to_list(), found["token"].to_list(), strict=True)
+        pairs = (found["language"] + " " + found["token"]).to_list()
         columns = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int32)
         cells = found["row"].explode().to_numpy(), columns.repeat(found["row"].list.len().to_numpy())
         shape = span.stop - span.start, len(numbers)
-        uses.append(sparse.csr_array((np.ones(len(cells[1]), np.float32), cells), shape=shape))
+        # The copy is only as long as the distinct cells.
+        uses.append(sparse.csr_array((np.ones(len(cells[1]), np.float32), cells), shape=shape).copy())
     totals = np.zeros(len(numbers), np.int64)
     for batch in uses:
         np.add.at(totals, batch.indices, batch.data.astype(np.int64))
-    listed = pl.DataFrame(list(numbers), {"language": pl.String, "token": pl.String}, orient="row")
+    listed = (
+        as_column(iter(numbers))
+        .str.splitn(" ", 2)
+        .struct.rename_fields(["language", "token"])
+        .struct.unnest()
+    )
     return listed.with_row_index("number").with_columns(len=totals), uses
 
 

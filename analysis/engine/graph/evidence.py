@@ -28,7 +28,7 @@ _LEAST_DOUBT = 0.2
 _MOST_NEIGHBOURS = 40
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evidence:
     """What is known of each unit. A kind that is switched off is None."""
 
@@ -83,7 +83,7 @@ class Fused:
 def fuse(
     evidence: Evidence, n_units: int, rng: np.random.Generator, threads: int | None, progress: Progress
 ) -> Fused:
-    """Weigh the evidence. The content's vectors take on their threads' context, in place."""
+    """Weigh the evidence, which gives up its content. Vectors take on their threads' context, in place."""
     # Each kind draws from its own stream, so one that is absent acts just as one that is switched off.
     streams = dict(zip(KINDS, rng.spawn(len(KINDS)), strict=True))
     vectors = None if evidence.content is None else evidence.content.vectors
@@ -123,6 +123,7 @@ def fuse(
             report=lambda done: progress("Finding similar posts", done),
         )
         closeness = closeness_of(evidence.content.embeddings, neighbours)
+        evidence.content = None  # Its embeddings and terms take as much room as the graph will.
         strays = are_strays(in_company(closeness, neighbours), closeness) & ~is_placed
         # A neighbour weighs its lead over the last, so a tight little topic keeps its weight inside.
         weights = _to_sum_1(neighbours.similarity - np.float32(0.999) * neighbours.similarity[:, -1:])

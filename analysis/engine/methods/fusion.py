@@ -97,16 +97,16 @@ class Fusion(TopicModel):
                 content, matches = read_with_guides(guides, *read, **options)
             else:
                 content = read_content(*read, **options)
+            del read
             details |= {
                 "encoder": self.encoder,
                 "encoder_revision": revision(self.encoder),
                 "read_whole": whole,
             }
         rng = np.random.default_rng(self.seed)
-        fused = fuse(
-            self._evidence(content, features, units), len(units), rng, self.threads, part(progress, 0.6, 0.8)
-        )
+        evidence = self._evidence(content, features, units)
         del content
+        fused = fuse(evidence, len(units), rng, self.threads, part(progress, 0.6, 0.8))
         if not fused.graph.nnz and (fused.vectors is None or not fused.vectors.any()):
             raise InputError(
                 "Fusion has nothing to go on: the evidence that is switched on (words, replies, "
