@@ -107,3 +107,17 @@ def test_a_job_makes_the_columns_that_an_earlier_release_left_out(project, owner
     assert [post.text for post, _ in owner.get(page).context["posts"]] == ["post 18", "post 19"]
     Version.objects.update(columns_file="", guessed_types=None)
     assert owner.get(page + "&format=csv").getvalue().count(b"post 1") == 2
+
+
+def test_jobs_count_the_mentions_again_after_an_exclusion(many, owner):
+    def pairs():
+        waits = 0
+        while (page := owner.get(many.get_absolute_url() + "experiments/interactions/")).status_code == 202:
+            work_off()
+            assert (waits := waits + 1) <= 2
+        assert waits == 2
+        return page.context["same_label"].data["linked pairs"].sum()
+
+    before = pairs()
+    excluding.exclude(excluding.of_keys(many.current, many.current.frame["key"][:100]), "Junk", None)
+    assert 0 < pairs() < before

@@ -10,11 +10,14 @@ from analysis.engine.evaluation.bursts import BIN_SECONDS, Bursts, summed_bursts
 from analysis.engine.evaluation.pairs import GAPS, mention_pairs, pairs_by_gap
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.charts import bin_link, volume_figure
+from annotation.datasets.models import Version
+from annotation.datasets.preparing import Numbers, stored_by_a_job
 from annotation.datasets.profile import commonest
 from annotation.datasets.query import naming
 from annotation.datasets.selection import Selection
 from annotation.datasets.timeline import WIDTHS, binned, width_for
 from annotation.gold.models import GoldSet
+from topicsite.errors import InputError
 from topicsite.exhibits.chart import OPENS_BAR, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import ACCENT, GREY, colour
 from topicsite.filters import duration
@@ -59,10 +62,21 @@ def counts_over_time(
     return Chart(slug, f"{title}, by {WIDTHS[width][0]}", how_to_read, plot, bins, on_click=OPENS_BAR)
 
 
-@cached_by_files(32)
 def bursts_of(selection: Selection) -> Bursts:
-    mentions = _mentions(selection).select("person", SECOND)
-    return summed_bursts(mentions["person"], mentions["second"].to_numpy())
+    """Of a selection with no filter, as is `same_label_by_gap`."""
+    numbers = _bursts(selection.version, *_lists(selection))
+    return Bursts(int(numbers[0]), numbers[1:].astype(np.int64))
+
+
+@stored_by_a_job
+def _bursts(version: Version, *without: int) -> Numbers:
+    mentions = _mentions(Selection.recorded(version, {"without": list(without)})).select("person", SECOND)
+    bursts = summed_bursts(mentions["person"], mentions["second"].to_numpy())
+    return np.append(bursts.count, bursts.total)
+
+
+def _lists(selection: Selection) -> list[int]:
+    return [each.pk for each in selection.excluded.lists]
 
 
 def burst_chart(bursts: Bursts) -> Chart:
@@ -103,7 +117,7 @@ def burst_chart(bursts: Bursts) -> Chart:
 
 
 def same_label_by_gap(selection: Selection, gold: GoldSet) -> Chart | None:
-    linked, alike, every, every_alike = _pairs(selection, gold)
+    linked, alike, every, every_alike = _pairs(selection.version, gold.pk, *_lists(selection))
     if linked.max() < FEWEST_PAIRS:
         return None
 
@@ -146,9 +160,12 @@ def same_label_by_gap(selection: Selection, gold: GoldSet) -> Chart | None:
     )
 
 
-@cached_by_files(32)
-def _pairs(selection: Selection, gold: GoldSet) -> tuple[Any, ...]:
+@stored_by_a_job
+def _pairs(version: Version, gold_key: int, *without: int) -> Numbers:
+    selection = Selection.recorded(version, {"without": list(without)})
+    if (gold := version.dataset.gold_sets.filter(pk=gold_key).first()) is None:
+        raise InputError("The gold set has been deleted.")
     author = pl.col("author").str.strip_prefix("@").str.to_lowercase()
     posts = selection.posts.select("key", SECOND, author, "mentions").drop_nulls("second")
     posts = gold.categories.added_to(posts)
-    return *mention_pairs(posts), pairs_by_gap(posts), pairs_by_gap(posts, "label")
+    return np.stack([*mention_pairs(posts), pairs_by_gap(posts), pairs_by_gap(posts, "label")])
