@@ -1,6 +1,6 @@
 """A run's themes and topics in the order in which they are read, each with its trend and best post."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -103,7 +103,7 @@ class Outline:
 
 
 def theme_terms(theme: Theme) -> list[tuple[str, float]]:
-    weights: dict[str, float] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     for topic in theme.topics:
         for word, weight in topic.terms:
             weights[word] += weight * topic.size / max(theme.size, 1)

@@ -30,7 +30,7 @@ class TopicState:
         weights: Counter[str] = Counter()
         for member in (self, *others):
             weights.update({word: part * max(member.weight, 1) for word, part in shares_of(member.terms)})
-        self.terms, self.phrases = weights.most_common(), in_turn(each.phrases for each in members)
+        self.terms, self.phrases = [*weights.most_common()], in_turn(each.phrases for each in members)
         self.weight, self.drift = sum(each.weight for each in members), sum(each.drift for each in members)
         self.is_hidden = all(each.is_hidden for each in members)
         self.is_emerging = all(each.is_emerging for each in members)

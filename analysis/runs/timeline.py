@@ -102,7 +102,7 @@ class Timeline:
         counted = pl.format("<br>{}%: {} of {} posts<br>from {}", percent, "posts", "total", when)
         series = []
         for each, cells in zip(chosen, self.cells(chosen).partition_by(self.noun), strict=True):
-            more = {"value": measure, "hover": pl.lit(plain(each)) + counted}
+            more = {"value": pl.col(measure), "hover": pl.lit(plain(each)) + counted}
             bins = cells.with_columns(bin_link(self.categories.url(each)), **more)
             series.append(Series(str(each), each.colour, bins))
         return series

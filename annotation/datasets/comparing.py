@@ -64,7 +64,8 @@ def _ordered(part: Comparison, column: Column) -> pl.Expr:
     if part.operator in (":", "="):
         low, dots, high = part.value.partition("..")
         if not (dots and (low or high)):
-            return _VALUE.is_between(*map(pl.lit, span(part.value)))
+            first, last = map(pl.lit, span(part.value))
+            return _VALUE.is_between(first, last)
         if not (low and high):
             return span(low)[0] <= _VALUE if low else span(high)[1] >= _VALUE
         if span(low)[0] > span(high)[1]:

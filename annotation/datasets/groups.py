@@ -119,7 +119,8 @@ def _even_cuts(known: NDArray[np.number], bins: int) -> list[float]:
     """Equal values stay together, and the other bins share what is left: most posts have no like at all."""
     if len(distinct := np.unique(known)) <= bins:
         return distinct[1:].tolist()
-    cuts, start = [], 0
+    cuts: list[float] = []
+    start = 0
     for left in range(bins, 1, -1):
         last = start + max((len(known) - start) // left, 1) - 1
         start = int(np.searchsorted(known, known[last], side="right"))

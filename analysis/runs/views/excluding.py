@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import Any
 
 from django.http import Http404, HttpResponseBase
 
@@ -8,6 +9,7 @@ from analysis.runs.views.loading import get_finished_run
 from annotation.datasets import excluding
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import category_asked
+from annotation.datasets.categories import Categories
 from annotation.datasets.keys import ABSENT, rows_of
 from annotation.datasets.models import Dataset
 from annotation.datasets.views.cleaning import offer
@@ -19,7 +21,8 @@ def exclude(request: Request, dataset: Dataset, run_id: int) -> HttpResponseBase
     """The posts that are now in the `topic` or `theme`."""
     run = get_finished_run(dataset, run_id)
     topics = topics_asked(request, run)
-    for categories in (topics, Themes(topics)):
+    levels: list[Categories[Any]] = [topics, Themes(topics)]
+    for categories in levels:
         if category := category_asked(request, categories):
             keys = categories.posts(category, with_excluded=True)["key"]
             proposal = excluding.of_keys(dataset.current, keys, categories.noun, category.name)
