@@ -55,7 +55,7 @@ def perform(work: Work) -> None:
         forget_if_large(corpus)
     # Before the clock starts: only the first of an experiment's runs would pay for it.
     ordered, _ = corpus.canonical()
-    terms = [run.settings[name] for name in ("language", "exclude", "keep_common")]
+    terms = run.settings["language"], run.settings["exclude"], run.settings["keep_common"]
     if run.origin == Origin.FIT:
         features_of(ordered, *terms, build(run.method, **run.settings).quick_stems)
 

@@ -71,7 +71,7 @@ def perform(work: Work) -> None:
         rows = read = np.flatnonzero(has_label)
         if isinstance(model, Linear):
             read = np.append(rows, np.flatnonzero(~has_label))
-            model.names = _names(level, [corpus.texts[row] for row in np.flatnonzero(is_test)])
+            model.names = _names(level, [corpus.texts[row] for row in np.flatnonzero(is_test).tolist()])
         own = posts[read].rename({f"gold_{number}": "gold"})
         taken = {name: each.take(read) for name, each in readings.items()} | {"words": words.take(rows)}
         _train(level, model, own, corpus.subset(rows), taken, progress)

@@ -161,7 +161,7 @@ def texts_of(posts: Any) -> list[str]:
     if isinstance(posts, list) and set(map(type, posts)) == {str}:
         return posts
     corpus: Corpus = as_corpus(posts)
-    return corpus.texts
+    return list(corpus.texts)
 
 
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

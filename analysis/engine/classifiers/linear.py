@@ -1,6 +1,6 @@
 """A calibrated linear classifier on tf-idf and embeddings, which also learns from posts with no label."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -155,7 +155,10 @@ class Linear(Classifier):
         fewest_posts = max(fewest_posts, min(1 + len(texts) // _POSTS_A_RARE_WORD, 5))
         self.weighting_ = Weighting.learn(Bag(reading.bag.counts[texts], reading.bag.words), fewest_posts)
         threads = Threads(reading, unit(reading.vectors[texts]).mean(axis=0))
-        self.arrays_ = {"centre": threads.centre, "thread_likeness": np.float32([threads.likeness()])}
+        self.arrays_ = {
+            "centre": threads.centre,
+            "thread_likeness": np.array([threads.likeness()], np.float32),
+        }
         return threads
 
     def _examples_said(self) -> _Examples:
@@ -164,7 +167,7 @@ class Linear(Classifier):
             self._said[key] = self._read(list(texts), silent)
         blocks = self._blocks(Threads(self._said[key], self.arrays_["centre"]), np.arange(len(texts)))
         return _Examples(
-            *blocks, np.array(places), np.array(worth), np.zeros((len(texts), len(self.classes_)))
+            *blocks, np.array(places), np.array(worth), np.zeros((len(texts), len(self.classes_)), np.float32)
         )
 
     def _blocks(self, threads: Threads, rows: Rows) -> Blocks:
@@ -219,7 +222,7 @@ def _sharpness(
     return fit_sharpness(np.concatenate(scores), np.concatenate(answers))
 
 
-def _bag(texts: list[str], mentions: list[tuple[str, ...]]) -> Bag:
+def _bag(texts: Sequence[str], mentions: list[tuple[str, ...]]) -> Bag:
     """Words and mentions. A word's first letters stand in for a stem, in any language."""
     words = with_words(tokenise(texts), letter_groups).filter(~pl.col("word").is_in(sorted(stop_words("en"))))
     handles = pl.DataFrame(
