@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import zipfile
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -22,10 +23,12 @@ from analysis.runs import editing
 from analysis.runs.models import Topic
 from analysis.runs.vectors import space_of
 from analysis.stories.splitting import keep
+from annotation.datasets import preparing
 from annotation.datasets.models import Dataset
 from annotation.datasets.sample import sample_rows
 from annotation.judging import importing
 from annotation.judging.models import StudyStory, Task
+from annotation.labelling.blinding import wordings
 from annotation.labelling.models import Coder, Item, Label, Slot
 from tests.building import import_file, work_off
 from tests.in_process import LocalVisitor
@@ -93,6 +96,9 @@ def build():
     space_of(dataset.runs.done().earliest("pk"))
     owner.post(whole.project + "uploads/", files={"file": ("again.jsonl", marked_file())})
     work_off()
+    with patch.object(preparing, "FEW_POSTS", 0):
+        preparing.start_early(dataset.current, wordings)
+        work_off()
     owner.get(whole.run)  # scores it
     keep(dataset.splits.get(), {0: "A part", 1: "Another"})
     _plant(dataset)
