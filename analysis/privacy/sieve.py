@@ -130,7 +130,8 @@ class Sieve:
 
         def copies(batch: Batch) -> pl.DataFrame:
             alike = batch.compared.filter(pl.col("outline").is_in(outlines.to_series().implode()))
-            return alike.filter(_is_in("text", filter(tombstones.is_text, alike["text"].unique())))
+            same = [text for text in alike["text"].unique() if tombstones.is_text(text)]
+            return alike.filter(_is_in("text", same))
 
         return (
             self._keys(lambda batch: batch.caseless.filter(is_naming))
