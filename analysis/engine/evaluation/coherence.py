@@ -22,7 +22,9 @@ def coherence(features: Features, topics: Sequence[Sequence[str]]) -> float | No
     """
     if features not in _postings:
         numbered = {word: row for row, word in enumerate(features.words)}
-        _postings[features] = features.counts.sign().T.tocsr(), numbered
+        uses = features.counts.T.tocsr()
+        np.sign(uses.data, out=uses.data)
+        _postings[features] = uses, numbered
     posts_of, row_of = _postings[features]
     listed = [[row_of[word] for word in words[:TOP] if word in row_of] for words in topics]
     distinct = np.unique([row for rows in listed for row in rows]).astype(np.intp)
