@@ -23,7 +23,9 @@ def test_any_categories_are_counted_listed_and_drawn_over_time_alike(owner, data
         for each in categories:
             drawn = over_time.filter(pl.col(categories.noun) == each.number)
             assert posts_behind(owner, categories.url(each)) == each.size == drawn["posts"].sum()
-        assert posts_behind(owner, drawn["url"][0]) == drawn["posts"][0]
+        url, count = drawn.drop_nulls("url")["url", "posts"].row(0)
+        assert posts_behind(owner, url) == count
+        assert (over_time["url"].is_null() == (over_time["posts"] == 0)).all()
 
     replies = Selection(dataset.current, {"kind": "reply"})
     for first, second in product(kinds, repeat=2):

@@ -51,10 +51,12 @@ def test_every_chapter_is_there_with_the_sites_own_figures_and_no_way_back(whole
     assert "<img" not in body
 
     figures = figures_in(body)
-    for page in (whole.dataset, whole.experiment, whole.study + "scores/", whole.model_labels):
+    for page in (whole.dataset, whole.experiment, whole.study + "scores/"):
         shown = figures_in(owner.get(page).text)
         assert shown, page
         assert [each for each in map(unlinked, shown) if each not in figures] == [], page
+    over_time = f"{whole.dataset}findings/time/?of=labels-{whole.model_labels.split('/')[-2]}&by="
+    assert unlinked(figures_in(owner.get(over_time).text)[0]) in figures
 
 
 def test_one_click_gives_a_file_that_draws_offline_keeps_markup_as_text_and_prints(
