@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from benchmarks import corpora
-from benchmarks.site import fresh_site
+from benchmarks.site import fresh_site, opened
 
 POSTS = 100_000
 
@@ -32,7 +32,7 @@ def main() -> None:
         def seconds(path: str, form: dict[str, Any] | None = None) -> float:
             """With the page that a form leads to."""
             began = time.perf_counter()
-            response = owner.post(path, form) if form else owner.get(path)
+            response = owner.post(path, form) if form else opened(owner, path)
             response.raise_for_status()
             assert bool(response.history) == bool(form), path
             return time.perf_counter() - began

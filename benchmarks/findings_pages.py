@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import corpora
-from benchmarks.site import fresh_site
+from benchmarks.site import fresh_site, opened
 
 POSTS, TOPICS = 500_000, 140
 PAGES = {
@@ -37,7 +37,7 @@ def main() -> None:
 
         def seconds(path: str, holds: bytes = b'class="claim"') -> float:
             began = time.perf_counter()
-            assert holds in owner.get(dataset + path).content, path
+            assert holds in opened(owner, dataset + path).content, path
             return time.perf_counter() - began
 
         plain = min(seconds("posts/?q=the", b"<article") for _ in range(3))

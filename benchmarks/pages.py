@@ -19,8 +19,8 @@ from urllib.parse import urlsplit
 from django.urls import resolve
 
 from benchmarks.shapes import SHAPES
-from benchmarks.site import peak_megabytes, seconds
-from tests.live_site import LiveSite, Visitor, wait_until
+from benchmarks.site import opened, peak_megabytes, seconds
+from tests.live_site import LiveSite, Visitor
 from tests.processes.lab import run_command
 from tests.whole_project import WholeProject, crawl
 from topicsite.startup import start_django
@@ -116,8 +116,7 @@ def _time_page(owner: Visitor, name: str, url: str, measured: Measured) -> None:
     is_waiting = owner.get(url).status_code == 202
     measured.first[name] = time.perf_counter() - began
     if is_waiting:  # for a job, after which it has a first view again
-        opened = wait_until(lambda: (page := owner.get(url)).status_code != 202 and [page], 600)[0]
-        measured.first[name] = max(measured.first[name], opened.elapsed.total_seconds())
+        measured.first[name] = max(measured.first[name], opened(owner, url).elapsed.total_seconds())
         measured.bulk[f"{name}, waiting for its job"] = time.perf_counter() - began
     measured.pages[name] = seconds(view, 5)
 

@@ -18,6 +18,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
+import requests
 
 from benchmarks import corpora
 from tests.live_labelling import LiveDesk, start_round
@@ -147,6 +148,11 @@ def label_studio(environment: Path, content: bytes, with_export: bool) -> dict[s
         command = [sys.executable, script, environment, file.name, "--labels", "100"]
         command += ["--export-all"] if with_export else []
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)  # type: ignore[arg-type]
+
+
+def opened(owner: Visitor, url: str) -> requests.Response:
+    """A page, after any job that it waits for."""
+    return wait_until(lambda: (page := owner.get(url)).status_code != 202 and [page], 600)[0]
 
 
 def main() -> None:
