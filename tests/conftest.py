@@ -4,7 +4,7 @@ import os
 import pytest
 from django.test import Client
 
-from annotation.datasets.sample import sample_rows
+from annotation.datasets.sample import sample_posts
 from tests.building import import_rows
 from topicsite.projects.membership import create_project
 from topicsite.projects.models import Role, User
@@ -59,7 +59,7 @@ def outsider(member):
 @pytest.fixture
 def dataset(project):
     """About 400 synthetic posts on six themes, with threads and gold set 1."""
-    return import_rows(project, sample_rows(per_theme=40))
+    return import_rows(project, sample_posts(per_theme=40))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -25,7 +25,7 @@ from analysis.runs.vectors import space_of
 from analysis.stories.splitting import keep
 from annotation.datasets import preparing
 from annotation.datasets.models import Dataset
-from annotation.datasets.sample import sample_rows
+from annotation.datasets.sample import sample_posts
 from annotation.judging import importing
 from annotation.judging.models import StudyStory, Task
 from annotation.labelling.blinding import wordings
@@ -47,7 +47,7 @@ QUOTING = f"Like “{TEXT}” by @{AUTHOR}, as ztcoder and ztjudge0 said"
 
 def marked_rows():
     """Sample posts; the marked author's, in every theme; and others' that point at the first of those."""
-    rows = sample_rows(per_theme=20)
+    rows = sample_posts(per_theme=20)
     for number, row in enumerate(rows[::6]):
         text = f"{TEXT} {row['text'].split(': ')[-1]} https://example.org/zqlink"
         own = {"id": f"{POST_ID}{number:03}", "author": AUTHOR, "text": text, "place": "zqplace"}

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
 from django.urls import URLResolver, get_resolver, resolve
 
-from annotation.datasets.sample import sample_rows
+from annotation.datasets.sample import sample_posts
 from tests.live_judging import filled, live_study, texts_on
 from tests.live_labelling import LiveDesk, start_round
 from tests.stand_in import first_label
@@ -26,7 +26,7 @@ def marked_up_posts(per_theme=30, lead=""):
             "label": lead + row["label"] + MARKUP,
             lead + MARKUP: lead + MARKUP + "ab"[number % 2],
         }
-        for number, row in enumerate(sample_rows(per_theme=per_theme))
+        for number, row in enumerate(sample_posts(per_theme=per_theme))
     ]
     return "".join(json.dumps(row) + "\n" for row in rows).encode() + b"{broken " + MARKUP.encode() + b"\n"
 

@@ -1,4 +1,4 @@
-"""Synthetic posts about an imaginary town, with threads, bursts and labels. No real person wrote any."""
+"""Synthetic posts about an imaginary town, with threads, bursts, labels, groups and likes."""
 
 import random
 from collections.abc import Iterator
@@ -90,8 +90,36 @@ REACTIONS = (
     "Good to know|About time|Tell me more|That explains a lot"
 )
 
+# All that is planted. The districts write alike on the other themes, which are liked alike.
+HARBOUR_LEANING = {"weather": 2.0, "transport": 0.5}
+APPEAL = {"football": 3.0, "food": 2.0}
+
 
 def sample_rows(per_theme: int = 260, seed: int = 0) -> list[dict[str, str]]:
+    """Posts with their author's `district` and their `likes`. A retweet has no likes of its own."""
+    posts, chance = sample_posts(per_theme, seed), random.Random(f"columns {seed}")
+    districts = _districts(posts, chance)
+    following = {author: chance.lognormvariate(0, 0.5) for author in districts}
+
+    def likes(post: dict[str, str]) -> str:
+        usual = (2 if post["reply_to"] else 8) * APPEAL.get(post["label"], 1) * following[post["author"]]
+        return "" if post["retweet_of"] else str(int(usual * chance.lognormvariate(0, 0.7)))
+
+    return [post | {"district": districts[post["author"]], "likes": likes(post)} for post in posts]
+
+
+def _districts(posts: list[dict[str, str]], chance: random.Random) -> dict[str, str]:
+    """Where each author lives, by Bayes' rule from what they wrote."""
+    odds: dict[str, float] = {}
+    for post in posts:
+        odds[post["author"]] = odds.get(post["author"], 1) * HARBOUR_LEANING.get(post["label"], 1)
+    return {
+        author: chance.choices(("Harbour", "Hillside"), (harbour, 1))[0] for author, harbour in odds.items()
+    }
+
+
+def sample_posts(per_theme: int, seed: int = 0) -> list[dict[str, str]]:
+    """The posts alone, with no further column."""
     chance = random.Random(seed)
     rows = [row for theme in THEMES for row in _theme_rows(theme, per_theme, chance)]
     return sorted(rows, key=lambda row: row["created_at"])
