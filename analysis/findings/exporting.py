@@ -66,7 +66,7 @@ def archive(source: Source, selection: Selection, format: str) -> Iterator[bytes
 
     tables = {"posts": (next(posts(0)), posts())}
     if run:
-        topics = _topics(run, keys)
+        topics = topic_table(run, keys)
         tables["topics"] = topics, iter([topics])
     extension = FORMATS[format].extension
     context = {
@@ -97,8 +97,8 @@ def _aligned(columns: pl.DataFrame, keys: pl.Series) -> list[pl.Series]:
     return [each.gather(rows) for each in columns.drop("key")]
 
 
-def _topics(run: Run, keys: pl.Series) -> pl.DataFrame:
-    """`posts` counts those in the archive."""
+def topic_table(run: Run, keys: pl.Series) -> pl.DataFrame:
+    """`posts` counts those with these keys."""
     topics = Topics(run)
     themes = {topic.number: theme for theme in Themes(topics) for topic in theme.members}
     sizes = np.bincount(topics.numbers(keys) + 1, minlength=topics.count + 1)[1:]

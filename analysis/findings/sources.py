@@ -84,6 +84,10 @@ def offered(dataset: Dataset) -> list[Source]:
     return sources + [Source(row) for row in rows]
 
 
+def named_or_usual(dataset: Dataset, key: str | None) -> Source | None:
+    return named(dataset, key) if key else next(iter(offered(dataset)), None)
+
+
 def named(dataset: Dataset, key: str) -> Source:
     kind, _, number = key.removesuffix(FITTED).partition("-")
     rows: Any = {

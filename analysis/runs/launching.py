@@ -75,3 +75,15 @@ def launch_assignment(run: Run, version: Version, user: User, filter: dict[str, 
         | {"edits": list(run.edits.filter(undone_at=None).values_list("number", flat=True))},
     }
     return launch_run(version, user, run.method, run.settings, **fields)
+
+
+def latest_continuation(run: Run) -> int:
+    """The key of the newest run that continues this one, directly or not, or else its own."""
+    line = {run.pk}
+    # One in the bin still leads to those that continue it.
+    later = Run.objects.filter(dataset=run.dataset_id, origin=Origin.CONTINUED, pk__gt=run.pk)
+    for key, source in later.order_by("pk").values_list("pk", "source"):
+        if source in line:
+            line.add(key)
+    standing = run.dataset.runs.exclude(job__state__in=STOPPED).values_list("pk", flat=True)
+    return max(line.intersection(standing), default=run.pk)

@@ -105,11 +105,13 @@ class PreviewForm(forms.Form):
         ]
 
 
-def review(paths: list[Path], options: ReadOptions, data: Any) -> tuple[ReadOptions, Preview, str]:
+def review(
+    paths: list[Path], options: ReadOptions, data: Any, is_addition: bool
+) -> tuple[ReadOptions, Preview, str]:
     """The options with the form's changes, their preview, and what is wrong with them.
 
     `options` are those of the page that sent `data`. Where a new setting is refused, the earlier settings
-    stay, with every correction of a column.
+    stay, with every correction of a column. Files that are added to a dataset may hold only deletions.
     """
     wanted = options
     try:
@@ -124,7 +126,7 @@ def review(paths: list[Path], options: ReadOptions, data: Any) -> tuple[ReadOpti
         with suppress(InputError):
             return options, preview(paths, options), str(error)
         return options, Preview(), str(error)
-    return wanted, found, found.problem
+    return wanted, found, "" if is_addition and found.deleted_ids and not found.posts else found.problem
 
 
 def _numbered(name: str, number: int) -> str:

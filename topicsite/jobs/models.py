@@ -110,6 +110,10 @@ class Job(models.Model):
         return self.is_active and not Worker.objects.alive().filter(queue=self.queue).exists()
 
 
+def shown_jobs(project: Project) -> "models.QuerySet[Job]":
+    return outside_the_bin(project.jobs.filter(part_of=None))
+
+
 def abandoned_parts() -> "models.QuerySet[Job]":
     """Those of jobs that have ended, or are gone."""
     active = Job.objects.filter(state__in=ACTIVE).values("pk")

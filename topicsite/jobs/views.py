@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from topicsite.jobs import lifecycle
 from topicsite.jobs.kinds import QUEUES
-from topicsite.jobs.models import ACTIVE, Job, State, Worker, outside_the_bin
+from topicsite.jobs.models import ACTIVE, Job, State, Worker, shown_jobs
 from topicsite.projects.access import Request, project_view
 from topicsite.projects.models import Project
 
@@ -15,7 +15,7 @@ from topicsite.projects.models import Project
 @project_view()
 def job_list(request: Request, project: Project) -> HttpResponse:
     urgency = Case(When(state=State.RUNNING, then=0), When(state=State.QUEUED, then=1), default=2)
-    jobs = outside_the_bin(project.jobs.filter(part_of=None)).select_related("created_by")
+    jobs = shown_jobs(project).select_related("created_by")
     jobs = jobs.order_by(urgency, "-pk")
     jobs = jobs.prefetch_related(*(owner.name for owner in Job._meta.related_objects))
     alive = list(Worker.objects.alive().values_list("queue", flat=True))
@@ -52,4 +52,4 @@ def retry(request: Request, project: Project, job_id: int) -> HttpResponse:
 
 
 def _get_job(project: Project, job_id: int) -> Job:
-    return get_object_or_404(outside_the_bin(project.jobs.filter(pk=job_id, part_of=None)))
+    return get_object_or_404(shown_jobs(project), pk=job_id)

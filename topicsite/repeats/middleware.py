@@ -61,8 +61,8 @@ class OncePerForm:
             turn.end(response)
         return response
 
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
-        sent = SentForm.of(request)
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
+        sent = None if getattr(view, "csrf_exempt", False) else SentForm.of(request)
         answer = request.META[__name__].begin(sent) if sent else None
         if answer and settings.SESSION_COOKIE_NAME in answer.cookies:
             rotate_token(request)  # as signing in does

@@ -43,20 +43,22 @@ class SentForm:
         token = request.POST.get("csrfmiddlewaretoken", "")
         if len(token) != CSRF_TOKEN_LENGTH:
             return None
-        uploads = []
-        for field, files in request.FILES.lists():
-            for file in files:
-                content = hashlib.sha256()
-                for chunk in file.chunks():
-                    content.update(chunk)
-                file.seek(0)
-                uploads.append((field, file.name, content.hexdigest()))
         session = request.COOKIES.get(settings.SESSION_COOKIE_NAME)
         return cls(
             form=_digest(token, request.path),
             browser=_digest(request.COOKIES.get(settings.CSRF_COOKIE_NAME)),
-            key=_digest(session, request.get_full_path(), sorted(request.POST.lists()), uploads),
+            key=_digest(session, request.get_full_path(), sorted(request.POST.lists()), _uploads(request)),
         )
+
+    @classmethod
+    def named(cls, request: HttpRequest, name: object, content: object) -> "SentForm":
+        """For a program, which names its request itself. `name` and `content` are JSON."""
+        form = _digest(name)
+        return cls(form, browser=form, key=_digest(name, request.path, content, _uploads(request)))
+
+    def has_been_answered(self) -> bool:
+        """With this content or any other."""
+        return Submission.objects.filter(form=self.form, expires_at__gt=timezone.now()).exists()
 
     def earlier_answer(self) -> HttpResponse | None:
         current = Submission.objects.filter(expires_at__gt=timezone.now())
@@ -98,5 +100,17 @@ def forget_expired() -> None:
     Submission.objects.filter(expires_at__lte=timezone.now()).delete()
 
 
+def _uploads(request: HttpRequest) -> list[tuple[str, str | None, str]]:
+    uploads = []
+    for field, files in request.FILES.lists():
+        for file in files:
+            content = hashlib.sha256()
+            for chunk in file.chunks():
+                content.update(chunk)
+            file.seek(0)
+            uploads.append((field, file.name, content.hexdigest()))
+    return uploads
+
+
 def _digest(*parts: object) -> str:
-    return salted_hmac(__name__, json.dumps(parts), algorithm="sha256").hexdigest()
+    return salted_hmac(__name__, json.dumps(parts, sort_keys=True), algorithm="sha256").hexdigest()

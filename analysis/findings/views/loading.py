@@ -4,7 +4,7 @@ from functools import wraps
 from django.http import HttpResponseBase
 from django.shortcuts import render
 
-from analysis.findings.sources import Source, named, offered
+from analysis.findings.sources import Source, named_or_usual
 from annotation.datasets.access import dataset_view, refuse_if_blind
 from annotation.datasets.models import Dataset
 from topicsite.projects.access import Request, View
@@ -15,7 +15,7 @@ def about_a_source(view: Callable[[Request, Source], HttpResponseBase]) -> View:
 
     @wraps(view)
     def loaded(request: Request, dataset: Dataset) -> HttpResponseBase:
-        source = named(dataset, key) if (key := request.GET.get("of")) else next(iter(offered(dataset)), None)
+        source = named_or_usual(dataset, request.GET.get("of"))
         if source is None or not source.is_ready:
             return render(request, "findings/waiting.html", {"run": source and source.run})
         refusal = refuse_if_blind(request, dataset, shows_answers=True) if source.gold else None

@@ -10,6 +10,8 @@ from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
 from topicsite.projects.models import User
 
+NOTHING_NEW = "nothing new"
+
 
 class AssignmentForm(forms.Form):
     """Which posts to put into a run's topics. Its page also holds `selection` and `encoding`."""
@@ -47,4 +49,6 @@ class AssignmentForm(forms.Form):
         if not (self.selection.form.is_valid() and self.encoding.is_valid()):
             raise forms.ValidationError("A field below needs a look.")
         if self.selection.keys.is_in(fitted(self.run.file)["key"].implode()).all():
-            raise forms.ValidationError("The filter leaves no post that the run does not hold already.")
+            raise forms.ValidationError(
+                "The filter leaves no post that the run does not hold already.", NOTHING_NEW
+            )

@@ -64,12 +64,12 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
         return render(
             request, "datasets/import.html", {"upload": upload, "job": upload.job, "can_undo": can_undo}
         )
-    options, found, problem = review(upload.paths(), ReadOptions(**upload.options), request.POST)
+    is_new_dataset = upload.dataset is None or not upload.dataset.version
+    options, found, problem = review(
+        upload.paths(), ReadOptions(**upload.options), request.POST, is_addition=not is_new_dataset
+    )
     if request.POST:
         uploading.remember(upload, options)
-    is_new_dataset = upload.dataset is None or not upload.dataset.version
-    if found.deleted_ids and not (is_new_dataset or found.posts) and problem == found.problem:
-        problem = ""
     pseudonymise = bool(upload.dataset and upload.dataset.is_pseudonymised)
     if request.POST and is_new_dataset:
         pseudonymise = bool(request.POST.get("pseudonymise"))
