@@ -1,4 +1,4 @@
-"""Where a dataset stands on the way from posts to a result."""
+"""Where a dataset stands on the way from posts to a report: one step for each section of the navigation."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ from django.urls import reverse
 
 from annotation.datasets.models import Dataset
 from annotation.judging.scoring import counted_answers
+
+NOT_YET = "Not yet"
 
 
 @dataclass
@@ -18,49 +20,52 @@ class Step:
 
 
 def chain(dataset: Dataset) -> list[Step]:
-    def step(name: str, page: str, count: int, things: tuple[str, str], action: str) -> Step:
-        standing = f"{count:,} {things[0 if count == 1 else 1]}" if count else "Not yet"
-        return Step(name, reverse(page, args=[dataset.pk]), standing, "" if count else action)
+    def step(name: str, page: str, standing: str, action: str) -> Step:
+        return Step(name, reverse(page, args=[dataset.pk]), standing or NOT_YET, "" if standing else action)
 
     runs = dataset.runs.done().filter(experiment=None).count()
     return [
-        step("Upload", "dataset", dataset.current.post_count, ("post", "posts"), ""),
-        step("Derive topics", "runs", runs, ("run", "runs"), "derive topics"),
-        _labelling(dataset),
-        step("Findings", "findings", dataset.pins.count(), ("pinned", "pinned"), "pin a finding"),
-        step(
-            "Compare",
-            "experiments",
-            dataset.experiments.count(),
-            ("experiment", "experiments"),
-            "compare methods",
-        ),
-        step(
-            "Summarise",
-            "stories",
-            dataset.stories.count(),
-            ("story", "stories"),
-            "summarise topics as stories",
-        ),
-        step(
-            "Judge",
-            "studies",
-            counted_answers(dataset).total(),
-            ("judgment", "judgments"),
-            "have the summaries judged",
-        ),
+        step("Posts", "dataset", _counted(dataset.current.post_count, "post", "posts"), ""),
+        step("Topics", "runs", _counted(runs, "run", "runs"), "derive topics"),
+        _coding(dataset),
+        step("Findings", "findings", _counted(dataset.pins.count(), "pinned", "pinned"), "pin a finding"),
+        _evaluation(dataset),
         Step("Report", reverse("report", args=[dataset.pk]), "At any time", "make the report"),
     ]
 
 
-def _labelling(dataset: Dataset) -> Step:
+def _coding(dataset: Dataset) -> Step:
     url = reverse("rounds", args=[dataset.pk])
     if gold_sets := dataset.gold_sets.count():
-        return Step("Label", url, f"{gold_sets} gold set{'s' * (gold_sets > 1)}")
+        return Step("Coding", url, _counted(gold_sets, "gold set", "gold sets"))
     round_ = dataset.rounds.main().order_by("pk").last()
     if round_ is None:
-        return Step("Label", url, "Not yet", "label a sample")
+        return Step("Coding", url, NOT_YET, "label a sample")
     if round_.is_under_way:
-        return Step("Label", round_.get_absolute_url(), "A round is under way", "finish the round")
+        return Step("Coding", round_.get_absolute_url(), "A round is under way", "finish the round")
     adjudicate = reverse("adjudicate", args=[dataset.pk, "rounds", round_.pk])
-    return Step("Label", adjudicate, "Labelled; no gold set yet", "adjudicate, and freeze a gold set")
+    return Step("Coding", adjudicate, "Labelled; no gold set yet", "adjudicate, and freeze a gold set")
+
+
+def _evaluation(dataset: Dataset) -> Step:
+    parts = [
+        (
+            "experiments",
+            _counted(dataset.experiments.count(), "experiment", "experiments"),
+            "compare methods",
+        ),
+        ("stories", _counted(dataset.stories.count(), "story", "stories"), "summarise topics as stories"),
+        (
+            "studies",
+            _counted(counted_answers(dataset).total(), "judgment", "judgments"),
+            "have the summaries judged",
+        ),
+    ]
+    left = [(page, action) for page, done, action in parts if not done]
+    page, action = left[0] if left else ("experiments", "")
+    standing = ", ".join(done for _, done, _ in parts if done)
+    return Step("Evaluation", reverse(page, args=[dataset.pk]), standing or NOT_YET, action)
+
+
+def _counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}" if count else ""

@@ -38,6 +38,7 @@ def dataset_view(
 
             return or_waiting(request, answer) if _can_wait(request) else answer()
 
+        checked.is_blind_safe = blind_safe  # type: ignore[attr-defined]
         return with_rule(signed_in(checked), role)
 
     return decorate

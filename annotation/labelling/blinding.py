@@ -33,7 +33,13 @@ def blinding_round(user: User, dataset: Dataset) -> Round | None:
 
 def labels_in_project(user: User, project: Project) -> bool:
     """Whether the user has posts left in any blind round of the project."""
-    return any(map(_blinds, _seats(user, project.pk).filter(has_blind_work=True)))
+    return bool(datasets_being_labelled(user, project.pk))
+
+
+def datasets_being_labelled(user: User, project_id: int) -> set[int]:
+    """The keys of those with such a round. It reads no posts, and so misses other uploads of them."""
+    seats = filter(_blinds, _seats(user, project_id).filter(has_blind_work=True))
+    return {seat.round.dataset_id for seat in seats}
 
 
 def record_look(user: User, dataset: Dataset, at_answers: bool = False) -> None:

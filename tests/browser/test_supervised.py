@@ -13,7 +13,7 @@ def test_hashtags_become_a_classifier_whose_errors_and_shares_can_be_read(site_o
     dataset = site_owner.import_posts(site_owner.new_project("Hashtags"), posts, "town.jsonl")
     page = new_page(site_owner)
     page.goto(dataset)
-    page.get_by_role("link", name="Classify", exact=True).click()
+    page.get_by_role("link", name="Label by model", exact=True).click()
     page.get_by_role("link", name="Hashtags as labels").click()
     for tag, group in {"storm": "Weather", "flooding": "Weather", "commute": MARKUP}.items():
         page.get_by_label(f"Group of #{tag}").fill(group)

@@ -1,7 +1,6 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from analysis.overview.chain import chain
 from annotation.datasets.uploading import uploads_of
 from annotation.judging.members import open_studies
 from annotation.labelling.progress import own_work
@@ -17,12 +16,8 @@ def home(request: Request, project: Project) -> HttpResponse:
         "open_studies": open_studies(request.user, project),
     }
     if request.membership.can_analyse:
-        chains = [(dataset, chain(dataset)) for dataset in project.datasets.ready().order_by("-pk")]
         context |= {
-            "datasets": [
-                (dataset, steps, next((step for step in steps if step.action), None))
-                for dataset, steps in chains
-            ],
+            "datasets": project.datasets.ready().order_by("-pk"),
             "uploads": uploads_of(project).exclude(job__state=State.DONE).select_related("job"),
         }
     return render(request, "overview/home.html", context)

@@ -35,7 +35,7 @@ class OutsideForm(forms.Form):
     label = forms.CharField(label="Label or topic", required=False)
     kind = forms.ChoiceField(label="That column has", choices=KINDS.items(), required=False)
     is_in_order = forms.BooleanField(
-        label="Match by order: there is a row for each post, as the Posts tab downloads them", required=False
+        label="Match by order: there is a row for each post, as “Browse” downloads them", required=False
     )
 
     def clean_file(self) -> UploadedFile:

@@ -64,6 +64,10 @@ for (const tabs of document.querySelectorAll("nav.tabs")) {
   }
 }
 
+// On a phone the sections are one row, which scrolls.
+const section = document.querySelector(".sections .current");
+if (section) section.parentElement.scrollLeft = section.offsetLeft - (innerWidth - section.offsetWidth) / 2;
+
 // The keyboard can scroll only what it can focus.
 function focusableWhereScrolled() {
   for (const box of document.querySelectorAll(".scroll, .asked")) {
