@@ -20,7 +20,7 @@ from annotation.gold.models import GoldSet
 from topicsite.errors import InputError
 from topicsite.exhibits.chart import OPENS_BAR, Chart, axis, figure, named_axis
 from topicsite.exhibits.palette import ACCENT, GREY, colour
-from topicsite.filters import duration
+from topicsite.formatting import duration
 
 MOST_BARS = 3000
 FEWEST_PAIRS = 10

@@ -14,7 +14,7 @@ from annotation.stats.inference import holm
 from topicsite.exhibits.chart import URL, Chart
 from topicsite.exhibits.palette import GREY
 from topicsite.exhibits.table import Cell, Table, p_cell, share_cell
-from topicsite.filters import duration
+from topicsite.formatting import duration
 
 LEVEL = 0.05
 RESAMPLING = "Intervals and tests resample the gold posts, with threads and copies kept together"

@@ -1,6 +1,5 @@
 """A run's posts on a plane, coloured and named by any categories."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,12 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from analysis.figures.post_map import HOW_TO_READ, placed_names, sample_note
 from analysis.runs.themes import Themes
 from analysis.runs.topics import Topics
 from analysis.runs.vectors import points_of
 from annotation.datasets.categories import Categories, Category
 from annotation.datasets.keys import is_among
-from topicsite.exhibits.palette import GREY, shade
+from topicsite.exhibits.palette import GREY
 
 MOST_DRAWN = 30_000
 
@@ -47,20 +47,14 @@ class PostMap:
 
     @property
     def how_to_read(self) -> str:
-        return (
-            "Each dot is a post, near those that say similar things. The layout also draws each fitted topic"
-            " together, so a gap does not prove that two topics differ, and the axes mean nothing."
-            f" {self.note}"
-        )
+        return f"{HOW_TO_READ} {self.note}"
 
     @property
     def note(self) -> str:
         """What a saved picture must say too."""
-        is_sample = len(self.drawn) < len(self.posts)
-        sample = f"{len(self.drawn):,} of the {len(self.posts):,} posts, chosen at random"
         excluded = len(self.points) - len(self.posts)
         left_out = f" It leaves out {excluded:,} excluded post{'s' * (excluded > 1)}." if excluded else ""
-        return f"It shows {sample if is_sample else f'all {len(self.posts):,} posts'}.{left_out}"
+        return sample_note(len(self.drawn), len(self.posts)) + left_out
 
     def listed(self, categories: Categories[Any] | None = None) -> list[tuple[Category, int]]:
         """The categories that have a post on the map, with how many, largest first."""
@@ -70,19 +64,8 @@ class PostMap:
         return sorted(counted, key=lambda pair: -pair[1])
 
     def names(self, categories: Categories[Any]) -> list[dict[str, Any]]:
-        """Those with a dot, each with the spot where most are. Those that share a colour get shades of it."""
-        xy, numbers = self.drawn.select("x", "y").to_numpy(), categories.numbers(self.drawn["key"])
-        sharing = Counter(each.colour for each in categories)
-        return [
-            {
-                "number": each.number,
-                "name": each.name,
-                "colour": shade(each.colour, each.number) if sharing[each.colour] > 1 else each.colour,
-                "at": _densest(members),
-            }
-            for each, _ in self.listed(categories)
-            if len(members := xy[numbers == each.number])
-        ]
+        dots = self.drawn.with_columns(number=categories.numbers(self.drawn["key"]))
+        return placed_names(dots, [each for each, _ in self.listed(categories)], categories)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -110,11 +93,3 @@ def inside(posts: pl.DataFrame, corners: Numbers) -> NDArray[np.bool_]:
         level = np.flatnonzero((y < y1) != (y < y2))
         is_inside[level] ^= x[level] < x1 + (y[level] - y1) * (x2 - x1) / ((y2 - y1) or 1)
     return is_inside
-
-
-def _densest(points: Numbers) -> list[int]:
-    """The middle of the largest clump, since the mean of a topic in two parts can lie in neither."""
-    some = points[:300].astype(float)
-    apart = np.hypot(*(axis[:, None] - axis for axis in some.T))
-    is_near = apart <= 1.3 * np.median(apart, axis=1).min()
-    return some[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0).round().astype(int).tolist()

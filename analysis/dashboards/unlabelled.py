@@ -14,7 +14,7 @@ from analysis.runs.topics import topics_of
 from annotation.datasets.caching import cached_by_files
 from topicsite.exhibits.chart import URL, Chart, axis, figure
 from topicsite.exhibits.table import Cell, Table, share_cell
-from topicsite.filters import duration
+from topicsite.formatting import duration
 
 MEASURES = {
     "coherence": "NPMI of each topic's ten top terms: above 0 they meet in posts more often than by chance.",

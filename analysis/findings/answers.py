@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from analysis.figures.words import plural
 from analysis.findings.counting import Counted
-from analysis.findings.finding import Finding, plural
+from analysis.findings.finding import Finding
 from analysis.findings.kinds import KINDS
 from analysis.findings.models import Pin
 from analysis.findings.question import AUTHORS, Question

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from analysis.findings.finding import plural
+from analysis.figures.words import plural
 from analysis.findings.question import AUTHORS, POSTS, TEXTS, Question, Split
 from analysis.supervised import samples
 from annotation.datasets.categories import Categories, Category

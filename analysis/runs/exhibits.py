@@ -14,7 +14,7 @@ from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import OPENS_BAR, URL, Chart, axis, count_heatmap, figure, named_axis
 from topicsite.exhibits.palette import ACCENT
 from topicsite.exhibits.table import Table
-from topicsite.filters import percent
+from topicsite.formatting import percent
 
 MEANINGS = {
     "purity": "The share of posts that have their topic's commonest label. More topics always raise it.",

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from analysis.engine.best_posts import LETTERS_READ, best_posts, surest, with_words
 from analysis.runs.themes import Theme, Themes
 from analysis.runs.topics import MergedTopic, Topics
 from analysis.runs.trends import Trend, Trends
@@ -19,8 +20,6 @@ from annotation.datasets.models import Post, Version
 from annotation.text.entities import URL
 
 FEWEST_OPEN, USUAL_ROWS, MOST_ROWS = 5, 32, 250
-CANDIDATES = 50
-LETTERS_READ = 400
 
 
 @dataclass
@@ -122,29 +121,12 @@ def _add_best_posts(
     theme_of: dict[int, int],
     quoted: Sequence[int] = (),
 ) -> None:
-    """Of a topic's surest posts, or those of a theme's topics, the one that says most of its terms.
-
-    A summary would read thousands of posts for each, which a page of many topics cannot wait for.
-    """
-    weights = pl.DataFrame(
-        [
-            (entry.category.number, word.lower().lstrip("#@"), weight**0.5)
-            for entry, own in zip(entries, terms, strict=True)
-            for word, weight in own
-        ],
-        {"number": pl.Int64, "word": pl.String, "weight": pl.Float64},
-        orient="row",
-    )
+    """A theme's is among those of its topics."""
     posts = _candidates(topics, topics.version)
     if theme_of:
         posts = posts.with_columns(pl.col("number").replace_strict(theme_of, default=None))
-    posts = posts.filter(pl.col("number").is_in([entry.category.number for entry in entries]))
-    said = posts.select("key", "number", word="words").explode("word").join(weights, on=["number", "word"])
-    worth = pl.col("weight").fill_null(0) * pl.col("plainness") / pl.col("words").list.len().clip(8) ** 0.25
-    best = (
-        posts.join(said.group_by("key").agg(pl.sum("weight").round(6)), on="key", how="left")
-        .sort(~pl.col("key").is_in(quoted), worth, "confidence", "key", descending=True)
-        .unique("number", keep="first")
+    best = best_posts(
+        posts, {entry.category.number: own for entry, own in zip(entries, terms, strict=True)}, quoted
     )
     found = dict(zip(best["number"], posts_by_key(topics.version, best["key"]), strict=True))
     for entry in entries:
@@ -154,14 +136,6 @@ def _add_best_posts(
 @cached_by_files(8)
 def _candidates(topics: Topics, version: Version) -> pl.DataFrame:
     posts = topics.posts(None).select("key", "confidence", number=pl.col("topic").cast(pl.Int64))
-    # Ties, as among copies, are broken by a scrambled key, so that they are not all of one day.
-    surest = pl.col("confidence") + pl.col("key") * 2654435761 % 1009 * 1e-9
-    posts = posts.filter(surest.rank("ordinal", descending=True).over("number") <= CANDIDATES)
-    texts = version.frame["text"].gather(rows_of(version, posts["key"])).str.slice(0, LETTERS_READ)
-    words = (
-        texts.str.to_lowercase().str.replace_all(r"https?://\S+", "").str.extract_all(r"\w+").list.unique()
-    )
-    # A retweet or a reply reads less well on its own.
-    return posts.with_columns(
-        words=words, plainness=1 - 0.3 * texts.str.contains("^(RT )?@").cast(pl.Float64)
-    )
+    posts = surest(posts)
+    texts = version.frame["text"].gather(rows_of(version, posts["key"]))
+    return with_words(posts, texts)

@@ -7,7 +7,7 @@ from annotation.labelling.teaching import BATCH, CALM, CALM_BATCHES, Lessons
 from annotation.stats.rates import rate
 from topicsite.exhibits.chart import LEGEND_ABOVE, Chart, axis, figure
 from topicsite.exhibits.palette import colour
-from topicsite.filters import percent
+from topicsite.formatting import percent
 
 WINDOW = 5
 _DASHED = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": {"dash": "dash", "color": "#8a929c"}}

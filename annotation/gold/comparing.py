@@ -12,7 +12,7 @@ from annotation.stats.agreement import Agreement, measure
 from annotation.stats.votes import Votes
 from topicsite.exhibits.chart import Chart, count_heatmap
 from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import percent
+from topicsite.formatting import percent
 
 
 def class_table(gold: GoldSet) -> Table:

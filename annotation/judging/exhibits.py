@@ -8,7 +8,7 @@ from annotation.stats.study import MEASURES
 from topicsite.exhibits.chart import URL, Chart, axis, figure, named_axis, plain
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table, p_cell, share_cell
-from topicsite.filters import score
+from topicsite.formatting import score
 
 DEFAULT_MEASURE = "NDCG@10"
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "cross", "star", "triangle-down")

@@ -4,7 +4,7 @@ from annotation.datasets.rate_chart import rate_cells, rate_chart
 from annotation.judging.intruders import Found, IntruderScores
 from topicsite.exhibits.chart import Chart
 from topicsite.exhibits.table import Cell, Table, p_cell
-from topicsite.filters import percent
+from topicsite.formatting import percent
 
 
 def found_chart(scores: IntruderScores) -> Chart | None:

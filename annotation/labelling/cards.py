@@ -9,7 +9,7 @@ from annotation.datasets.threads import ancestors
 from annotation.labelling.models import CodebookVersion, Round, Seat, Slot, Slots, Status
 from annotation.labelling.saving import is_final
 from annotation.labelling.teaching import AHEAD
-from topicsite.filters import moment
+from topicsite.formatting import moment
 
 BUILT_IN = {"author": "Author", "time": "Time", "thread": "The posts that it replies to"}
 COLUMN = "column:"

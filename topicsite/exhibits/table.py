@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from topicsite.exhibits import latex
-from topicsite.filters import MISSING, moment, percent, score
+from topicsite.formatting import MISSING, moment, percent, score
 
 
 @dataclass

@@ -5,9 +5,11 @@ import plotly.graph_objects as go
 import polars as pl
 from numpy.typing import NDArray
 
+from analysis.figures.dots import MOST_ROWS, dot_figure, value_axis
+from analysis.figures.words import share
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import MOST_ROWS, PLOT_WIDTH, dot_figure, largest, spoken_of, value_axis
-from analysis.findings.finding import Finding, cell, share
+from analysis.findings.drawing import PLOT_WIDTH, largest, spoken_of
+from analysis.findings.finding import Finding, cell
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.datasets.query import naming

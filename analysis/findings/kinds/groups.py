@@ -3,11 +3,12 @@
 from functools import partial
 
 import numpy as np
-import plotly.graph_objects as go
 
+from analysis.figures.shares import GroupShares
+from analysis.figures.words import interval, share
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import MOST_ROWS, SYMBOLS, Dot, dot_chart, dot_figure, dots, value_axis
-from analysis.findings.finding import Finding, cell, interval, share
+from analysis.findings.drawing import dot_chart
+from analysis.findings.finding import Finding, cell
 from analysis.findings.kinds.tested import Comparison, Side
 from analysis.findings.question import Group, Question
 from annotation.datasets.categories import Category
@@ -39,16 +40,15 @@ def shares(counted: Counted) -> Finding:
     return _Shares(counted).finding()
 
 
-class _Shares:
-    """`ranked` has the places of the categories, and `by_size` those of the groups, each largest first."""
-
+class _Shares(GroupShares):
     MOST_TABLE_ROWS = 1200
 
     def __init__(self, counted: Counted) -> None:
         self.counted, self.question = counted, counted.question
         split = counted.split.largest(max(2, self.MOST_TABLE_ROWS // len(counted.shown)))
         self.groups, count = split.groups, len(split.groups)
-        self.found = group_shares(counted.posts(split.numbers), split.numbers, count, counted.fixed)
+        found = group_shares(counted.posts(split.numbers), split.numbers, count, counted.fixed)
+        super().__init__(found, [each.name for each in counted.shown], self.groups)
         self.counts = counted.counts(split.numbers, count)
         self.urls = [
             [
@@ -57,38 +57,33 @@ class _Shares:
             ]
             for group, own in zip(self.groups, self.counts, strict=True)
         ]
-        self.ranked = np.argsort(
-            -np.nan_to_num(self.found.value).T @ self.found.posts, kind="stable"
-        ).tolist()
-        self.by_size = sorted(range(count), key=lambda n: -self.groups[n].size)
 
     def finding(self) -> Finding:
         counted, found, ranked = self.counted, self.found, self.ranked
         cells = [(n, place) for place in ranked for n in range(len(self.groups))]
-        table, groups = self._table(cells), sorted(self.by_size[: len(SYMBOLS)])
-        most = MOST_ROWS if len(groups) < 3 else 2 * MOST_ROWS // len(groups)
-        drawn = ranked if self.question.shows_all else ranked[:most]
-        how_to_read = f"{table.how_to_read} Lines are 95\u202f% intervals."
-        if len(drawn) < len(ranked):
-            how_to_read += f" It shows the {len(drawn)} largest of {len(ranked)} {counted.noun}s."
-        if len(groups) < len(counted.split.groups):
-            how_to_read += f" It shows the {len(groups)} largest groups, and the table {len(self.groups)}."
-        plot = dot_figure(
-            [counted.shown[each].name for each in drawn],
-            [self._dots(n, drawn, order, len(groups)) for order, n in enumerate(groups)],
-            value_axis(f"Share of {counted.unit} (%)"),
-            row_height=14 + 8 * len(groups),
-        )
+        table = self._table(cells)
+        plot, note = self.drawn(counted.noun, counted.unit, self.question.shows_all)
+        how_to_read = f"{table.how_to_read} {note}"
+        if len(self.drawn_groups) < len(counted.split.groups):
+            how_to_read += (
+                f" It shows the {len(self.drawn_groups)} largest groups, and the table {len(self.groups)}."
+            )
         chart = dot_chart("shares", how_to_read, plot, table, [self.urls[n][place] for n, place in cells])
         leaders = [(n, int(np.nan_to_num(found.value[n]).argmax())) for n in sorted(self.by_size[:2])]
         links = [(self.groups[n].name, url) for n, place in leaders if (url := self.urls[n][place])]
         figures, notes = (found.value, found.low, found.high), counted.unsure(self.groups, found)
         return Finding(
-            self._in_words(leaders), links, chart, table, figures, notes, has_more_rows=len(ranked) > most
+            self._in_words(leaders),
+            links,
+            chart,
+            table,
+            figures,
+            notes,
+            has_more_rows=len(ranked) > self.most_rows,
         )
 
-    def _figures(self, n: int, place: int) -> list[float]:
-        return [each[n, place] for each in (self.found.value, self.found.low, self.found.high)]
+    def _url(self, n: int, place: int) -> str:
+        return self.urls[n][place]
 
     def _table(self, cells: list[tuple[int, int]]) -> Table:
         counted, by = self.counted, self.question.by
@@ -105,14 +100,6 @@ class _Shares:
         how_to_read = f"The share of {counted.unit} in each {counted.noun}{', by group' * bool(by)}."
         columns = [counted.noun.title(), "Group", "Posts", "Share", "95 % from", "to"]
         return Table("shares-table", title, how_to_read, columns, rows)
-
-    def _dots(self, n: int, drawn: list[int], order: int, count: int) -> go.Scatter:
-        group, offset, own = self.groups[n], 0.7 * ((order + 0.5) / count - 0.5), []
-        for row, place in enumerate(drawn):
-            value, low, high = self._figures(n, place)
-            words = [self.counted.shown[place].name, f"{group}: {share(value)}", interval(low, high, share)]
-            own.append(Dot(row + offset, 100 * value, 100 * low, 100 * high, self.urls[n][place], words))
-        return dots(group.name, group.colour, own, SYMBOLS[order])
 
     def _in_words(self, leaders: list[tuple[int, int]]) -> str:
         counted, parts = self.counted, list[str]()

@@ -6,8 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from analysis.figures.words import interval, plural, share
 from analysis.findings.counting import Counted
-from analysis.findings.finding import ENOUGH_POSTS, Finding, interval, plural, share
+from analysis.findings.finding import ENOUGH_POSTS, Finding
 from analysis.findings.moments import Mark, day, marked, times_of, widths_of
 from analysis.findings.question import as_query
 from annotation.datasets.timeline import binned, width_for

@@ -5,8 +5,9 @@ from functools import partial
 
 import polars as pl
 
+from analysis.figures.words import plural, share
 from analysis.findings.counting import Counted
-from analysis.findings.finding import Finding, plural, share
+from analysis.findings.finding import Finding
 from analysis.findings.kinds.tested import Comparison, Side
 from analysis.findings.moments import day, marked, times_of
 from analysis.findings.question import as_query

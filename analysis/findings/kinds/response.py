@@ -4,18 +4,11 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from analysis.figures.dots import MOST_ROWS, Dot, dot_figure, dots, value_axis
+from analysis.figures.words import amount, interval, plural
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import (
-    MOST_ROWS,
-    Dot,
-    dot_chart,
-    dot_figure,
-    dots,
-    largest,
-    spoken_of,
-    value_axis,
-)
-from analysis.findings.finding import Finding, amount, cell, interval, plural
+from analysis.findings.drawing import dot_chart, largest, spoken_of
+from analysis.findings.finding import Finding, cell
 from analysis.findings.question import Question
 from annotation.datasets.column_types import ColumnType
 from annotation.datasets.columns import column, columns_of

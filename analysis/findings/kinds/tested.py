@@ -1,32 +1,28 @@
 """A difference between two groups or two periods, tested in every category."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from analysis.figures.differences import Differences, DrawnSide
+from analysis.figures.dots import MOST_ROWS
+from analysis.figures.words import interval, plural, points, share
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import MOST_ROWS, Dot, dot_chart, dot_figure, dots, key, value_axis
-from analysis.findings.finding import MINUS, POINTS, Finding, cell, interval, plural, points, share
+from analysis.findings.drawing import dot_chart
+from analysis.findings.finding import Finding, cell
 from annotation.datasets.categories import Category
 from annotation.stats.comparing import Tested, difference
-from topicsite.exhibits.palette import GREY
 from topicsite.exhibits.table import Cell, Table, p_cell
-
-SIDE_SYMBOLS = ("circle", "square")
 
 
 @dataclass
-class Side:
-    name: str
-    legend: str
-    colour: str
+class Side(DrawnSide):
     url: Callable[[Category], str]
 
 
-class Comparison:
+class Comparison(Differences):
     """The first side's shares less the second's. `group` has each post's side, or -1."""
 
     def __init__(
@@ -36,13 +32,10 @@ class Comparison:
         sides: tuple[Side, Side],
         fixed: NDArray[np.int32] | None = None,
     ) -> None:
-        self.counted, self.sides = counted, sides
-        found = self.found = difference(counted.posts(group), group, fixed)
-        self.tested, self.clear = int(np.isfinite(found.p).sum()), int(found.is_clear.sum())
-        # The clear ones first, and each kind by size.
-        self.ranked: list[int] = np.lexsort((-np.abs(found.value), ~found.is_clear)).tolist()
+        self.counted, self._urls = counted, [side.url for side in sides]
+        found = difference(counted.posts(group), group, fixed)
+        super().__init__(found, [each.name for each in counted.shown], sides)
         self._counts = counted.counts(group, 2)
-        self._widest = int(np.abs(found.value).argmax())
 
     def stated(self, place: int) -> str:
         return stated(self.found, place)
@@ -66,18 +59,8 @@ class Comparison:
 
     def finding(self, slug: str, title: str, sentence: str) -> Finding:
         counted, found, ranked = self.counted, self.found, self.ranked
-        drawn = self._by_value(ranked if counted.question.shows_all else self._surest())
-        how_to_read = (
-            "Lines are 95\u202f% intervals. A filled dot stays clear of zero after allowing for "
-            f"{plural(self.tested, 'test')}; an open one may be chance."
-        )
-        if len(drawn) < len(ranked):
-            how_to_read += f" It shows {counted.noun}s whose intervals miss zero, then the widest gaps."
+        plot, how_to_read = self.drawn(counted.noun, counted.unit, counted.question.shows_all)
         names = [side.name for side in self.sides]
-        xaxis = value_axis(
-            f"Difference in the share of {counted.unit}, {names[0]} {MINUS} {names[1]} {POINTS}"
-        )
-        plot = dot_figure([counted.shown[each].name for each in drawn], self._traces(drawn), xaxis)
         everything = self._by_value(ranked)
         table = self._table(f"{slug}-table", title, everything)
         chart = dot_chart(slug, how_to_read, plot, table, list(map(self._url, everything)))
@@ -97,36 +80,11 @@ class Comparison:
             f"; “{name}” leans more, to “{side.name}” by {self.stated(self._widest)}, but that may be chance"
         )
 
-    def _surest(self) -> list[int]:
-        apart = [place for place in self.ranked if sureness(self.found, place) > 0]
-        return [*dict.fromkeys([self.ranked[0], self._widest, *apart, *self.ranked])][:MOST_ROWS]
-
-    def _by_value(self, places: Iterable[int]) -> list[int]:
-        return sorted(places, key=lambda place: -self.found.value[place])
-
     def _url(self, place: int) -> str:
         return self._posts_url(int(self.found.value[place] < 0), place)
 
     def _posts_url(self, side: int, place: int) -> str:
-        return self.sides[side].url(self.counted.shown[place]) if self._counts[side, place] else ""
-
-    def _traces(self, drawn: list[int]) -> list[go.Scatter]:
-        found = self.found
-        parts: dict[tuple[int, bool], list[Dot]] = {}
-        for row, place in enumerate(drawn):
-            dot = difference_dot(row, found, place, self.counted.shown[place].name, self._url(place))
-            parts.setdefault((int(found.value[place] < 0), bool(found.is_clear[place])), []).append(dot)
-        traces = [
-            dots(
-                "",
-                self.sides[n].colour,
-                own,
-                SIDE_SYMBOLS[n] + "-open" * (not is_clear),
-            )
-            for (n, is_clear), own in parts.items()
-        ]
-        keys = [key(self.sides[n].legend, self.sides[n].colour, SIDE_SYMBOLS[n]) for n in (1, 0)]
-        return [*traces, *keys, key("Open: not clear", GREY, "circle-open")]
+        return self._urls[side](self.counted.shown[place]) if self._counts[side, place] else ""
 
     def _table(self, slug: str, title: str, places: list[int]) -> Table:
         found, rows = self.found, []
@@ -159,14 +117,3 @@ def stated(found: Tested, place: int) -> str:
     sign = -1 if found.value[place] < 0 else 1
     low, high = sorted([sign * found.low[place], sign * found.high[place]])
     return f"{points(sign * found.value[place])} points ({interval(low, high, points)})"
-
-
-def sureness(found: Tested, place: int) -> float:
-    """How far its interval stays from zero. With no interval, its size."""
-    return float(np.nan_to_num(max(found.low[place], -found.high[place]), nan=abs(found.value[place])))
-
-
-def difference_dot(row: int, found: Tested, place: int, name: str, url: str) -> Dot:
-    value, low, high = (each[place] for each in (found.value, found.low, found.high))
-    words = [name, f"{points(value)} points ({interval(low, high, points)})"]
-    return Dot(row, 100 * value, 100 * low, 100 * high, url, words)

@@ -7,10 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from analysis.figures.differences import SIDE_SYMBOLS, difference_dot, sureness
+from analysis.figures.dots import Dot, dot_figure, dots, value_axis
+from analysis.figures.words import MINUS, POINTS, points, share
 from analysis.findings.counting import Counted
-from analysis.findings.drawing import Dot, dot_chart, dot_figure, dots, value_axis
-from analysis.findings.finding import MINUS, POINTS, Finding, cell, points, share
-from analysis.findings.kinds.tested import SIDE_SYMBOLS, difference_dot, stated, sureness
+from analysis.findings.drawing import dot_chart
+from analysis.findings.finding import Finding, cell
+from analysis.findings.kinds.tested import stated
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.categories import Category
 from annotation.datasets.models import Post

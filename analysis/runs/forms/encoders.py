@@ -6,7 +6,7 @@ from django import forms
 
 from analysis.engine.encoders import catalogue
 from annotation.datasets.models import Version
-from topicsite.filters import duration
+from topicsite.formatting import duration
 
 ENCODERS = {
     catalogue.SENTENCE: "Sentence: the most accurate for English",

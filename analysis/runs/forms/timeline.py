@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxValueValidator
 
-from analysis.runs.timeline import MEASURES, Period
+from analysis.figures.timeline import MEASURES, Period
 
 VIEWS = {
     "": "Automatic",

@@ -3,9 +3,10 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpResponseBase
 
+from analysis.figures.timeline import MOST_LINES, MOST_PANELS, USUAL_LINES
 from analysis.runs.forms.timeline import TimelineForm
 from analysis.runs.outline import Outline
-from analysis.runs.timeline import MOST_LINES, MOST_PANELS, USUAL_LINES, Timeline
+from analysis.runs.timeline import Timeline
 from analysis.runs.topics import topics_asked
 from analysis.runs.views.loading import get_finished_run
 from annotation.datasets.access import dataset_view

@@ -13,7 +13,7 @@ from analysis.supervised.models import Level
 from topicsite.exhibits.chart import LEGEND_ABOVE, URL, Chart, axis, figure
 from topicsite.exhibits.palette import colour
 from topicsite.exhibits.table import Cell, Table
-from topicsite.filters import moment
+from topicsite.formatting import moment
 
 MEANS = [(mean, place) for mean in ("micro", "macro") for place in range(len(MEASURES))]
 COLUMNS = [f"{mean.title()} {MEASURES[place]}" for mean, place in MEANS]

@@ -1,0 +1,1 @@
+"""The figures that pages and notebooks share, made from plain numbers and names."""
