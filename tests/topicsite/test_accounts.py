@@ -20,10 +20,9 @@ def sign_in(name, password=PASSWORD):
     return Client().post(reverse("login"), {"username": name, "password": password}).status_code
 
 
-def invitation(owner, project, role=Role.CODER):
-    return re.search(
-        r"/join/[\w-]+/", owner.post(reverse("members", args=[project.pk]), {"role": role}, follow=True).text
-    )[0]
+def invitation(owner, project, role=Role.CODER, **more):
+    page = owner.post(reverse("members", args=[project.pk]), {"role": role, **more}, follow=True)
+    return re.search(r"/join/[\w-]+/", page.text)[0]
 
 
 def test_the_first_link_makes_the_administrator_once(db, client):

@@ -15,7 +15,7 @@ from topicsite.links import shareable
 from topicsite.projects import membership
 from topicsite.projects.access import Request, administrator, by_link, public, signed_in
 from topicsite.projects.forms import AccountForm
-from topicsite.projects.models import Invitation, User, digest
+from topicsite.projects.models import Invitation, User
 from topicsite.projects.throttle import Limit, address
 
 LOGINS_BY_NAME = Limit("login name", attempts=10, seconds=300)
@@ -52,30 +52,34 @@ def sign_in(request: Request) -> HttpResponseBase:
 def join(request: Request, token: str) -> HttpResponseBase:
     if not UNKNOWN_LINKS.allows(address(request)):
         return UNKNOWN_LINKS.refusal(request)
-    invitation = (
-        Invitation.objects.open().filter(token_digest=digest(token), project__deleted_at=None).first()
-    )
+    invitation = Invitation.objects.with_token(token)
     if invitation is None or (invitation.project is None and User.objects.exists()):
-        return render(request, "accounts/dead_link.html", status=404)
+        return _dead_link(request, None)
     UNKNOWN_LINKS.forgive(address(request))
 
     has_account = request.user.is_authenticated
     if has_account and request.user.memberships.filter(project=invitation.project).exists():
-        messages.info(request, "You are a member already, so the invitation is still free for someone else.")
+        messages.info(request, "You are a member already, so you took none of the link's places.")
         return redirect("project", invitation.project_id)
+    if invitation.why_closed:
+        return _dead_link(request, invitation)
     form = AccountForm(request.POST or None)
     if request.method == "POST" and (has_account or form.is_valid()):
         user = request.user if has_account else form.save(commit=False)
         try:
             membership.accept(invitation, user)
-        except InputError as error:
-            messages.error(request, str(error))
+        except InputError:
+            return _dead_link(request, Invitation.objects.with_token(token))
         except IntegrityError:
             messages.error(request, "That name has just been taken. Choose another.")
         else:
             login(request, user)
             return redirect(invitation.project or "project_list")
     return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
+
+
+def _dead_link(request: Request, invitation: Invitation | None) -> HttpResponseBase:
+    return render(request, "accounts/dead_link.html", {"invitation": invitation}, status=404)
 
 
 @signed_in

@@ -1,7 +1,7 @@
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 
-from topicsite.projects.models import Project, Role, User
+from topicsite.projects.models import INVITATION_DAYS, Project, Role, User
 
 
 class AccountForm(UserCreationForm):
@@ -25,3 +25,26 @@ class RoleForm(forms.Form):
 
 class InvitationForm(RoleForm):
     note = forms.CharField(label="Who is it for? (optional)", max_length=80, required=False)
+    places = forms.IntegerField(
+        label="How many people",
+        min_value=1,
+        max_value=500,
+        initial=1,
+        required=False,
+        help_text="One link can admit a whole class.",
+    )
+    days = forms.IntegerField(
+        label="Days until it expires", min_value=1, max_value=90, initial=INVITATION_DAYS, required=False
+    )
+
+    def clean_places(self) -> int:
+        places = self.cleaned_data["places"] or 1
+        if places > 1 and self.cleaned_data.get("role") == Role.OWNER:
+            raise forms.ValidationError(
+                "A link for an owner admits one person, since any owner can delete the project. "
+                "Invite them as analysts, and change their roles once they have joined."
+            )
+        return places
+
+    def clean_days(self) -> int:
+        return self.cleaned_data["days"] or INVITATION_DAYS

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
+from django.db.models import F
 from django.dispatch import Signal
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
@@ -29,9 +30,14 @@ def first_account_path() -> str | None:
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
-    """Use the invitation up. `user` may be a new account that is not saved yet."""
-    if not Invitation.objects.open().filter(pk=invitation.pk).delete()[0]:
-        raise InputError("This link has just been used by someone else. Ask for a new one.")
+    """Take one of its places, unless `user` is a member. They may be a new account that is not saved yet."""
+    if invitation.project:
+        # As in `change_role`, so that nobody joins twice, or while their link is being withdrawn.
+        Project.objects.select_for_update().get(pk=invitation.project.pk)
+        if invitation.project.memberships.filter(user=user.pk).exists():
+            return
+    if not Invitation.objects.open().filter(pk=invitation.pk).update(used=F("used") + 1):
+        raise InputError("This link no longer works.")
     if user.pk is None:
         user.is_superuser = invitation.project is None
         user.save()
@@ -48,10 +54,10 @@ def change_role(member: Membership, role: Role | None) -> None:
         if not other_owners.exists():
             raise InputError("A project needs an owner. Make someone else an owner first.")
         # Links made as an owner must not let them back in as one.
-        member.project.invitations.filter(invited_by=member.user).delete()
+        member.project.invitations.filter(invited_by=member.user).withdraw()
     if role is None:
         # Whoever holds a link can use it under any name, and they may hold any of these.
-        member.project.invitations.all().delete()
+        member.project.invitations.open().withdraw()
         member.delete()
         member_removed.send(Membership, project=member.project, user=member.user)
     else:

@@ -74,18 +74,27 @@ def digest(token: str) -> str:
 
 class Invitations(models.QuerySet["Invitation"]):
     def open(self) -> "Invitations":
-        return self.filter(expires_at__gt=timezone.now())
+        return self.filter(is_withdrawn=False, used__lt=models.F("places"), expires_at__gt=timezone.now())
 
-    def issue(self, **fields: Any) -> str:
+    def with_token(self, token: str) -> "Invitation | None":
+        return self.filter(token_digest=digest(token), project__deleted_at=None).first()
+
+    def withdraw(self) -> None:
+        self.update(is_withdrawn=True)
+
+    def issue(self, days: int = INVITATION_DAYS, **fields: Any) -> str:
         """Make an invitation and give its path, which is not stored and cannot be shown again."""
         token = secrets.token_urlsafe(24)
-        expires_at = timezone.now() + timedelta(days=INVITATION_DAYS)
+        expires_at = timezone.now() + timedelta(days=days)
         self.create(token_digest=digest(token), expires_at=expires_at, **fields)
         return reverse("join", args=[token])
 
 
 class Invitation(models.Model):
-    """A link that works once. With no project, it makes the site's first account."""
+    """A link that admits as many people as it has places. With no project, it makes the site's first account.
+
+    It is kept when it no longer works, so that its page can say why.
+    """
 
     token_digest = models.CharField(max_length=64, unique=True)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
@@ -93,8 +102,20 @@ class Invitation(models.Model):
     note = models.CharField(max_length=80, blank=True)
     invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField()
+    places = models.PositiveSmallIntegerField(default=1)
+    used = models.PositiveSmallIntegerField(default=0)
+    is_withdrawn = models.BooleanField(default=False)
 
     objects = Invitations.as_manager()
+
+    @property
+    def why_closed(self) -> str:
+        """What follows “This link”, or nothing while it works."""
+        if self.is_withdrawn:
+            return "was withdrawn"
+        if self.used >= self.places:
+            return "is full" if self.places > 1 else "has been used"
+        return "has expired" if self.expires_at <= timezone.now() else ""
 
 
 class Attempts(models.Model):

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
+from django.urls import resolve
 from django.views.decorators.http import require_POST
 
 from topicsite.errors import InputError
@@ -13,7 +14,7 @@ from topicsite.links import shareable
 from topicsite.projects import membership
 from topicsite.projects.access import Request, project_view, require, signed_in
 from topicsite.projects.forms import InvitationForm, ProjectForm, RoleForm
-from topicsite.projects.models import INVITATION_DAYS, Invitation, Project, Role
+from topicsite.projects.models import Invitation, Project, Role
 
 # A new invitation's link is stored nowhere, so the browser carries it to the page that shows it.
 NEW_LINK_COOKIE = "topicsite_invitation"
@@ -58,13 +59,15 @@ def members(request: Request, project: Project) -> HttpResponse:
             )
             return response
     new_path = request.get_signed_cookie(NEW_LINK_COOKIE, None, _link_salt(request), NEW_LINK_SECONDS)
+    invitations = project.invitations.filter(is_withdrawn=False).order_by("pk")
     context = {
         "members": project.memberships.select_related("user").order_by("-role", "user__username"),
-        "invitations": Invitation.objects.open().filter(project=project).order_by("pk"),
+        "invitations": [each for each in invitations if each.places > 1 or not each.why_closed],
+        "has_open_invitations": invitations.open().exists(),
         "roles": Role.choices,
         "form": form,
         "link": new_path and shareable(request, new_path),
-        "days": INVITATION_DAYS,
+        "new": new_path and invitations.with_token(resolve(new_path).kwargs["token"]),
     }
     page = render(request, "projects/members.html", context)
     if new_path:
@@ -102,6 +105,7 @@ def change_member(request: Request, project: Project, member_id: int) -> HttpRes
 @project_view(Role.OWNER)
 @require_POST
 def revoke_invitation(request: Request, project: Project, invitation_id: int) -> HttpResponse:
-    get_object_or_404(project.invitations, pk=invitation_id).delete()
-    messages.success(request, "That link no longer works.")
+    invitation = get_object_or_404(project.invitations, pk=invitation_id)
+    project.invitations.filter(pk=invitation.pk).withdraw()
+    messages.success(request, "That link no longer works. Anyone who joined by it stays.")
     return redirect("members", project.pk)
