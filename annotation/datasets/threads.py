@@ -1,7 +1,7 @@
 """The conversation around a post."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from annotation.datasets.history import as_of, named
 from annotation.datasets.keys import ABSENT, rows_of
 from annotation.datasets.models import Post, Version
 
-MOST_REPLIES = 200
+REPLIES_A_PAGE = 200
 
 
 def ancestors(posts: Sequence[Post], version: int, most: int) -> dict[int, list[Post]]:
@@ -44,33 +44,35 @@ def parent_id(post: Post) -> str:
     return post.reply_to or post.retweet_of or post.quote_of
 
 
-def replies(post: Post, version: Version) -> list[tuple[int, Post]]:
-    """The first replies below a post in reading order, each with its depth."""
-    children: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    seen, level = {post.source_id}, [post.source_id]
-    links = _by_parent(version)
-    while level and len(seen) <= MOST_REPLIES:
-        starts, ends = (links["reply_to"].search_sorted(pl.Series(level), side) for side in ("left", "right"))
-        below = pl.concat(links[start:end] for start, end in zip(starts, ends, strict=True))
-        below = below.filter(~pl.col("id").is_in(seen)).sort("row").head(MOST_REPLIES + 1 - len(seen))
-        for _, key, source_id, parent in below.rows():
-            children[parent].append((key, source_id))
-        level = below["id"].to_list()
-        seen.update(level)
-    stored = Post.objects.in_bulk([key for group in children.values() for key, _ in group])
+def replies(post: Post, version: Version, skip: int = 0) -> tuple[list[tuple[int, Post]], bool]:
+    """A page of the replies below a post in reading order, each with its depth, and whether more follow."""
+    found = list(islice(_below(post, version), skip, skip + REPLIES_A_PAGE + 1))
+    page = found[:REPLIES_A_PAGE]
+    stored = Post.objects.in_bulk([key for _, key in page])
     as_of(stored.values(), version.number)
+    return [(depth, stored[key]) for depth, key in page], len(found) > len(page)
 
-    def walk(source_id: str, depth: int) -> list[tuple[int, Post]]:
-        return [
-            entry
-            for key, child in children[source_id]
-            for entry in [(depth, stored[key]), *walk(child, depth + 1)]
-        ]
 
-    return walk(post.source_id, 1)
+def _below(post: Post, version: Version) -> Iterator[tuple[int, int]]:
+    """Each reply's depth and key."""
+    links = _by_parent(version)
+    keys, starts, ends = (links[name].to_numpy() for name in ("key", "start", "end"))
+    own = [links["reply_to"].search_sorted(post.source_id, side) for side in ("left", "right")]
+    path = [iter(range(*own))]
+    while path:
+        if (place := next(path[-1], None)) is None:
+            path.pop()
+        elif links["id"][place] != post.source_id:  # Damaged data can reply in a circle.
+            yield len(path), int(keys[place])
+            path.append(iter(range(starts[place], ends[place])))
 
 
 @cached_by_files(8)
 def _by_parent(version: Version) -> pl.DataFrame:
-    links = version.frame.select("key", "id", "reply_to").with_row_index("row")
-    return links.filter(pl.col("reply_to") != "").sort("reply_to")
+    """The replies. Those to each of them are the rows from its `start` up to its `end`."""
+    links = version.frame.select("key", "id", "reply_to").filter(pl.col("reply_to") != "")
+    links = links.sort("reply_to", maintain_order=True)
+    place = pl.col("index")
+    spans = links.with_row_index().group_by(id="reply_to").agg(start=place.min(), end=place.max() + 1)
+    joined = links.join(spans, on="id", how="left", maintain_order="left")
+    return joined.with_columns(pl.col("start", "end").fill_null(0)).rechunk()

@@ -50,7 +50,10 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
     post = get_object_or_404(dataset.posts, pk=key, version__lte=dataset.version)
     threads.link_as_in(dataset.current, post)
     above = threads.ancestors([post], dataset.version, MOST_ANCESTORS)[post.pk]
-    below = threads.replies(post, dataset.current)
+    asked = request.GET.get("page", "")
+    page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 7 else 1
+    skipped = (page - 1) * threads.REPLIES_A_PAGE
+    below, has_more = threads.replies(post, dataset.current, skipped)
     shows_labels = not blinding.blinding_round(request.user, dataset)
     keys = pl.Series([key])
     thread = [*above, post, *(reply for _, reply in below)]
@@ -64,7 +67,10 @@ def post_in_thread(request: Request, dataset: Dataset, key: int) -> HttpResponse
         if len(above) < MOST_ANCESTORS
         else "",
         "below": [(min(depth, 6) * 18, reply) for depth, reply in below],
-        "is_cut": len(below) == threads.MOST_REPLIES,
+        "goes_further_back": len(above) == MOST_ANCESTORS and threads.parent_id(above[0]),
+        "page": page,
+        "skipped": skipped,
+        "has_more": has_more,
         "shows_labels": shows_labels,
         "is_counted": rows_of(dataset.current, keys)[0] != ABSENT,
         "exclusions": [
