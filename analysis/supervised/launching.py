@@ -54,7 +54,8 @@ def launch_classifier(
 @transaction.atomic
 def launch_labelling(level: Level, dataset: Dataset, user: User | None) -> ModelLabels:
     """Queue the labelling of the dataset's current version, unless this model has labelled it already."""
-    if known := level.applied.filter(version=dataset.current).exclude(job__state__in=STOPPED).first():
+    known = level.applied.filter(version=dataset.current).exclude(job__state__in=STOPPED).first()
+    if known and not known.is_outdated:
         return known
     classifier = level.classifier
     title = f"Apply classifier {classifier.pk} to {dataset.name}"

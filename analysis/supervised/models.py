@@ -231,6 +231,12 @@ class ModelLabels(Binnable):
         return self.level if self.level and is_outside_the_bin(self.level.classifier) else None
 
     @property
+    def is_outdated(self) -> bool:
+        """Whether its classifier has learned again since, as it does after an erasure."""
+        learned = self.level.classifier.job.finished_at if self.level else None
+        return bool(learned and self.job.finished_at and self.job.finished_at < learned)
+
+    @property
     def least_sure_url(self) -> str:
         return reverse("least_sure", args=[self.dataset_id, self.pk], query={"label": self.labels})
 

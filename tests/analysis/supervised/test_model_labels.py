@@ -187,3 +187,15 @@ def test_no_round_is_offered_when_the_classifier_learned_from_every_text(analyst
         assert offer in other
         assert offer not in own
     assert "learned from every one of these texts" in own
+
+
+def test_labelling_again_gives_new_labels_only_once_an_erasure_has_retrained_the_classifier(owner, dataset):
+    classifier = train(owner, dataset, split="random")
+    first = apply(owner, classifier, dataset)
+    assert apply(owner, classifier, dataset) == first
+    assert "learn again" not in owner.get(first.get_absolute_url()).text
+    owner.post(reverse("erase", args=[dataset.pk]), {"author": dataset.current.frame["author"][0]})
+    assert [job.error for job in work_off() if not job.is_done] == []
+    assert "learn again" in owner.get(first.get_absolute_url()).text
+    second = apply(owner, classifier, dataset)
+    assert apply(owner, classifier, dataset) == second != first
