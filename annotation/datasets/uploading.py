@@ -83,8 +83,12 @@ def start_import(
     is_synthetic: bool = False,
     pseudonymise: bool = False,
     kept_columns: list[str] | None = None,
+    user: User | None = None,
 ) -> None:
-    """Queue the import, or queue it again with other options after it has stopped."""
+    """Queue the import, or queue it again with other options after it has stopped.
+
+    `user` is whoever starts it, who need not be the one who uploaded it.
+    """
     upload = Upload.objects.select_for_update().get(pk=upload.pk)
     earlier = upload.job
     if earlier and not earlier.has_stopped:
@@ -98,7 +102,7 @@ def start_import(
         Dataset.objects.filter(pk=upload.dataset.pk).update(kept_columns=kept_columns)
     upload.options = asdict(options)
     title = f"Import {upload.title}"
-    upload.job = submit("import", upload.project, upload.uploaded_by, title)
+    upload.job = submit("import", upload.project, user or upload.uploaded_by, title)
     upload.save()
     if earlier:
         earlier.delete()

@@ -100,11 +100,13 @@ def cancel(jobs: QuerySet[Job]) -> int:
     return jobs.filter(state__in=ACTIVE).update(state=State.CANCELLED, token="", finished_at=Now())
 
 
-def retry(jobs: QuerySet[Job]) -> int:
+def retry(jobs: QuerySet[Job], user: User | None = None) -> int:
+    """Queue the stopped ones again, in the name of `user` if a person asked for it."""
+    asked = {"created_by": user} if user else {}
     stopped = outside_the_bin(jobs.filter(state__in=STOPPED))
     queues = list(stopped.values_list("queue", flat=True))
     count = stopped.update(
-        **WAITING, stage="", error="", attempts=0, finished_at=None, queued_at=timezone.now()
+        **WAITING, **asked, stage="", error="", attempts=0, finished_at=None, queued_at=timezone.now()
     )
     transaction.on_commit(partial(nudge, queues))
     return count

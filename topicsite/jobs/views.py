@@ -47,7 +47,7 @@ def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
 @require_POST
 def retry(request: Request, project: Project, job_id: int) -> HttpResponse:
     job = _get_job(project, job_id)
-    lifecycle.retry(project.jobs.filter(pk=job.pk))
+    lifecycle.retry(project.jobs.filter(pk=job.pk), request.user)
     return redirect(job)
 
 

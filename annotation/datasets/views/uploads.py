@@ -86,7 +86,12 @@ def detail(request: Request, project: Project, upload_id: int) -> HttpResponse:
     context["shows_labels"] = not blinding.labels_in_project(request.user, project)
     if "start" in request.POST and form.is_valid() and not (problem or found.questions):
         uploading.start_import(
-            upload, form.cleaned_data.get("name", ""), options, pseudonymise=pseudonymise, kept_columns=kept
+            upload,
+            form.cleaned_data.get("name", ""),
+            options,
+            pseudonymise=pseudonymise,
+            kept_columns=kept,
+            user=request.user,
         )
         return redirect(upload)
     if upload.dataset and not (is_new_dataset or problem):

@@ -2,6 +2,7 @@ import gzip
 import json
 from datetime import UTC, datetime
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
@@ -118,3 +119,16 @@ def test_the_sample_is_marked_synthetic_and_has_threads_and_labels(owner, projec
     replies = dataset.current.profile["links"]["reply"]
     assert replies["found"] == replies["count"] > 100
     assert len(dataset.gold_sets.get().classes) == 6
+
+
+@pytest.mark.parametrize("how", ["retry", "other options"])
+def test_jobs_names_whoever_started_an_import_again(analyst, project, monkeypatch, how):
+    with monkeypatch.context() as patch:
+        patch.setattr(versioning, "build_index", lambda posts: 1 / 0)
+        failed = import_file(project, b"text\nhello there\n")
+    if how == "retry":
+        analyst.post(reverse("job_retry", args=[project.pk, failed.job_id]))
+    else:
+        analyst.post(f"{failed.get_absolute_url()}?change", {"name": "Again", "start": ""})
+    page = analyst.get(reverse("jobs", args=[project.pk])).text
+    assert ("by analyst" in page, "by owner" in page) == (True, False)
