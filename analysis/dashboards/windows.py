@@ -33,7 +33,8 @@ class Windows:
 
     def __init__(self, experiment: Experiment, k: int) -> None:
         self.experiment, self.k = experiment, k
-        self.windows = Plan.of(experiment).windows
+        self.plan = Plan.of(experiment)
+        self.windows = self.plan.windows
         self.entries = [entry for entry in entries_of(experiment) if entry.k == k]
 
     def table(self) -> Table:
@@ -47,7 +48,7 @@ class Windows:
         for place, since, last, posts in spans.sort("window").iter_rows():
             run = runs.get(place)
             topics = [words.get((run.pk, n), "") if run else "" for n in range(min(self.k, TOPICS_LISTED))]
-            if not run and posts < self.k:
+            if place not in self.plan.fitted_windows:
                 topics[0] = "Too few posts for a run"
             rows.append([_name(place), since, last, Cell(posts, run.posts_url() if run else ""), *topics])
         return Table(
@@ -148,12 +149,12 @@ class Windows:
         yaxis: dict[str, Any],
         points: list[tuple[Entry, float, str]],
     ) -> Chart:
-        lines = []
+        lines, places = [], range(len(self.windows))
         for own in by_method([entry for entry, _, _ in points]):
-            values, urls = zip(
-                *((v, url) for entry, v, url in points if entry.method == own[0].method), strict=True
-            )
-            lines.append(method_line(own, [entry.window for entry in own], values, customdata=urls))
+            known = {entry.window: (v, url) for entry, v, url in points if entry.method == own[0].method}
+            # The line breaks at a window with no value.
+            values, urls = zip(*(known.get(place, (None, "")) for place in places), strict=True)
+            lines.append(method_line(own, list(places), values, customdata=urls))
         rows = [(_name(entry.window or 0), entry.title, value, url) for entry, value, url in points]
         schema = {
             "window": pl.String,

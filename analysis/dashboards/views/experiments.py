@@ -29,6 +29,8 @@ def experiment_list(request: Request, dataset: Dataset) -> HttpResponse:
 def new(request: Request, dataset: Dataset) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = ExperimentForm(dataset.current, request.user, data, request.GET.dict())
+    if "preview" in request.POST:
+        return render(request, "dashboards/run_count.html", {"form": form})
     if form.is_valid():
         name = form.cleaned_data["name"]
         return redirect(launch_experiment(dataset.current, request.user, form.plan, name=name, **form.posts))
@@ -47,7 +49,7 @@ def cancel(request: Request, dataset: Dataset, experiment_id: int) -> HttpRespon
 @require_POST
 def retry(request: Request, dataset: Dataset, experiment_id: int) -> HttpResponse:
     experiment = get_object_or_404(dataset.experiments, pk=experiment_id)
-    lifecycle.retry(experiment.jobs)
+    lifecycle.retry(experiment.jobs, request.user)
     return redirect(experiment)
 
 

@@ -18,7 +18,7 @@ from tests.analysis.runs.launched import (
     posts_behind,
     submit_experiment,
 )
-from tests.building import work_off
+from tests.building import import_rows, work_off
 
 
 def mean_score(runs, labels, measure):
@@ -162,3 +162,18 @@ def test_two_gold_sets_are_compared_on_the_posts_that_both_hold(owner, dataset):
     _, table = owner.get(reverse("gold_scores", args=[dataset.pk, 1, 2])).context["exhibits"]
     expected = [mean_score([run], labels, "nmi") for labels in (first.gather_every(2), coarse)]
     assert table.data.select("Gold 1", "Gold 2").row(0) == pytest.approx(expected)
+
+
+def test_a_line_breaks_at_a_window_with_no_run(owner, project):
+    days = [1] * 8 + [2] * 3 + [3] * 8
+    rows = [
+        {"text": f"post {n}", "created_at": f"2024-01-0{day}T{n:02}:00:00Z", "label": "ab"[n % 2]}
+        for n, day in enumerate(days)
+    ]
+    form = {"method": ["time-only"], "windows": "1d", "seeds": 1, "k": "2 4", "gold": 1}
+    experiment = finished_experiment(owner, import_rows(project, rows), **form)
+    shown = exhibits(owner, experiment, "windows", k=2)
+    for slug in ("window-purity", "true-and-found"):
+        line = shown[slug].figure.data[0]
+        assert (line.x, [y is None for y in line.y]) == ((0, 1, 2), [False, True, False])
+    assert shown["windows"].data["Topic 0"][1] == "Too few posts for a run"

@@ -113,3 +113,12 @@ def test_each_windows_runs_hold_just_its_posts_within_the_filter(owner, dataset)
     assert (
         sum(sizes) == owner.get(reverse("posts", args=[dataset.pk]), fields).context["page"].paginator.count
     )
+
+
+def test_the_form_counts_the_runs_that_it_would_launch(owner, dataset):
+    form = {"method": ["tnmijf", "nmf"], "k": "3 6", "alpha": "0.1 0.5"}
+    assert "That makes 12 runs." in submit_experiment(owner, dataset, preview="runs", **form).text
+    assert "Choose at least one method" in submit_experiment(owner, dataset, preview="runs", method=[]).text
+    assert not dataset.runs.exists()
+    submit_experiment(owner, dataset, **form)
+    assert dataset.runs.count() == 12
