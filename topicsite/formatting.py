@@ -6,11 +6,11 @@ MISSING = "–"
 
 
 def score(value: float | None, digits: int = 3) -> str:
-    return f"{value:.{digits}f}" if isinstance(value, int | float) else MISSING
+    return f"{value:z.{digits}f}" if isinstance(value, int | float) else MISSING
 
 
 def percent(share: float | None, digits: int = 0) -> str:
-    return f"{100 * share:.{digits}f}\u202f%" if isinstance(share, int | float) else MISSING
+    return f"{100 * share:z.{digits}f}\u202f%" if isinstance(share, int | float) else MISSING
 
 
 def duration(seconds: float | None) -> str:

@@ -113,7 +113,7 @@ def _compared(
     worst = int(gaps.argmax())
     if gaps[worst] <= TOLERANCE:
         return Outcome(made, MATCH, f"{len(before)} scores")
-    detail = f"{list(before)[worst]} was {old[worst]:.4f} and is {new[worst]:.4f}"
+    detail = f"{list(before)[worst]} was {old[worst]:z.4f} and is {new[worst]:z.4f}"
     return Outcome(made, DIFFER, detail + _causes(made, again))
 
 

@@ -147,4 +147,4 @@ def _print_scores(labels: list[str], result: "TopicResult") -> None:
             levels.append(score(labels, result.post_themes))
             print(f"  {'':<22} Topics  Themes")
         for name, title in MEASURES.items():
-            print(f"  {title:<22} {'  '.join(f'{level[name]:.4f}' for level in levels)}")
+            print(f"  {title:<22} {'  '.join(f'{level[name]:z.4f}' for level in levels)}")

@@ -114,7 +114,7 @@ def ablation(comparison: Comparison) -> tuple[Table, Chart] | None:
         [
             Cell(name, pair[0].url, colour=pair[0].colour),
             *(comparison.sample.mean(entry.runs, comparison.measure) for entry in pair),
-            Cell(gap.value, text=f"{gap.value:+.3f}"),
+            Cell(gap.value, text=f"{gap.value:+z.3f}"),
             gap.low,
             gap.high,
             words,

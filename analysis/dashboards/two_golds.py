@@ -45,7 +45,7 @@ class TwoGolds:
                 len(row.entry.runs),
                 *row.posts,
                 *row.means,
-                Cell(row.means[1] - row.means[0], text=f"{row.means[1] - row.means[0]:+.3f}"),
+                Cell(row.means[1] - row.means[0], text=f"{row.means[1] - row.means[0]:+z.3f}"),
             ]
             for row in self.rows
         ]

@@ -17,13 +17,13 @@ def points(value: float) -> str:
     """A difference of shares. A small one keeps a second decimal, so that its sign has a meaning."""
     if not isfinite(value):
         return MISSING
-    return f"{100 * value:.{2 if 0 < abs(value) < 0.001 else 1}f}".replace("-", MINUS)
+    return f"{100 * value:z.{2 if 0 < abs(value) < 0.001 else 1}f}".replace("-", MINUS)
 
 
 def amount(value: float) -> str:
     if not isfinite(value):
         return MISSING
-    written = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    written = f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
     return written.replace("-", MINUS)
 
 

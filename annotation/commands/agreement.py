@@ -141,5 +141,5 @@ def _section(title: str, rows: dict[str, str]) -> None:
 def _describe(figure: Figure, band: bool = True) -> str:
     if figure.value is None:
         return f"undefined. {figure.reason}"
-    interval = "" if figure.low is None else f"  95 % interval {figure.low:.3f} to {figure.high:.3f}"
-    return f"{figure.value:.4f}{interval}  {figure.band if band else ''}".rstrip()
+    interval = "" if figure.low is None else f"  95 % interval {figure.low:z.3f} to {figure.high:z.3f}"
+    return f"{figure.value:z.4f}{interval}  {figure.band if band else ''}".rstrip()
