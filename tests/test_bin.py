@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -70,6 +71,13 @@ class Walk:
         keys = self.keys | keys
         return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda name: str(keys.get(name[1], 1)), route)
 
+    def statuses(self, url):
+        """Of a GET and a POST."""
+        if not url.startswith("/api/"):
+            return {send(url).status_code for send in (self.owner.get, self.owner.post)}
+        send = partial(self.owner.client.generic, headers={"Authorization": f"Bearer {self.whole.token}"})
+        return {send("GET", url + "?format=csv").status_code, send("POST", url).status_code}
+
     def delete_url(self, name):
         urls = (self.address(route) for route, _ in routes() if route.endswith("delete/"))
         return next(url for url in urls if resolve(url).url_name == ADDRESSED[name][1])
@@ -99,9 +107,8 @@ class Walk:
 
 
 def all_rows():
-    kept = (
-        model for model in apps.get_models() if model.__name__ not in ("Session", "Submission", "Attempts")
-    )
+    of_any_visit = ("Session", "Submission", "Attempts", "Token")
+    kept = (model for model in apps.get_models() if model.__name__ not in of_any_visit)
     return {model: list(model._base_manager.order_by("pk").values()) for model in kept}
 
 
@@ -146,7 +153,7 @@ def assert_unreachable(walk, group):
         jobs_of(walk.things[name]).update(state=State.CANCELLED)  # so that Retry has something to do
     urls, before = [url for name in group for url in walk.addresses_of(name)], all_rows()
     assert len(urls) > 10
-    sent = {url: {send(url).status_code for send in (walk.owner.get, walk.owner.post)} for url in urls}
+    sent = {url: walk.statuses(url) for url in urls}
     assert {url: codes for url, codes in sent.items() if 404 not in codes or codes - {404, 405}} == {}
     if {"project", "dataset", "study"} & set(group):
         judge = walk.owner.stranger()

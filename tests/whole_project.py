@@ -43,8 +43,11 @@ class WholeProject:
         self.coder = owner.invite(self.project, f"coder{self.project.split('/')[2]}")
         invitation = owner.post(self.project + "members/", {"role": 1, "note": name}).text
         waiting = owner.post(self.project + "uploads/", files={"file": ("next.jsonl", marked_up_posts())}).url
+        made = owner.post(self.project + "tokens/", {"name": f"Script {name}"}).text
+        self.token = re.search(r"topicsite_[0-9a-f]+", made)[0]
         self.paths = [
             self.project,
+            self.project + "tokens/",
             imported,
             re.search(r"/join/[\w-]+/", invitation)[0],
             urlsplit(waiting).path,

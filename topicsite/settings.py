@@ -106,6 +106,7 @@ INSTALLED_APPS = [
     "analysis.privacy",
     "analysis.bundle",
     "analysis.report",
+    "analysis.api",
     "analysis.overview",
 ]
 BLINDING = "annotation.labelling.blinding"
@@ -113,6 +114,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "topicsite.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "analysis.api.errors.answers_for_programs",
     "topicsite.middleware.refuse_nul_bytes",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -23,5 +23,6 @@ urlpatterns = [
     path(DATASET, include("analysis.report.urls")),
     path("", include("analysis.privacy.urls")),
     path("", include("analysis.bundle.urls")),
+    path("", include("analysis.api.urls")),
     path("", include("analysis.overview.urls")),
 ]

@@ -7,6 +7,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from annotation.datasets.models import Post
 from topicsite.exhibits.chart import Chart
@@ -29,6 +30,12 @@ class Finding:
     notes: list[str] = field(default_factory=list)
     examples: list[tuple[str, list[Post]]] = field(default_factory=list)
     has_more_rows: bool = False
+    records: pl.DataFrame | None = None
+    """For programs, where the table's headings would not do."""
+
+    @property
+    def data(self) -> pl.DataFrame:
+        return (self.table or self.chart).data if self.records is None else self.records
 
     @property
     def exhibits(self) -> list[Exhibit]:

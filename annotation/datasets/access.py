@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.db.models import Model
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
@@ -12,7 +13,7 @@ from annotation.datasets.models import Dataset
 from annotation.datasets.preparing import or_waiting
 from topicsite.lanes import Lane
 from topicsite.projects.access import Request, View, admit, signed_in, with_rule
-from topicsite.projects.models import Role
+from topicsite.projects.models import Role, User
 
 
 def dataset_view(
@@ -54,7 +55,13 @@ def _can_wait(request: Request) -> bool:
 def refuse_if_blind(
     request: Request, dataset: Dataset, shows_answers: bool = False
 ) -> HttpResponseBase | None:
-    if round_ := blinding.blinding_round(request.user, dataset):
+    if round_ := round_that_hides(request.user, dataset, shows_answers):
         return render(request, "labelling/blind.html", {"round": round_}, status=403)
-    blinding.record_look(request.user, dataset, at_answers=shows_answers)
     return None
+
+
+def round_that_hides(user: User, dataset: Dataset, shows_answers: bool) -> Model | None:
+    """The round that keeps labels and topics from the user. With none, their look at them is recorded."""
+    if not (round_ := blinding.blinding_round(user, dataset)):
+        blinding.record_look(user, dataset, at_answers=shows_answers)
+    return round_

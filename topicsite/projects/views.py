@@ -1,6 +1,5 @@
 """Projects and their members."""
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,14 +10,10 @@ from django.views.decorators.http import require_POST
 from topicsite.errors import InputError
 from topicsite.forms import errors_as_messages
 from topicsite.links import shareable
-from topicsite.projects import membership
+from topicsite.projects import membership, shown_once
 from topicsite.projects.access import Request, project_view, require, signed_in
 from topicsite.projects.forms import InvitationForm, ProjectForm, RoleForm
 from topicsite.projects.models import Invitation, Project, Role
-
-# A new invitation's link is stored nowhere, so the browser carries it to the page that shows it.
-NEW_LINK_COOKIE = "topicsite_invitation"
-NEW_LINK_SECONDS = 60
 
 
 @signed_in
@@ -46,19 +41,8 @@ def members(request: Request, project: Project) -> HttpResponse:
         require(request, Role.OWNER)
         if form.is_valid():
             path = Invitation.objects.issue(project=project, invited_by=request.user, **form.cleaned_data)
-            response = redirect("members", project.pk)
-            response.set_signed_cookie(
-                NEW_LINK_COOKIE,
-                path,
-                salt=_link_salt(request),
-                max_age=NEW_LINK_SECONDS,
-                path=request.path,
-                secure=settings.USES_TLS,
-                httponly=True,
-                samesite="Strict",
-            )
-            return response
-    new_path = request.get_signed_cookie(NEW_LINK_COOKIE, None, _link_salt(request), NEW_LINK_SECONDS)
+            return shown_once.redirect_with(request, path)
+    new_path = shown_once.secret_of(request)
     invitations = project.invitations.filter(is_withdrawn=False).order_by("pk")
     context = {
         "members": project.memberships.select_related("user").order_by("-role", "user__username"),
@@ -69,14 +53,7 @@ def members(request: Request, project: Project) -> HttpResponse:
         "link": new_path and shareable(request, new_path),
         "new": new_path and invitations.with_token(resolve(new_path).kwargs["token"]),
     }
-    page = render(request, "projects/members.html", context)
-    if new_path:
-        page.delete_cookie(NEW_LINK_COOKIE, request.path)
-    return page
-
-
-def _link_salt(request: Request) -> str:
-    return f"for user {request.user.pk}"
+    return shown_once.forgetting(request, render(request, "projects/members.html", context))
 
 
 @project_view(Role.OWNER)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from analysis.figures.shares import GroupShares
 from analysis.figures.words import interval, share
@@ -14,6 +15,10 @@ from analysis.findings.question import Group, Question
 from annotation.datasets.categories import Category
 from annotation.stats.comparing import group_shares
 from topicsite.exhibits.table import Cell, Table
+
+RECORD = pl.Schema(
+    {"number": int, "name": str, "group": str, "posts": int, "share": float, "low": float, "high": float}
+)
 
 
 def difference(counted: Counted) -> Finding:
@@ -80,7 +85,22 @@ class _Shares(GroupShares):
             figures,
             notes,
             has_more_rows=len(ranked) > self.most_rows,
+            records=self._records(cells),
         )
+
+    def _records(self, cells: list[tuple[int, int]]) -> pl.DataFrame:
+        shown, groups, counts = self.counted.shown, self.groups, self.counts
+        rows = [
+            (
+                shown[place].number,
+                shown[place].name,
+                groups[n].name,
+                counts[n, place],
+                *self._figures(n, place),
+            )
+            for n, place in cells
+        ]
+        return pl.DataFrame(rows, RECORD, orient="row").fill_nan(None)
 
     def _url(self, n: int, place: int) -> str:
         return self.urls[n][place]
