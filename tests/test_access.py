@@ -16,7 +16,7 @@ from topicsite.jobs.models import Job
 from topicsite.projects.membership import first_account_path, password_reset_path
 from topicsite.projects.models import Membership, Role, User
 
-OPEN_TO_ALL = {"healthz", "login", "logout", "openapi"}
+OPEN_TO_ALL = {"healthz", "login", "logout", "manual", "manual_page", "manual_picture", "openapi"}
 BY_LINK = {"join", "password_reset", "judge"}
 FOR_CODERS = {"project", "label", "label_exchange", "study_judge"}
 ENDPOINTS_FOR_THE_BLINDED = {"project", "upload", "append", "posts", "jobs", "job", "cancel"}

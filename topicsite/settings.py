@@ -142,7 +142,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "topicsite.projects.access.page_context",
             ],
-            "libraries": {"exhibits": "topicsite.exhibits.downloads"},
+            "libraries": {"exhibits": "topicsite.exhibits.downloads", "manual": "topicsite.manual.places"},
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",

@@ -6,6 +6,7 @@ DATASET = "datasets/<int:dataset_id>/"
 
 urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
+    path("manual/", include("topicsite.manual.urls")),
     path("", include("topicsite.projects.urls")),
     path("projects/<int:project_id>/jobs/", include("topicsite.jobs.urls")),
     path("", include("annotation.datasets.urls")),

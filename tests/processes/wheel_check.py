@@ -22,7 +22,11 @@ def check(environment):
             assert "Purity" in page, page + site.log
         for path in set(re.findall(r'"(/static/[^"]+)"', page)):
             owner.get(path).raise_for_status()
-    print("The installed wheel serves the site and runs tNMijF.")
+        front = owner.stranger().get("/manual/").text
+        assert "/manual/tutorial/" in front, front + site.log
+        for path in set(re.findall(r'"(/manual/[^"]+)"', front)):
+            owner.get(path).raise_for_status()
+    print("The installed wheel serves the site and its manual, and runs tNMijF.")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The manual, docs/*.md, as pages of the site."""
