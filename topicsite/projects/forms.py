@@ -24,7 +24,6 @@ class RoleForm(forms.Form):
 
 
 class InvitationForm(RoleForm):
-    note = forms.CharField(label="Who is it for? (optional)", max_length=80, required=False)
     places = forms.IntegerField(
         label="How many people",
         min_value=1,
@@ -36,6 +35,7 @@ class InvitationForm(RoleForm):
     days = forms.IntegerField(
         label="Days until it expires", min_value=1, max_value=90, initial=INVITATION_DAYS, required=False
     )
+    note = forms.CharField(label="Who is it for? (optional)", max_length=80, required=False)
 
     def clean_places(self) -> int:
         places = self.cleaned_data["places"] or 1
