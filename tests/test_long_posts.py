@@ -1,7 +1,11 @@
 """What a request reads and prints does not grow with the length of the posts, or the width of their table."""
 
+import html
+
 import polars as pl
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from analysis.engine import features
 from analysis.engine.summaries import candidates, summarise
@@ -12,6 +16,7 @@ from annotation.formats import limits, preview, read_posts
 from annotation.stats.clusters import clusters_of
 from annotation.text import budget
 from tests.building import import_rows, work_off
+from tests.judging import Guest, make_study
 from topicsite import files
 from topicsite.jobs.models import Job
 
@@ -42,6 +47,39 @@ def test_pages_read_a_bounded_part_of_long_posts_and_list_their_beginnings(proje
     assert len(read) == 3
     assert max(read) < 1.3 * budget.CHARACTERS
     assert "The posts are being read" in owner.get(base + "posts/similar/?like=rain").text
+
+
+def test_a_judge_reads_whole_posts_and_the_studys_pages_fetch_those_that_they_list(
+    project, owner, monkeypatch
+):
+    monkeypatch.setattr("annotation.judging.views.quality.PAGE_SIZE", 4)
+    monkeypatch.setattr("annotation.judging.exporting.POSTS_AT_ONCE", 3)
+    dataset = import_rows(
+        project,
+        [{"id": str(n), "text": f"Post{n} long_rows(12, 5000)) " * 625 + " theend"} for n in range(9)],
+    )
+    study = make_study(dataset, [(range(6), range(3, 9))], judges_per_post=1, posts_per_task=2)
+    batch = pl.read_csv(owner.get(study.url("study_export", file="batch")).getvalue(), infer_schema=False)
+    sent = {row[f"post_id{n}"]: row[f"post{n}"] for row in batch.iter_rows(named=True) for n in (1, 2)}
+    assert len(batch) == 5
+    for item in study.items.all():
+        assert html.unescape(sent[item.post.source_id]).split() == item.post.readable.split()
+    guest = Guest(study)
+    assert guest.page().count("theend") == 2
+    guest.finish()
+
+    answers = study.url("study_one_judge", study.judges.get().pk)
+    listing = {
+        answers: 4,
+        answers + "?page=3": 1,
+        study.url("study_posts"): 9,
+        study.url("study_story", 1): 12,
+    }
+    for page, count in (listing | {study.url("study_results"): 0, study.url("study_judges"): 0}).items():
+        with CaptureQueriesContext(connection) as queries:
+            shown = owner.get(page).text
+        assert (shown.count("Read all 5,007 characters"), "theend" in shown) == (count, False)
+        assert sum('"datasets_post"."text"' in query["sql"] for query in queries) == bool(count)
 
 
 @pytest.mark.parametrize(("characters", "columns"), [(5000, 0), (50, 200)])

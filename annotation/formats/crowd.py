@@ -1,13 +1,13 @@
 """Batches for an outside crowd platform, and their results, in Mechanical Turk's layout."""
 
 import html
-import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +16,9 @@ import polars as pl
 from annotation.formats.names import name_key
 from annotation.formats.tables import read_table
 from annotation.formats.tables.layout import find_column
+from topicsite.batching import by_size
 from topicsite.errors import InputError
-from topicsite.tables.writing import write
+from topicsite.tables.writing import pieces
 
 _ZONES = {"PDT": "-0700", "PST": "-0800", "GMT": "+0000", "UTC": "+0000"}
 _RELEVANCE = {
@@ -172,20 +173,21 @@ def relevance_of(value: str) -> str | None:
     return next((answer for answer, wordings in _RELEVANCE.items() if name_key(value) in wordings), None)
 
 
-def batch_csv(tasks: Sequence[Task]) -> str:
-    """A row a task: `story_id`, `story`, then `post_id1`, `post1` and so on.
+def batch_csv(tasks: Iterable[Task], width: int) -> Iterator[bytes]:
+    """A row a task: `story_id`, `story`, then `post_id1`, `post1` and so on, up to `width`.
 
     The platform pastes each cell into a page as it is, so cells are HTML, in ASCII and on one line.
     """
-    width = max((len(task.posts) for task in tasks), default=1)
     header = ["story_id", "story", *(f"{part}{n + 1}" for n in range(width) for part in ("post_id", "post"))]
-    rows = []
-    for task in tasks:
+    schema = dict.fromkeys(header, pl.String)
+
+    def row(task: Task) -> list[str | None]:
         cells = [task.story_id, task.story, *(part for post in task.posts for part in post)]
-        rows.append([*(_as_html(str(cell)) for cell in cells), *[None] * (len(header) - len(cells))])
-    stream = io.BytesIO()
-    write(pl.DataFrame(rows, dict.fromkeys(header, pl.String), orient="row"), stream, "csv", bom=False)
-    return stream.getvalue().decode()
+        return [*(_as_html(str(cell)) for cell in cells), *[None] * (len(header) - len(cells))]
+
+    batches = by_size(map(row, tasks), lambda cells: sum(map(len, filter(None, cells))))
+    frames = (pl.DataFrame(rows, schema, orient="row") for rows in batches)
+    return pieces(chain([pl.DataFrame(schema=schema)], frames), "csv", bom=False)
 
 
 def _as_html(text: str) -> str:

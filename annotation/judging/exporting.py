@@ -2,15 +2,18 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import cycle
 
 import polars as pl
 
 from annotation.formats.crowd import Task, batch_csv
 from annotation.judging.leasing import items_by_judges_needed
-from annotation.judging.models import RIGHT_ANSWERS, Item, Study, StudyStory
+from annotation.judging.models import RIGHT_ANSWERS, Item, Study, StudyStory, posts_as_read
 from annotation.judging.scoring import Results
+from topicsite.batching import by_size
 
+POSTS_AT_ONCE = 200
 ANSWER_COLUMNS = {
     **dict.fromkeys(("item", "worker", "label", "standing"), pl.String()),
     "story": pl.Int64(),
@@ -26,25 +29,32 @@ def batch_id(story: StudyStory) -> str:
     return f"study{story.study_id}-story{story.number}"
 
 
-def batch_text(study: Study, judges: int | None = None) -> str:
+def batch_file(study: Study, judges: int | None = None) -> Iterator[bytes]:
     """Tasks of the posts that still need so many `judges`, or any, with gold questions mixed in."""
     posts: dict[tuple[int, StudyStory], list[Item]] = defaultdict(list)
     for need, items in items_by_judges_needed(study).items():
         for item in items if judges in (None, need) else ():
             posts[need, item.story].append(item)
     questions: dict[int, list[Item]] = defaultdict(list)
-    for item in study.items.filter(gold__in=RIGHT_ANSWERS).select_related("post").order_by("pk"):
+    for item in study.items.filter(gold__in=RIGHT_ANSWERS).with_post_ids().order_by("pk"):
         questions[item.story_id].append(item)
-    tasks, lots = [], random.SystemRandom()
+    pages, lots = [], random.SystemRandom()
     for (_, story), items in posts.items():
         gold = cycle(questions[story.pk])
         size = study.posts_per_task - bool(questions[story.pk])
         for start in range(0, len(items), size):
             page = [*items[start : start + size], *([next(gold)] if questions[story.pk] else [])]
             lots.shuffle(page)
-            texts = [(item.post.source_id, item.text) for item in page]
-            tasks.append(Task(batch_id(story), story.description, texts))
-    return batch_csv(tasks)
+            pages.append((story, page))
+
+    def tasks() -> Iterator[Task]:
+        for some in by_size(pages, lambda each: len(each[1]), POSTS_AT_ONCE):
+            read = iter(posts_as_read(study, [item for _, page in some for item in page]))
+            for story, page in some:
+                texts = [(item.post.source_id, next(read)[0].readable) for item in page]
+                yield Task(batch_id(story), story.description, texts)
+
+    return batch_csv(tasks(), max((len(page) for _, page in pages), default=1))
 
 
 def answer_frame(results: Results, everything: bool) -> pl.DataFrame:

@@ -1,10 +1,11 @@
 """Brings in the results of a batch that was judged on an outside platform."""
 
+import hashlib
 import html
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from django.core.files import File
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.utils import timezone
 
 from annotation.datasets.uploading import local_copy
 from annotation.formats import crowd
-from annotation.judging.exporting import batch_id
+from annotation.judging.exporting import POSTS_AT_ONCE, batch_id
 from annotation.judging.models import Batch, Entry, Item, Judge, Judgment, Study, Task
 from annotation.judging.studies import lock
 from annotation.text.entities import readable
@@ -171,20 +172,31 @@ class _Finder:
     """The items that a row means: its post by id or else by text, its story by id, number or description."""
 
     def __init__(self, study: Study) -> None:
+        self.study, self.items = study, list(study.items.with_post_ids().prefetch_related("story"))
         self.by_id: dict[str, list[Item]] = defaultdict(list)
-        self.by_text: dict[str, list[Item]] = defaultdict(list)
-        for item in study.items.select_related("story", "post"):
+        for item in self.items:
             self.by_id[_plain(item.post.source_id)].append(item)
-            self.by_text[_plain(item.post.text)].append(item)
+
+    @cached_property
+    def by_text(self) -> dict[bytes, list[Item]]:
+        texts = self.study.items.values_list("post", "post__text").iterator(POSTS_AT_ONCE)
+        digests, found = {key: _digest(text) for key, text in texts}, defaultdict(list)
+        for item in self.items:
+            found[digests[item.post_id]].append(item)
+        return found
 
     def __call__(self, story: str, post: str) -> list[Item]:
-        items = self.by_id.get(_plain(post)) or self.by_text.get(_plain(post), [])
+        items = self.by_id.get(_plain(post)) or self.by_text.get(_digest(post), [])
         return [
             item
             for item in items
             if _plain(story)
             in ("", batch_id(item.story), str(item.story.number), _plain(item.story.description))
         ]
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(_plain(text).encode()).digest()
 
 
 def _plain(text: str) -> str:

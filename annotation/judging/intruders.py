@@ -9,8 +9,7 @@ from statistics import fmean
 import numpy as np
 from django.db import transaction
 
-from annotation.datasets.models import Post
-from annotation.judging.models import ATTENTION_CHECK, Gold, Item, Study, StudyStory, texts_as_read
+from annotation.judging.models import Gold, Item, Study, StudyStory
 from annotation.judging.scoring import Results
 from annotation.stats.coefficients import Figure
 from annotation.stats.rates import p_above, rate
@@ -94,18 +93,6 @@ def _checks(items: list[Item], spare: list[int], chance: np.random.Generator) ->
         shown = chance.permutation([key, *chance.permutation(others)[: size - 1]]).tolist()
         checks.append(Item(study=item.study, story=item.story, post_id=key, shown=shown, gold=Gold.ATTENTION))
     return checks
-
-
-def question_texts(items: Sequence[Item]) -> list[list[str]]:
-    """The texts of each question, in the order of its page."""
-    posts = list(Post.objects.in_bulk({key for item in items for key in item.shown}).values())
-    texts = dict(
-        zip((post.pk for post in posts), texts_as_read(items[0], posts) if items else (), strict=True)
-    )
-    return [
-        [ATTENTION_CHECK if item.gold and key == item.post_id else texts[key] for key in item.shown]
-        for item in items
-    ]
 
 
 @dataclass

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, Func, IntegerField, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from annotation.judging.models import GOLD_IN_USE, Item, Judge, Judgment, Study, Task
+from annotation.judging.models import GOLD_IN_USE, Item, Items, Judge, Judgment, Study, Task
 from annotation.judging.studies import lock
 
 
-def items_needing_judges(study: Study, judge: Judge | None = None) -> QuerySet[Item]:
+def items_needing_judges(study: Study, judge: Judge | None = None) -> Items:
     """The pooled posts that need another judge, story by story, so that stories can be scored early."""
     held = Judgment.objects.accepted().filter(
         ~Q(answer="") | Q(task__expires_at__gt=timezone.now()), item=OuterRef("pk")
@@ -31,7 +31,7 @@ def items_by_judges_needed(study: Study) -> dict[int, list[Item]]:
     """The same posts, by how many more judges they need, most first."""
     needs: dict[int, list[Item]] = defaultdict(list)
     items = items_needing_judges(study).annotate(need=study.judges_per_post - F("held"))
-    for item in items.select_related("story", "post"):
+    for item in items.with_post_ids().prefetch_related("story"):
         needs[item.need].append(item)
     return dict(sorted(needs.items(), reverse=True))
 
@@ -112,5 +112,5 @@ def _next_items(study: Study, judge: Judge) -> list[Item]:
     return items
 
 
-def _unseen(items: QuerySet[Item], judge: Judge) -> QuerySet[Item]:
+def _unseen(items: Items, judge: Judge) -> Items:
     return items.filter(~Exists(Judgment.objects.filter(item=OuterRef("pk"), judge=judge)))

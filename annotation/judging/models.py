@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Sequence
 
 from django.db import models
 from django.db.models import Max, Q
@@ -164,6 +165,13 @@ RIGHT_ANSWERS = {Gold.RELEVANT: (Answer.HIGH, Answer.SOMEWHAT), Gold.IRRELEVANT:
 GOLD_IN_USE = (*RIGHT_ANSWERS, Gold.ATTENTION)
 
 
+class Items(models.QuerySet["Item"]):
+    def with_post_ids(self) -> "Items":
+        """A study may pool thousands of long posts, so `posts_as_read` fetches the few that are shown."""
+        own = (field.name for field in Item._meta.fields)
+        return self.select_related("post").only(*own, "post__source_id")
+
+
 class Item(models.Model):
     """A post to judge for a story: one of the pool, or a gold question. A story's are stored shuffled."""
 
@@ -176,13 +184,10 @@ class Item(models.Model):
     shown = models.JSONField(default=list)
     gold = models.CharField(max_length=10, choices=Gold, blank=True)
 
+    objects = Items.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "post"], name="one_item_a_post_and_story")]
-
-    @property
-    def text(self) -> str:
-        """As it was when the study was made, so that every judge reads the same."""
-        return texts_as_read(self, [self.post])[0]
 
     @property
     def right_answers(self) -> tuple[str, ...]:
@@ -192,13 +197,18 @@ class Item(models.Model):
         return RIGHT_ANSWERS.get(Gold(self.gold), ()) if self.gold else ()
 
 
-def texts_as_read(item: Item, posts: list[Post]) -> list[str]:
-    if any(post.has_earlier_copies for post in posts):
-        versions = Version.objects.filter(
-            dataset=item.study.dataset_id, created_at__lte=item.study.created_at
-        )
-        as_of(posts, versions.aggregate(last=Max("number", default=1))["last"])
-    return [post.readable for post in posts]
+def posts_as_read(study: Study, items: Sequence[Item]) -> list[list[Post]]:
+    """Each item's post, or a question's several, as when the study was made: every judge reads the same."""
+    shown = [item.shown or [item.post_id] for item in items]
+    posts = Post.objects.in_bulk({key for keys in shown for key in keys})
+    if any(post.has_earlier_copies for post in posts.values()):
+        versions = Version.objects.filter(dataset=study.dataset_id, created_at__lte=study.created_at)
+        as_of(list(posts.values()), versions.aggregate(last=Max("number", default=1))["last"])
+    check = Post(text=ATTENTION_CHECK)
+    return [
+        [check if item.shown and item.gold and key == item.post_id else posts[key] for key in keys]
+        for item, keys in zip(items, shown, strict=True)
+    ]
 
 
 class Entry(models.TextChoices):

@@ -41,7 +41,7 @@ class Results:
 
     @cached_property
     def items(self) -> list[Item]:
-        return list(self.study.items.select_related("post").prefetch_related("story").order_by("pk"))
+        return list(self.study.items.with_post_ids().prefetch_related("story").order_by("pk"))
 
     @cached_property
     def pool(self) -> list[Item]:

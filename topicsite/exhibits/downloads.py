@@ -1,5 +1,6 @@
 import re
 import tempfile
+from collections.abc import Iterable
 
 import polars as pl
 from django import template
@@ -41,6 +42,14 @@ def attachment(name: str, text: str, kind: str = "text/plain") -> HttpResponse:
     """Text that is no table, as a file."""
     headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
     return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers=headers)
+
+
+def large_attachment(name: str, pieces: Iterable[bytes], kind: str) -> FileResponse:
+    """The same for text that is made in pieces, which wait on disk."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    file.writelines(pieces)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=f"{kind}; charset=utf-8")
 
 
 @register.simple_tag

@@ -6,13 +6,13 @@ from annotation.datasets.access import dataset_view
 from annotation.datasets.models import Dataset
 from annotation.formats.trec import qrels_text, run_text
 from annotation.judging import importing
-from annotation.judging.exporting import answer_frame, batch_text
+from annotation.judging.exporting import answer_frame, batch_file
 from annotation.judging.forms import MappingForm
 from annotation.judging.leasing import items_by_judges_needed
 from annotation.judging.scoring import METHODS
 from annotation.judging.views.loading import get_results, get_study
 from topicsite.errors import InputError
-from topicsite.exhibits.downloads import attachment, download
+from topicsite.exhibits.downloads import attachment, download, large_attachment
 from topicsite.forms import errors_on
 from topicsite.lanes import Lane
 from topicsite.projects.access import Request
@@ -48,7 +48,7 @@ def export(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBas
         needs = {str(need): need for need in range(1, study.judges_per_post + 1)}
         judges = needs.get(request.GET.get("workers", ""))
         stem = f"study{study.pk}-batch" + (f"-for-{judges}" if judges else "")
-        return attachment(f"{stem}.csv", batch_text(study, judges), "text/csv")
+        return large_attachment(f"{stem}.csv", batch_file(study, judges), "text/csv")
     ending = ".txt" if results.method == "majority" else f"-{results.method}.txt"
     if name == "qrels":
         if not results.scores.scored_stories:

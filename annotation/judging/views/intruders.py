@@ -7,7 +7,8 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from annotation.judging.intruder_exhibits import found_chart, found_table
-from annotation.judging.intruders import IntruderScores, question_texts
+from annotation.judging.intruders import IntruderScores
+from annotation.judging.models import posts_as_read
 from annotation.judging.scoring import Results
 from topicsite.exhibits.page import render_exhibits
 from topicsite.projects.access import Request
@@ -42,10 +43,10 @@ def questions(request: Request, results: Results, number: int | None = None) -> 
         {
             "topic": topics[item.story_id],
             "posts": [
-                (key, text, key == item.post_id, votes[item.pk, place])
-                for place, (key, text) in enumerate(zip(item.shown, texts, strict=True))
+                (key, post, key == item.post_id, votes[item.pk, place])
+                for place, (key, post) in enumerate(zip(item.shown, posts, strict=True))
             ],
         }
-        for item, texts in zip(page, question_texts(list(page)), strict=True)
+        for item, posts in zip(page, posts_as_read(results.study, list(page)), strict=True)
     ]
     return render(request, "judging/questions.html", {"study": results.study, "page": page, "asked": asked})

@@ -1,13 +1,13 @@
 import polars as pl
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.datasets.access import dataset_view
-from annotation.datasets.browsing import browse
+from annotation.datasets.browsing import PAGE_SIZE, browse
 from annotation.datasets.models import Dataset
-from annotation.judging.intruders import question_texts
-from annotation.judging.models import Answer, Gold
+from annotation.judging.models import Answer, Gold, posts_as_read
 from annotation.judging.quality import JudgeRecord, is_right, records
 from annotation.judging.scoring import Results
 from annotation.judging.studies import set_gold, set_rejected
@@ -39,16 +39,16 @@ def one_judge(request: Request, dataset: Dataset, study_id: int, judge_id: int) 
         messages.success(request, f"The answers of {judge} {outcome} again.")
         return redirect(study.url("study_judges"))
     own = [given for given in Results(study).answers if given.judge == judge]
-    if study.is_intruder_test:
-        asked = zip(own, question_texts([given.item for given in own]), strict=True)
-        read = [
-            (texts[int(given.answer) - 1], "Found" if given.answer in given.item.right_answers else "Missed")
-            for given, texts in asked
-        ]
-    else:
-        read = [(given.item.text, str(Answer(given.answer).label)) for given in own]
-    answers = [(given, *shown, is_right(given)) for given, shown in zip(own, read, strict=True)]
-    return render(request, "judging/judge.html", {"study": study, "judge": judge, "answers": answers})
+    page, answers = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page")), []
+    for given, posts in zip(page, posts_as_read(study, [given.item for given in page]), strict=True):
+        if study.is_intruder_test:
+            post = posts[int(given.answer) - 1]
+            label = "Found" if given.answer in given.item.right_answers else "Missed"
+        else:
+            post, label = posts[0], str(Answer(given.answer).label)
+        answers.append((given, post, label, is_right(given)))
+    context = {"study": study, "judge": judge, "page": page, "answers": answers}
+    return render(request, "judging/judge.html", context)
 
 
 @dataset_view()

@@ -7,9 +7,9 @@ from django.shortcuts import render
 
 from annotation.datasets.access import dataset_view
 from annotation.datasets.browsing import PAGE_SIZE
-from annotation.datasets.models import Dataset
+from annotation.datasets.models import Dataset, Post
 from annotation.judging import exhibits
-from annotation.judging.models import Answer, Item
+from annotation.judging.models import Answer, Item, posts_as_read
 from annotation.judging.scoring import METHODS, GivenAnswer, Results
 from annotation.judging.views import intruders
 from annotation.judging.views.loading import get_results
@@ -28,6 +28,8 @@ class Voted:
     item: Item
     verdict: Verdict
     votes: list[tuple[GivenAnswer, str]]
+    post: Post | None = None
+    """Only for those that the page shows."""
 
 
 @dataset_view()
@@ -70,6 +72,7 @@ def story(request: Request, dataset: Dataset, study_id: int, number: int) -> Htt
     if number not in results.stories:
         raise Http404
     voted = _voted(results)
+    _add_posts(results, [each for each in voted.values() if each.item.story.number == number])
     lists = [
         {
             "system": system,
@@ -110,7 +113,13 @@ def posts(request: Request, dataset: Dataset, study_id: int) -> HttpResponse:
         chosen = [each for each in chosen if each.item.ranks[int(system)]]
         title += f" of {names[system]}"
     page = Paginator(chosen, PAGE_SIZE).get_page(request.GET.get("page"))
+    _add_posts(results, list(page))
     return render(request, "judging/posts.html", {"study": results.study, "title": title, "page": page})
+
+
+def _add_posts(results: Results, shown: list[Voted]) -> None:
+    for each, (post,) in zip(shown, posts_as_read(results.study, [each.item for each in shown]), strict=True):
+        each.post = post
 
 
 def _voted(results: Results) -> dict[int, Voted]:

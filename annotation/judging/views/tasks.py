@@ -4,9 +4,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation.judging.intruders import question_texts
 from annotation.judging.leasing import lease, release, save, task_cap, tasks_done
-from annotation.judging.models import Answer, Entry, Judge, Study, Task
+from annotation.judging.models import Answer, Entry, Judge, Study, Task, posts_as_read
 from topicsite.projects.access import Request
 from topicsite.projects.throttle import Limit
 
@@ -84,10 +83,11 @@ def _allowed(study: Study) -> list[str]:
 
 
 def _show(request: Request, study: Study, task: Task, answers: list[str]) -> HttpResponse:
-    items = [each.item for each in task.judgments.order_by("pk").select_related("item__post", "item__story")]
+    items = [each.item for each in task.judgments.order_by("pk").select_related("item__story")]
     chosen = [answer if answer in _allowed(study) else "" for answer in answers] or [""] * len(items)
     is_test = study.is_intruder_test
-    asked = question_texts(items) if is_test else [item.text for item in items]
+    read = [[post.readable for post in posts] for posts in posts_as_read(study, items)]
+    asked = [texts if is_test else texts[0] for texts in read]
     context = {
         "task_id": task.pk,
         "story": "" if is_test else items[0].story.description,

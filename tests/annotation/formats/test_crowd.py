@@ -83,7 +83,8 @@ def test_another_kind_of_table_is_refused(results):
 
 def test_a_batch_is_ascii_html_that_no_spreadsheet_runs():
     text = '@you <b>"é" 😀 & ${story}'
-    written = batch_csv([Task("s", "A\nstory", [("1", text), ("2", "=1")]), Task("t", "B", [("3", "c")])])
+    tasks = [Task("s", "A\nstory", [("1", text), ("2", "=1")]), Task("t", "B", [("3", "c")])]
+    written = b"".join(batch_csv(tasks, 2)).decode()
     first, second = csv.DictReader(io.StringIO(written))
     assert written.isascii()
     assert "<" not in written
@@ -92,7 +93,8 @@ def test_a_batch_is_ascii_html_that_no_spreadsheet_runs():
 
 
 def test_a_batch_comes_back_with_its_ids(results):
-    (task,) = csv.DictReader(io.StringIO(batch_csv([Task("s&1", "A story", [("-é", "text")])])))
+    written = b"".join(batch_csv([Task("s&1", "A story", [("-é", "text")])], 1))
+    (task,) = csv.DictReader(io.StringIO(written.decode()))
     inputs = {f"Input.{name}": value for name, value in task.items()}
     batch = results({"WorkerId": "w", **inputs, "Answer.relevance1": "Spam/unreadable"})
     (answer,) = batch.answers(batch.suggest())

@@ -80,7 +80,8 @@ def test_guards_inside_a_cell_come_off_again(save):
 
 def test_a_crowd_batch_shows_workers_no_guard():
     texts = ["hi;=1+1;x", "Q & @ann", 'said "@ben --" … -1']
-    (row,) = list(csv.reader(io.StringIO(batch_csv([Task("1", "story", list(enumerate(texts)))]))))[1:]
+    batch = b"".join(batch_csv([Task("1", "story", list(enumerate(texts)))], len(texts)))
+    (row,) = list(csv.reader(io.StringIO(batch.decode())))[1:]
     assert [html.unescape(cell) for cell in row[3::2]] == texts
 
 

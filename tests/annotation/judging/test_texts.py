@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from annotation.judging.exporting import batch_text
+from annotation.judging.exporting import batch_file
 from annotation.judging.scoring import Results
 from annotation.text.entities import readable
 from tests.building import import_rows
@@ -39,7 +39,7 @@ def test_escapes_become_their_signs_and_nothing_else_changes(stored, shown):
 
 def test_judges_here_and_on_a_platform_read_each_text_once_and_with_its_signs(copied):
     expected = ["Bridge & tunnel shut http://t.co/b", "Ferries <b>run</b> & so do trams"]
-    (row,) = csv.DictReader(io.StringIO(batch_text(copied)))
+    (row,) = csv.DictReader(io.StringIO(b"".join(batch_file(copied)).decode()))
     assert sorted(html.unescape(row[name]) for name in ("post1", "post2")) == expected
     page = Guest(copied).page()
     assert sorted(texts_on(page)) == expected
