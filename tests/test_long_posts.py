@@ -56,7 +56,7 @@ def test_a_judge_reads_whole_posts_and_the_studys_pages_fetch_those_that_they_li
     monkeypatch.setattr("annotation.judging.exporting.POSTS_AT_ONCE", 3)
     dataset = import_rows(
         project,
-        [{"id": str(n), "text": f"Post{n} long_rows(12, 5000)) " * 625 + " theend"} for n in range(9)],
+        [{"id": str(n), "text": f"Post{n} & " * 625 + " theend"} for n in range(9)],
     )
     study = make_study(dataset, [(range(6), range(3, 9))], judges_per_post=1, posts_per_task=2)
     batch = pl.read_csv(owner.get(study.url("study_export", file="batch")).getvalue(), infer_schema=False)

@@ -155,10 +155,10 @@ def save_frame(folder: str, frame: pl.DataFrame, rows_a_batch: int | None = None
 
 @kept(1024)
 def load_frame(name: str) -> pl.DataFrame:
-    with local_path(name).open("rb") as stored:
-        columns = pl.read_ipc(stored).get_columns()
-    # A column at a time, so that the table is never held twice.
-    return pl.DataFrame([columns.pop(0).rechunk() for _ in range(len(columns))])
+    # A column at a time: Polars holds what it reads twice over.
+    stored = scan_frame(name)
+    places = range(stored.collect_schema().len())
+    return pl.DataFrame([stored.select(pl.nth(place)).collect().to_series().rechunk() for place in places])
 
 
 def scan_frame(name: str) -> pl.LazyFrame:

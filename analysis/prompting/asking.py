@@ -12,6 +12,7 @@ from analysis.supervised.models import LANGUAGE_MODEL, ModelLabels
 from analysis.supervised.outside import store_labels
 from annotation.datasets.keys import is_among
 from annotation.datasets.selection import Selection
+from annotation.stats.sampling import TEXT
 from topicsite.errors import InputError
 from topicsite.jobs.models import State
 from topicsite.jobs.work import Work
@@ -28,8 +29,8 @@ def perform(work: Work) -> None:
     if posts.is_empty():
         raise InputError("None of its posts is left.")
     missing = with_replies(prompt, posts).filter(pl.col("fault").is_null())
-    if len(missing := missing.unique("text", keep="first", maintain_order=True)):
-        _ask(work, asking, missing, selection)
+    if len(missing := missing.unique("digest", keep="first", maintain_order=True)):
+        _ask(work, asking, missing.select("key", TEXT), selection)
     asking.named_by = prompt.codebook_version.codebook.latest
     if asking.purpose == Purpose.ALL:
         labels = with_labels(prompt, posts, asking.named_by)

@@ -17,6 +17,7 @@ from annotation.labelling.scope import Scope
 from annotation.stats.sampling import TEXT
 from topicsite.jobs.models import State
 
+MOST_SPACING = 4
 SHORTEST_QUOTE = 15
 _SETTLED = {"key": pl.Int64, "people": pl.String}
 _VOTES = {"key": pl.Int64, "coder": pl.String, "vote": pl.String}
@@ -106,7 +107,9 @@ def seen_before(prompt: Prompt, version: Version) -> list[int]:
 def _quoted(text: str, version: Version) -> list[int]:
     text = " ".join(text.split())
     starts = pl.Series([text[place : place + SHORTEST_QUOTE] for place in range(len(text) - SHORTEST_QUOTE)])
-    posts = version.frame.select("key", text=TEXT.str.replace_all(r"\s+", " "))
+    # Spaces apart, a post that is quoted whole is no longer than the text.
+    could_fit = pl.col("text").str.len_bytes() <= MOST_SPACING * len(text.encode())
+    posts = version.frame.filter(could_fit).select("key", text=TEXT.str.replace_all(r"\s+", " "))
     likely = posts.filter(pl.col("text").str.head(SHORTEST_QUOTE).is_in(starts.implode()))
     return [key for key, post in likely.unique("text", keep="first").rows() if post in text]
 

@@ -7,14 +7,16 @@ from statistics import fmean
 import polars as pl
 from django.conf import settings
 from django.db.models import Count, Max
+from django.db.models.functions import Left
 
 from analysis.prompting.messages import as_data
 from analysis.prompting.models import Asking, Fault, Prompt
+from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.datasets.selection import Selection
 from annotation.labelling.models import CodebookVersion
 from annotation.labelling.pool import in_batches
-from annotation.stats.sampling import TEXT
+from annotation.stats.sampling import digests
 
 _SCHEMA = {"key": pl.Int64, "value": pl.String, "fault": pl.String, "said": pl.String}
 BYTES_A_TOKEN = 4
@@ -23,11 +25,11 @@ FEW_TEXTS = 5000
 
 
 def with_replies(prompt: Prompt, posts: pl.DataFrame) -> pl.DataFrame:
-    """`key` and `text` of the posts, with the `value`, `fault` and `said` of their reply, or nulls."""
-    posts = posts.select("key", text=TEXT)
-    found = [pl.DataFrame(schema={"text": pl.String, **_SCHEMA}).drop("key")]
+    """Each post's `key`, `text` and `digest`, with its reply's `value`, `fault` and `said`, or nulls."""
+    posts = posts.select("key", "text", digests(posts["text"]))
+    found = [pl.DataFrame(schema={"digest": pl.UInt128, **_SCHEMA}).drop("key")]
     for version in Version.objects.filter(pk__in=prompt.askings.values("version")).order_by("number"):
-        asked = version.frame.select("key", text=TEXT).join(posts, on="text", how="semi")
+        asked = _digests_of(version).join(posts, on="digest", how="semi")
         replies = prompt.replies.filter(version=version).values_list("post", "value", "fault", "said")
         if len(posts) <= FEW_TEXTS:
             rows = [row for keys in in_batches(asked["key"]) for row in replies.filter(post__in=keys)]
@@ -37,7 +39,12 @@ def with_replies(prompt: Prompt, posts: pl.DataFrame) -> pl.DataFrame:
         found.append(asked.join(frame, on="key").sort("key").drop("key"))
     # A text that once got no reply may have one from a later version.
     best = pl.concat(found).sort(pl.col("fault") == Fault.FAILED.value, maintain_order=True)
-    return posts.join(best.unique("text", keep="first"), on="text", how="left", maintain_order="left")
+    return posts.join(best.unique("digest", keep="first"), on="digest", how="left", maintain_order="left")
+
+
+@cached_by_files(4)
+def _digests_of(version: Version) -> pl.DataFrame:
+    return version.frame.select("key", digests(version.frame["text"]))
 
 
 def with_labels(prompt: Prompt, posts: pl.DataFrame, named_by: CodebookVersion) -> pl.DataFrame:
@@ -52,7 +59,7 @@ def with_labels(prompt: Prompt, posts: pl.DataFrame, named_by: CodebookVersion) 
 def unasked(prompt: Prompt, posts: pl.DataFrame) -> pl.DataFrame:
     """One post for each text that has no reply. One that the server failed on is asked again."""
     replies = with_replies(prompt, posts).filter(pl.col("fault").is_null() | (pl.col("fault") == "failed"))
-    return replies.unique("text", keep="first", maintain_order=True)
+    return replies.unique("digest", keep="first", maintain_order=True)
 
 
 def priced() -> dict[str, object]:
@@ -90,10 +97,10 @@ def estimate(prompt: Prompt, posts: pl.DataFrame) -> Estimate:
     lengths = unasked(prompt, posts)["text"].str.head(prompt.longest_post).str.len_bytes().to_numpy()
     fixed = len(prompt.text.encode()) + len(as_data(post=""))
     counted = prompt.replies.filter(tokens_in__gt=0).order_by("-pk")[:500]
-    rows = list(counted.values_list("post__text", "tokens_in", "tokens_out"))
+    rows = list(counted.values_list(Left("post__text", prompt.longest_post), "tokens_in", "tokens_out"))
     rate, answer = 1 / BYTES_A_TOKEN, float(USUAL_ANSWER)
     if rows:
-        sizes = (fixed + len(text[: prompt.longest_post].encode()) for text, *_ in rows)
+        sizes = (fixed + len(text.encode()) for text, *_ in rows)
         rate, answer = fmean(row[1] or 0 for row in rows) / fmean(sizes), fmean(row[2] or 0 for row in rows)
     sent = rate * (fixed * len(lengths) + int(lengths.sum()))
     most = fixed + int(lengths.max(initial=0)) + 100, prompt.longest_answer

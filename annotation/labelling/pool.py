@@ -15,7 +15,7 @@ import polars as pl
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Version
 from annotation.labelling.models import LATE, Draw, Item, Label, Round, Slot
-from annotation.stats.sampling import TEXT
+from annotation.stats.sampling import digests
 
 BATCH = 10_000
 
@@ -61,7 +61,8 @@ _DONE = ("item", "seat__round", "item__post", "seat__coder__name", *Done._fields
 @cached_by_files(4)
 def texts_of(version: Version) -> pl.DataFrame:
     """Each post's `key`, and as `text` the key of the first post that says the same."""
-    return version.frame.select("key", text=pl.col("key").min().over(TEXT))
+    posts = version.frame.select("key", digests(version.frame["text"]))
+    return posts.select("key", text=pl.col("key").min().over("digest"))
 
 
 def in_batches(keys: Iterable[int]) -> Iterator[list[int]]:

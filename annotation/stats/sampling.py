@@ -4,12 +4,25 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from annotation.text.column import batches
 from topicsite.errors import InputError
 
 TEXT = pl.col("text").str.strip_chars()
 """Posts with the same value are copies of one text, which is coded once."""
 LEAST_A_STRATUM = 2
 """With fewer, a stratum's variance cannot be estimated."""
+
+
+def digests(texts: pl.Series) -> pl.Series:
+    """A number that copies share, for use where `TEXT` would be a second copy of many posts. Store none.
+
+    >>> digests(pl.Series(["a", " a\\n", "b"])).is_first_distinct().to_list()
+    [True, False, True]
+    """
+    halves = (pl.col("text").hash(seed).cast(pl.UInt128) for seed in (1, 2))
+    digest = next(halves) * pl.lit(2**64, pl.UInt128) + next(halves)
+    parts = (batch.to_frame("text").select(TEXT).select(digest=digest) for batch in batches(texts))
+    return pl.concat(parts, rechunk=True).to_series()
 
 
 def distinct_texts(posts: pl.DataFrame) -> pl.DataFrame:
