@@ -16,6 +16,7 @@ DENSITIES = {
     "density_v": "V: post by term, tf-idf",
     "density_t": "T: term by term, positive PMI",
 }
+_MARKS = {"density_a": "estimated", "density_t": "estimated_t"}
 
 
 def matched_terms(entries: list[Entry], gold: GoldSet | None) -> Table:
@@ -67,7 +68,7 @@ def densities(entries: list[Entry]) -> Table:
     for name, title in DENSITIES.items():
         if run := next((run for run in runs if name in run.details), None):
             share = run.details[name]
-            is_estimate = name == "density_a" and run.details["estimated"]
+            is_estimate = name in _MARKS and run.details.get(_MARKS[name])
             rows.append([title, share_cell(share, 3), "estimated" if is_estimate else "counted"])
     how_to_read = "The share of entries that are not 0. A denser matrix gives a method more to go on."
     if not any("density_a" in run.details for run in runs):

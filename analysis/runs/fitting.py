@@ -120,9 +120,11 @@ def _description(features: Features, result: TopicResult) -> dict[str, Any]:
 
 
 def _densities(features: Features) -> dict[str, float]:
+    of_terms, is_estimate = term_density(features.counts)
     return {
         "density_v": features.counts.nnz / max(math.prod(features.counts.shape), 1),
-        "density_t": term_density(features.counts),
+        "density_t": of_terms,
+        "estimated_t": is_estimate,
     }
 
 

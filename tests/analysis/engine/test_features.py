@@ -53,4 +53,12 @@ def test_ppmi_equals_its_formula_however_it_is_cut_into_blocks(collected, monkey
     np.testing.assert_allclose(
         sparse.vstack(list(correlation.ppmi_blocks(counts))).toarray(), expected, rtol=1e-5
     )
-    assert correlation.term_density(counts) == (expected > 0).mean()
+    assert correlation.term_density(counts) == ((expected > 0).mean(), False)
+
+
+def test_the_density_of_too_many_pairs_is_estimated_from_some_terms(monkeypatch):
+    chance = np.random.default_rng(0)
+    counts = sparse.csr_array(chance.random((200, 3000)) < 20 / np.arange(20, 3020), dtype=np.float32)
+    counted, _ = correlation.term_density(counts)
+    monkeypatch.setattr(correlation, "MOST_PAIRS_COUNTED", 100_000)
+    assert correlation.term_density(counts) == (pytest.approx(counted, rel=0.03), True)
