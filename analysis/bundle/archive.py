@@ -72,6 +72,10 @@ class Reader:
         self._root = min(found, key=len).removesuffix(format.MANIFEST)
         self.manifest = self._manifest()
         self._unread = set(self.manifest["sha256"])
+        self._verified: set[str] = set()
+        for name in self.manifest["sha256"]:
+            if self._root + name not in archive.NameToInfo:
+                raise InputError(f"The bundle lacks {name[:100]}.")
 
     def _manifest(self) -> dict[str, Any]:
         with self._zip.open(self._root + format.MANIFEST) as member:
@@ -90,18 +94,23 @@ class Reader:
         return manifest
 
     def verify(self) -> None:
-        for name, expected in self.manifest["sha256"].items():
-            if self._root + name not in self._zip.NameToInfo:
-                raise InputError(f"The bundle lacks {name[:100]}.")
-            with self._zip.open(self._root + name) as member:
-                if hashlib.file_digest(member, "sha256").hexdigest() != expected:  # type: ignore[call-overload]
-                    raise InputError(f"{name[:100]} has changed since the bundle was made: its hash differs.")
+        """Check the hashes that are left. That of a table is checked when it has been read to its end."""
+        for name in self.manifest["sha256"]:
+            if name not in self._verified:
+                with self._zip.open(self._root + name) as member:
+                    self._compare(name, hashlib.file_digest(member, "sha256").hexdigest())  # type: ignore[call-overload]
+
+    def _compare(self, name: str, digest: str) -> None:
+        if digest != self.manifest["sha256"][name]:
+            raise InputError(f"{name[:100]} has changed since the bundle was made: its hash differs.")
+        self._verified.add(name)
 
     def batches(self, name: str) -> Iterator[Rows]:
         """A table's rows, some megabytes at a time."""
         with io.BufferedReader(self._open(name)) as member:  # type: ignore[type-var]
-            read = 0
+            read, digest = 0, hashlib.sha256()
             while block := member.read(BATCH_BYTES) + member.readline(format.MOST_LINE_BYTES):
+                digest.update(block)
                 lines = block.removesuffix(b"\n").split(b"\n")
                 is_usual = len(lines[-1]) < format.MOST_LINE_BYTES and b"\\u0000" not in block
                 yield (is_usual and _objects(lines)) or [
@@ -109,6 +118,7 @@ class Reader:
                     for number, line in enumerate(lines, read + 1)
                 ]
                 read += len(lines)
+        self._compare(name, digest.hexdigest())
 
     def arrays(self, name: str) -> Arrays:
         with self._open(name) as member:
@@ -152,7 +162,7 @@ def opened(path: Path) -> Iterator[Reader]:
 def _objects(lines: list[bytes]) -> Rows:
     """None at all, if any line needs a closer look."""
     with suppress(orjson.JSONDecodeError):
-        rows = list(map(orjson.loads, lines))
+        rows = [orjson.loads(line) for line in lines]  # `map` would let no other thread in
         if set(map(type, rows)) == {dict}:
             return rows
     return []

@@ -5,17 +5,20 @@ job. So whatever it says, it reaches nothing else on the site.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import chain, count, groupby, tee
+from itertools import chain, groupby, tee
 from typing import Any, NamedTuple
 
 import orjson
 import polars as pl
+from django.db import connection
 from django.db.models import Field
 
 from analysis.bundle.archive import Reader, Rows
 from analysis.bundle.format import MOST_VERSIONS
+from analysis.bundle.keys import UNKNOWN
 from analysis.bundle.models import Form
 from analysis.bundle.values import FAULTS, Column, Columns, ValueReader, cleaned, refusal, refusing_faults_in
 from annotation.datasets import history, snapshot, versioning
@@ -47,34 +50,43 @@ class Import:
         self.archive, self.project, self.writing = archive, project, writing
         self.values = ValueReader()
         self.keys = self.values.keys
-        self._post_keys = pl.DataFrame()
         self._frames = {
             model: [snapshot.of_columns({}, [], "dataset_id", *names)] for model, names in NUMBERS.items()
         }
         self._copies: dict[Table, Iterable[Rows]] = {}
 
     def load(self, progress: Progress) -> None:
-        progress("Checking the hashes", 0)
-        self.archive.verify()
-        for place, (stored, table) in enumerate(tables()):
-            stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.1 + 0.8 * place / len(tables())
-            with refusing_faults_in(table.path):
-                self._load_table(stored, table, partial(progress, stage, done))
-            if stored.model is Post:
-                pairs = {"old": list(self.keys[Post]), "new": list(self.keys[Post].values())}
-                self._post_keys = pl.DataFrame(pairs, dict.fromkeys(pairs, pl.Int64))
-        if len(self.keys[Project]) != 1:
-            raise InputError("A bundle must hold one project.")
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                stored_versions = self._load_tables(pool, progress)
+            except InputError:
+                self.archive.verify()  # If it has changed, that is the cause to name.
+                raise
+            self.archive.verify()
+            progress("Building the search index", 0.9)
         if self.archive.manifest["form"] == Form.PSEUDONYMISED:
             with self.writing():
                 self.project.datasets.update(has_bundle_pseudonyms=True)
-        progress("Building the search index", 0.9)
         with refusing_faults_in("The bundle"):
-            self._finish_versions()
+            for versions in stored_versions.result():
+                self._publish(versions)
             for stored, table in tables():
                 for row in stored.rows(self.project) if table.after_import else ():
                     with self.writing():
                         table.after_import(row)  # type: ignore[misc]
+
+    def _load_tables(self, pool: ThreadPoolExecutor, progress: Progress) -> Future[list[list[Version]]]:
+        """The pool makes the versions' files while the tables after the posts are read."""
+        for place, (stored, table) in enumerate(tables()):
+            stage, done = f"Reading the {table.name.replace('_', ' ')}", 0.9 * place / len(tables())
+            with refusing_faults_in(table.path):
+                self._load_table(stored, table, partial(progress, stage, done))
+            if stored.model is EarlierCopy:
+                versions = [list(each.versions.order_by("number")) for each in self.project.datasets.all()]
+                stored_versions = pool.submit(self._store_versions, versions)
+        if len(self.keys[Project]) != 1:
+            raise InputError("A bundle must hold one project.")
+        return stored_versions
 
     def _load_table(self, stored: Stored, table: Table, report: Callable[[], None]) -> None:
         readers = {
@@ -88,13 +100,19 @@ class Import:
             for batch in batches:
                 report()
                 with self.writing():
-                    self._insert(stored, table, batch, self._read(stored, table, readers, batch))
+                    keys = self._insert(stored, table, batch, self._read(stored, table, readers, batch))
+                self._store_files(stored, batch.rows[0], keys[0])
             return
         checked = ((batch, self._read(stored, table, readers, batch)) for batch in batches)
-        for batch, made in read_ahead(lambda _: checked, silent):
-            report()
-            with self.writing():
-                self._insert(stored, table, batch, made)
+        # Every key that a row names has come from `self.keys`, so SQLite need not look for it again.
+        with connection.constraint_checks_disabled():
+            for batch, made in read_ahead(lambda _: checked, silent):
+                report()
+                with self.writing():
+                    keys = self._insert(stored, table, batch, made)
+                if names := NUMBERS.get(stored.model):
+                    posts = snapshot.of_columns(made, made.get("post_id", keys), "dataset_id", *names)
+                    self._frames[stored.model].append(posts)
 
     def _batches(self, table: Table) -> Iterable[Rows]:
         format_ = self.archive.manifest["format"]
@@ -113,20 +131,17 @@ class Import:
             rows, made = batch.rows, {column: list[Any]() for column in readers}
             if self.archive.manifest["format"] == 1 and table.from_format_1 is not dict:
                 rows = list(map(table.from_format_1, rows))
-            for names, group in groupby(rows, tuple):
-                alike = list(map(dict.values, group))
-                given = _as_fields(
-                    stored, table, dict(zip(names, zip(*alike, strict=True), strict=True)), len(alike)
-                )
+            for columns, size in _in_columns(rows):
+                given = _as_fields(stored, table, columns, size)
                 for column, read in readers.items():
-                    made[column] += read(given, len(alike))
+                    made[column] += read(given, size)
         except FAULTS as error:
             for line, row in enumerate(batch.rows, batch.first_line) if len(batch.rows) > 1 else ():
                 self._read(stored, table, readers, Batch(line, [row]))
             raise refusal(f"{table.path}, line {batch.first_line}", error) from error
         return dict(made)
 
-    def _insert(self, stored: Stored, table: Table, batch: Batch, made: Columns) -> None:
+    def _insert(self, stored: Stored, table: Table, batch: Batch, made: Columns) -> list[int]:
         model = stored.model
         if model is Project:
             own = {name: made[name][0] for name in ("name", "description")}
@@ -134,15 +149,10 @@ class Import:
             new_keys = [self.project.pk]
         else:
             new_keys = bulk.insert_columns(model, made)
-        remember = self.keys[model].setdefault
-        for line, row, key in zip(count(batch.first_line), batch.rows, new_keys):
-            if not isinstance(old := row.get("id"), int) or remember(old, key) != key:
-                raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")
-        if model in NUMBERS:
-            posts = snapshot.of_columns(made, made.get("post_id", new_keys), "dataset_id", *NUMBERS[model])
-            self._frames[model].append(posts)
-        if len(batch.rows) == 1:
-            self._store_files(stored, batch.rows[0], new_keys[0])
+        if (place := self.keys[model].add([row.get("id") for row in batch.rows], new_keys)) is not None:
+            line = batch.first_line + place
+            raise InputError(f"{table.path}, line {line}: its id is no number, or an earlier row has it.")
+        return new_keys
 
     def _column(self, stored: Stored, table: Table, field: "Field[Any, Any]") -> Column:
         if field.name == "job":
@@ -167,10 +177,13 @@ class Import:
             if isinstance(shape, Frame | Arrays) and (member := row.get(name)):
                 folder = stored.folder_of(made.get())
                 with refusing_faults_in(str(member)[:100]):
-                    if isinstance(shape, Frame):
-                        made.update(**{name: self._frame(folder, member, shape)})
-                    else:
-                        made.update(**{name: self._arrays(folder, member)})
+                    file = (
+                        self._frame(folder, member, shape)
+                        if isinstance(shape, Frame)
+                        else self._arrays(folder, member)
+                    )
+                with files.deleted_on_failure(file), self.writing():
+                    made.update(**{name: file})
 
     def _frame(self, folder: str, member: str, shape: Frame) -> str:
         parts = []
@@ -195,24 +208,27 @@ class Import:
         return files.save_arrays(folder, arrays)
 
     def _posts(self, ids: pl.Series) -> pl.Series:
-        keys = ids.replace_strict(self._post_keys["old"], self._post_keys["new"], default=None)
-        if keys.has_nulls():
-            raise ValueError(f"the bundle has no post {ids.filter(keys.is_null())[0]}")
+        keys = pl.Series(ids.name, self.keys[Post].of(ids.to_numpy()))
+        if UNKNOWN in keys:
+            raise ValueError(f"the bundle has no post {ids.filter(keys == UNKNOWN)[0]}")
         return keys
 
-    def _finish_versions(self) -> None:
+    def _store_versions(self, of_datasets: list[list[Version]]) -> list[list[Version]]:
+        """It needs no database, so another thread may do it."""
         frames = [pl.concat(self._frames.pop(model)) for model in (Post, EarlierCopy)]
-        for dataset in self.project.datasets.all():
-            versions: list[Version] = list(dataset.versions.order_by("number"))
+        for versions in of_datasets:
             if not 0 < len(versions) <= MOST_VERSIONS or not versions[0].number:
                 raise ValueError(f"a dataset must have from 1 to {MOST_VERSIONS:,} versions")
-            versioning.store_from_rows(
-                versions, *(each.filter(dataset_id=dataset.pk).drop("dataset_id") for each in frames)
-            )
-            with self.writing():
-                Version.objects.bulk_update(versions, versioning.STORED_FIELDS)
-                history.roll_back(dataset.pk, versions[-1].number)
-                Dataset.objects.filter(pk=dataset.pk).update(version=versions[-1].number)
+            own = (each.filter(dataset_id=versions[0].dataset_id).drop("dataset_id") for each in frames)
+            versioning.store_from_rows(versions, *own)
+        return of_datasets
+
+    def _publish(self, versions: list[Version]) -> None:
+        latest = versions[-1]
+        with self.writing():
+            Version.objects.bulk_update(versions, versioning.STORED_FIELDS)
+            history.roll_back(latest.dataset_id, latest.number)
+            Dataset.objects.filter(pk=latest.dataset_id).update(version=latest.number)
 
 
 def _numbered(batches: Iterable[Rows], one_by_one: bool) -> Iterator[Batch]:
@@ -220,6 +236,14 @@ def _numbered(batches: Iterable[Rows], one_by_one: bool) -> Iterator[Batch]:
     for rows in bulk.batches(chain.from_iterable(batches), 1) if one_by_one else batches:
         yield Batch(line, rows)
         line += len(rows)
+
+
+def _in_columns(rows: Rows) -> Iterator[tuple[Columns, int]]:
+    """Each run of rows that have the same names in the same order, and its length."""
+    are_alike = list(chain.from_iterable(rows)) == list(rows[0]) * len(rows)
+    for alike in [rows] if are_alike else (list(group) for _, group in groupby(rows, tuple)):
+        names, cells = alike[0], list(chain.from_iterable(map(dict.values, alike)))
+        yield {name: cells[place :: len(names)] for place, name in enumerate(names)}, len(alike)
 
 
 def _as_fields(stored: Stored, table: Table, columns: Columns, size: int) -> Columns:

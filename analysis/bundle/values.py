@@ -1,17 +1,20 @@
 """Turns a bundle's values into the site's: checked, and with the site's keys for the bundle's ids."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
 import polars as pl
 from django.core.exceptions import ValidationError
 from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections
 from django.db.models import Field
 from django.utils import timezone
 
+from analysis.bundle.keys import UNKNOWN, Keys
 from annotation.datasets import storing
 from annotation.datasets.models import Post
 from topicsite.errors import InputError
@@ -36,7 +39,7 @@ class ValueReader:
     """`keys` has, for each model, the site's key for each of the bundle's ids."""
 
     def __init__(self) -> None:
-        self.keys: dict[Any, dict[int, int]] = defaultdict(dict)
+        self.keys: dict[Any, Keys] = defaultdict(Keys)
 
     def column(self, field: "Field[Any, Any]", shape: Shape | None) -> Column:
         """What gives the field's values, as the database takes them, from so many rows' columns."""
@@ -69,11 +72,13 @@ class ValueReader:
             if len(kinds) > 1 or kinds & {dict, list}:
                 return list(map(prepared, values))
             if field.is_relation and kinds == {int}:
-                with suppress(KeyError):
-                    return list(map(self.keys[field.related_model].__getitem__, values))
+                with suppress(TypeError, OverflowError):
+                    keys = self.keys[field.related_model].of(np.array(array("q", values)))
+                    if UNKNOWN not in keys:
+                        return list(keys.tolist())
             # Most columns of a long table repeat a few values.
             distinct = {value: (is_time and _utc(value)) or prepared(value) for value in set(values)}
-            return list(map(distinct.__getitem__, values))
+            return [*distinct.values()] * count if len(distinct) == 1 else list(map(distinct.get, values))
 
         return of
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -22,6 +23,8 @@ def main(worker: Connection, queue: str) -> None:
                 kind.load()
     # Jobs make millions of small objects with no cycles, which Python would keep searching for some.
     gc.set_threshold(100_000)
+    # A thread that writes gives up Python's lock at every query. One that reads ahead would keep it for 5 ms.
+    sys.setswitchinterval(0.0002)
     with suppress(EOFError):
         while True:
             job_id, token = worker.recv()

@@ -99,7 +99,18 @@ def with_arrays(**arrays):
     )
 
 
+def changed(name, old, new):
+    """Since its hashes were made."""
+    members = members_of(FORMAT_1)
+    assert old in members[name]
+    return packed(members | {name: members[name].replace(old, new)}, rehash=False)
+
+
 REFUSED = {
+    "posts.jsonl has changed": lambda: changed("tables/posts.jsonl", b'"text":"', b'"text":"a'),
+    "coders.jsonl has changed": lambda: changed("tables/coders.jsonl", b'"name"', b'"user"'),
+    "README.txt has changed": lambda: changed("README.txt", b"e", b"a"),
+    "line 2: its id is no number, or an earlier row has it": lambda: edited("posts", id=2),
     "no Topicsite bundle": lambda: b"id,text\n1,a\n",
     "cut short": lambda: FORMAT_1[:-100],
     "Upgrade": lambda: edited("manifest.json", format=format.FORMAT + 1),
