@@ -18,7 +18,7 @@ from django.db import connection
 from django.urls import Resolver404, resolve
 from waitress.task import ThreadedTaskDispatcher
 
-from topicsite import memory
+from topicsite.startup import give_back_memory
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -80,7 +80,7 @@ class Dispatcher:
         finally:
             self._count(lane, -1)
         if lane is not Lane.SAVES and time.monotonic() - began > HEAVY_SECONDS:
-            memory.give_back()
+            give_back_memory()
 
     def _count(self, lane: Lane, change: int) -> None:
         with self._lock:

@@ -1,6 +1,5 @@
 """What a process keeps between requests. All of it shares one budget of bytes."""
 
-import ctypes
 import sys
 import threading
 import time
@@ -50,10 +49,11 @@ def kept(most: int, also_by: Callable[..., Hashable] = lambda *given: ()) -> Cal
     return decorate
 
 
-def give_back() -> None:
-    """GNU's allocator keeps what each thread has freed for that thread, which adds up to many peaks."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+def forget_the_largest() -> None:
+    """For a process at rest: what is larger than its share would be missed by the one that works."""
+    with _guard:
+        for entry in [each for each in _Shelf.used_at if each.size >= int(LARGEST_SHARE * BYTES_KEPT)]:
+            entry.shelf.drop(entry)
 
 
 def weight(value: Any, seen: set[int], depth: int = _DEPTH) -> float:
@@ -125,15 +125,15 @@ class _Shelf:
         self.used_at[entry] = now = time.monotonic()
         _Shelf.total += size
         if len(self.entries) > self.most:
-            self._drop(next(iter(self.entries.values())))
+            self.drop(next(iter(self.entries.values())))
         while _Shelf.total > BYTES_KEPT:
             oldest, used_at = next(iter(self.used_at.items()))
             if now - used_at < IN_USE_SECONDS and _Shelf.total <= MOST_OVERDRAWN * BYTES_KEPT:
                 break
-            self._drop(oldest)
+            self.drop(oldest)
         return value
 
-    def _drop(self, entry: _Entry) -> None:
+    def drop(self, entry: _Entry) -> None:
         del entry.shelf.entries[entry.key], self.used_at[entry]
         _Shelf.total -= entry.size
 

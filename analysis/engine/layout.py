@@ -49,7 +49,8 @@ def lay_out(
         vectors = vectors + np.float32(pull) * middles[groups + 1]
     vectors = unit(vectors)
     progress("Finding neighbours", 0.0)
-    content = Content(vectors, sparse.csr_array((len(vectors), 1), dtype=np.float32), vectors)
+    no_terms = sparse.csr_array((len(vectors), 1), dtype=np.float32)
+    content = Content(vectors, no_terms, np.zeros((len(vectors), 0), np.int16))
     found = nearest(content, _NEIGHBOURS, rng, threads=threads)
     # A few links to the nearest posts of other topics make similar topics neighbours.
     abroad = nearest(content, _ABROAD, rng, apart=topics[anchors].astype(np.int32), threads=threads)

@@ -40,6 +40,15 @@ def test_a_result_larger_than_the_budget_is_kept_and_so_many_entries_at_most(mad
     assert sizes == [10**7, 1, 2, 1]
 
 
+def test_a_process_at_rest_forgets_only_what_is_larger_than_its_share(made):
+    sizes, make = made
+    function = memory.kept(2)(make)
+    for _ in range(2):
+        function(10**7), function(1000)
+        memory.forget_the_largest()
+    assert sizes == [10**7, 1000, 10**7]
+
+
 def test_a_large_workbook_is_written_by_another_process_which_can_refuse_it(monkeypatch):
     monkeypatch.setattr(apart, "FEW_CELLS", 3)
     monkeypatch.setattr(apart, "write", None)

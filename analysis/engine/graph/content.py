@@ -13,6 +13,7 @@ from analysis.engine.encoders.embedding import embed_subjects
 from analysis.engine.features import unit_rows
 
 TERM_SHARE = 0.25
+STEP = np.float32(1 / 32_000)
 # A sentence encoder reads for the sense, and passes over names and jargon that word vectors keep.
 _WORD_VECTOR_SHARE = 0.25
 
@@ -23,17 +24,22 @@ Vectors = NDArray[np.float32]
 class Content:
     """Rows of length 1 or 0. Two posts' similarity is the mean of both cosines, weighted by `TERM_SHARE`.
 
-    `vectors` are centred, so that what every post says counts for nothing; `embeddings` are as they came.
+    `vectors` are centred, so that what every post says counts for nothing. `embeddings` are as they came,
+    but in steps of `STEP`, which halves the room that they take.
     """
 
     vectors: Vectors
     terms: sparse.csr_array
-    embeddings: Vectors
+    embeddings: NDArray[np.int16]
 
     @classmethod
     def of(
         cls, embeddings: Vectors, counts: sparse.csr_array, word_vectors: Vectors | None = None
     ) -> "Content":
+        """Centres the vectors that it is given, in place."""
+        stepped = np.empty(embeddings.shape, np.int16)
+        for span in spans(len(embeddings), 10_000):
+            stepped[span] = np.rint(embeddings[span] / STEP)
         vectors = _centred(embeddings)
         if word_vectors is not None:
             weight = np.float32(_WORD_VECTOR_SHARE / (1 - _WORD_VECTOR_SHARE)) ** 0.5
@@ -41,7 +47,7 @@ class Content:
         terms = counts.sign()
         posts_with = np.bincount(terms.indices, minlength=terms.shape[1])
         terms.data *= (np.log((1 + len(vectors)) / (1 + posts_with)) + 1).astype(np.float32)[terms.indices]
-        return cls(vectors, unit_rows(terms), embeddings)
+        return cls(vectors, unit_rows(terms), stepped)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -66,7 +72,7 @@ def _centred(embeddings: Vectors) -> Vectors:
     worded = np.asarray(embeddings.any(axis=1))
     # One more than their number, or a few posts that all say the same would come to nothing.
     centre = (embeddings.sum(axis=0, dtype=np.float64) / (worded.sum() + 1)).astype(np.float32)
-    return to_unit_length(np.subtract(embeddings, centre, out=embeddings.copy(), where=worded[:, None]))
+    return to_unit_length(np.subtract(embeddings, centre, out=embeddings, where=worded[:, None]))
 
 
 def to_unit_length(vectors: Vectors) -> Vectors:

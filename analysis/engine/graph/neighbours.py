@@ -185,12 +185,12 @@ def clarity(rows: Rows, similarity: NDArray) -> NDArray[np.float32]:
 
 
 @njit(cache=True, nogil=True)
-def cosines(vectors: Vectors, first: NDArray, second: NDArray) -> NDArray[np.float32]:
+def cosines(vectors: NDArray, first: NDArray, second: NDArray) -> NDArray[np.float32]:
     """The dot products of pairs of rows, with no copy of the rows."""
     products = np.zeros(len(first), np.float32)
     for pair in range(len(first)):
         total = np.float32(0)
         for axis in range(vectors.shape[1]):
-            total += vectors[first[pair], axis] * vectors[second[pair], axis]
+            total += np.float32(vectors[first[pair], axis]) * np.float32(vectors[second[pair], axis])
         products[pair] = total
     return products

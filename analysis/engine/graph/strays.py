@@ -3,21 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.engine.graph.content import Vectors
+from analysis.engine.graph.content import STEP
 from analysis.engine.graph.neighbours import Neighbours, cosines
 
 _NEAREST = 10
 _LEAST_FIT = 0.65
 
 
-def closeness_of(embeddings: Vectors, neighbours: Neighbours) -> NDArray[np.float32]:
+def closeness_of(embeddings: NDArray[np.int16], neighbours: Neighbours) -> NDArray[np.float32]:
     """Each unit's mean cosine to its nearest.
 
     The embeddings must not be centred: that would make all strays alike, in being unlike the rest.
     """
     rows = neighbours.rows[:, :_NEAREST]
     own = np.repeat(np.arange(len(rows), dtype=np.int32), rows.shape[1])
-    return _mean(cosines(embeddings, own, rows.ravel()).reshape(rows.shape), neighbours)
+    return _mean(cosines(embeddings, own, rows.ravel()).reshape(rows.shape) * STEP**2, neighbours)
 
 
 def in_company(closeness: NDArray[np.float32], neighbours: Neighbours) -> NDArray[np.float32]:
