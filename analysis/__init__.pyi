@@ -6,6 +6,7 @@ from .engine.corpus import Corpus as Corpus
 from .engine.encoders.embedding import embed as embed
 from .engine.graph.levels import k_range as k_range
 from .engine.graph.levels import recut as recut
+from .engine.methods.base import load_model as load_model
 from .engine.methods.fusion import Fusion as Fusion
 from .engine.methods.kmeans import KMeans as KMeans
 from .engine.methods.lda import LDA as LDA

@@ -10,7 +10,7 @@ import polars as pl
 
 from annotation.frames import ids_and_texts, like, text_column
 from annotation.stats.clusters import author_weights, clusters_of
-from annotation.stats.comparing import Posts, difference, group_shares
+from annotation.stats.comparing import Estimates, Posts, Tested, difference, group_shares
 from annotation.stats.sampling import TEXT, distinct_texts, draw
 from annotation.stats.shares import Floats, Numbers, Sample
 from topicsite.errors import InputError
@@ -76,9 +76,8 @@ def shares(
     With fewer than 30 coded texts in a group, or neither sample nor clusters, the share is the model's own,
     with no interval.
     """
-    study = _Study(posts, labels, coded, unit, by is not None if cluster is None else cluster)
-    group, groups = study.numbered(by)
-    found = group_shares(study.weighed(group), group, len(groups), study.held(fixed))
+    study = Study(posts, labels, coded, unit, by is not None if cluster is None else cluster)
+    found, groups = study.shares(by, fixed)
     names = {"group": np.repeat(groups, len(study.names)).tolist(), "label": study.names * len(groups)}
     table = _table(names, share=found.value, low=found.low, high=found.high)
     return like(posts, table if by else table.drop("group"))
@@ -106,22 +105,15 @@ def differences(
     A frame of `label`, the shares `first` and `second`, their `difference` with its `low` and `high`, its
     `p`, and `adjusted_p`, which allows for testing all labels (Holm).
     """
-    study = _Study(posts, labels, coded, unit, cluster)
-    group, groups = study.numbered(by)
-    present = [name for name in groups if name]
-    pair = present if between is None else text_column("group", between).to_list()
-    if len(pair) != 2 or len({*pair} & {*groups}) != 2:
-        shown = ", ".join(map(repr, present[:10]))
-        raise InputError(f"Name two different values of {by!r} with between=. It has {shown}.")
-    group = np.select([group == groups.index(name) for name in pair], [0, 1], -1)
-    found = difference(study.weighed(group), group, study.held(fixed))
+    study = Study(posts, labels, coded, unit, cluster)
+    found, _ = study.difference(by, between, fixed)
     first, second = found.shares.value
     figures = {"difference": found.value, "low": found.low, "high": found.high, "p": found.p}
     table = _table({"label": study.names}, first=first, second=second, **figures, adjusted_p=found.adjusted)
     return like(posts, table)
 
 
-class _Study:
+class Study:
     """A notebook's posts, labels and sample as numbers. It reads only the columns that it needs."""
 
     def __init__(self, posts: Any, labels: Any, coded: Any, unit: str, cluster: str | bool) -> None:
@@ -144,6 +136,24 @@ class _Study:
         if name == "author" and isinstance(self.cluster, str):
             return self._column(self.cluster)
         return self._column(name) if name in self.given.columns else self._blank(name)
+
+    def shares(self, by: str | None, fixed: str | None) -> tuple[Estimates, list[str]]:
+        """With the groups' names."""
+        group, groups = self.numbered(by)
+        return group_shares(self.weighed(group), group, len(groups), self.held(fixed)), groups
+
+    def difference(
+        self, by: str, between: Sequence[Any] | None, fixed: str | None
+    ) -> tuple[Tested, list[str]]:
+        """With the names of the first group and the second."""
+        group, groups = self.numbered(by)
+        present = [name for name in groups if name]
+        pair = present if between is None else text_column("group", between).to_list()
+        if len(pair) != 2 or len({*pair} & {*groups}) != 2:
+            shown = ", ".join(map(repr, present[:10]))
+            raise InputError(f"Name two different values of {by!r} with between=. It has {shown}.")
+        group = np.select([group == groups.index(name) for name in pair], [0, 1], -1)
+        return difference(self.weighed(group), group, self.held(fixed)), pair
 
     def numbered(self, by: str | None) -> tuple[Numbers, list[str]]:
         """Each post's group, or -1 if it does not count, and the groups' names."""

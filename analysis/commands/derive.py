@@ -46,12 +46,14 @@ def run(args: argparse.Namespace) -> None:
 
     import polars as pl
 
+    from analysis.engine.corpus import Corpus
     from topicsite.tables.writing import write_file
 
     with on_terminal() as progress:
         posts, report = load_posts(args.files, args, part(progress, 0, 0.2))
         model = build(method.name, n_jobs=args.threads, **settings)
-        model.fit(posts, progress=part(progress, 0.2, 1))
+        # Given a Corpus, the model keeps no vectors for later posts.
+        model.fit(Corpus.from_posts(posts), progress=part(progress, 0.2, 1))
     print_report(report)
     if args.out:
         table = pl.DataFrame({"id": [post.output_id for post in posts], "topic": model.labels_})

@@ -7,17 +7,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine.corpus import Corpus
-from analysis.engine.description import described
+from analysis.engine.description import described, topic_words
 from analysis.engine.encoders.catalogue import STATIC, revision
 from analysis.engine.features import features_of
 from analysis.engine.graph.communities import membership
-from analysis.engine.graph.content import read_content
+from analysis.engine.graph.content import Content, read_content
 from analysis.engine.graph.emerging import set_apart
 from analysis.engine.graph.evidence import THREAD_WEIGHT, read_in_threads, tied
 from analysis.engine.graph.neighbours import Neighbours, nearest
 from analysis.engine.graph.timing import learn_timing
 from analysis.engine.graph.units import Units, units_of
-from analysis.engine.methods.base import topic_words
 from analysis.engine.result import UNASSIGNED, TopicResult
 from annotation.text.column import Texts
 from topicsite.errors import InputError
@@ -53,7 +52,8 @@ def assign(
     Parameters
     ----------
     corpus, result : the run's posts, and its result in the same order.
-    encoder : by default the run's own, or `static` if it had none.
+    encoder : by default the run's own, or `static` if it had none. None runs if both corpora have
+        their own `embeddings`.
     """
     if len(corpus) != len(result.topics):
         raise InputError(f"The run has {len(result.topics):,} posts, but {len(corpus):,} were given.")
@@ -61,22 +61,27 @@ def assign(
         raise InputError("There are no new posts to assign.")
     if (result.topics == UNASSIGNED).all():
         raise InputError("The run has no topics to assign posts to.")
+    if (corpus.embeddings is None) != (new.embeddings is None):
+        raise InputError("The run's posts and the new ones must both have their own embeddings, or neither.")
     encoder = encoder or result.details.get("encoder") or STATIC
     term_settings = result.details.get("term_settings", {"exclude": result.details.get("excluded", ())})
     progress("Finding terms", 0.0)
     both = _together(corpus, new)
     units, features = units_of(both), features_of(both, **term_settings)
-    content = read_content(
-        Texts(both.texts).take(units.posts),
-        features.counts[units.posts],
-        encoder,
-        whole=encoder != STATIC and result.details.get("read_whole", False),
-        exclude=term_settings["exclude"],
-        cache=corpus.cache,
-        download=download,
-        threads=threads,
-        progress=part(progress, 0.1, 0.7),
-    )
+    if both.embeddings is None:
+        content = read_content(
+            Texts(both.texts).take(units.posts),
+            features.counts[units.posts],
+            encoder,
+            whole=encoder != STATIC and result.details.get("read_whole", False),
+            exclude=term_settings["exclude"],
+            cache=corpus.cache,
+            download=download,
+            threads=threads,
+            progress=part(progress, 0.1, 0.7),
+        )
+    else:
+        content, encoder = Content.of(both.embeddings[units.posts], features.counts[units.posts]), None
     old_units, new_units = np.split(units.of_post, [len(corpus)])
     topics, confidence = _known(old_units, result, len(units))
 
@@ -110,7 +115,7 @@ def assign(
         "set_apart": int(((topics == UNASSIGNED) | (topics >= n_stored)).sum()),
         "unassigned": int((topics == UNASSIGNED).sum()),
         "encoder": encoder,
-        "encoder_revision": revision(encoder),
+        "encoder_revision": encoder and revision(encoder),
     }
     if result.guides:
         details["guides"] = result.details["guides"]
@@ -137,6 +142,7 @@ def _together(old: Corpus, new: Corpus) -> Corpus:
     def marked(keys: list[str]) -> list[str]:
         return [f"\0{key}" if key in shared else key for key in keys]
 
+    vectors = [each.embeddings for each in (old, new) if each.embeddings is not None]
     return Corpus(
         ids=old.ids + marked(new.ids),
         texts=Texts(old.texts) + new.texts,
@@ -147,6 +153,7 @@ def _together(old: Corpus, new: Corpus) -> Corpus:
         retweet_of=old.retweet_of + marked(new.retweet_of),
         quote_of=old.quote_of + marked(new.quote_of),
         languages=old.languages + new.languages,
+        embeddings=np.concatenate(vectors) if vectors else None,
     )
 
 

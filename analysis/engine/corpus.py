@@ -36,6 +36,7 @@ class Corpus:
     """Columns of equal length, never changed once made.
 
     `times` are seconds since 1970, NaN where unknown. Any other absent value is empty.
+    `embeddings` are the user's own vectors, of length 1 or 0, which stand in for an encoder's.
     """
 
     ids: list[str]
@@ -48,6 +49,7 @@ class Corpus:
     quote_of: list[str]
     languages: list[str]
     cache: ArrayCache | None = None
+    embeddings: NDArray[np.float32] | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -86,7 +88,10 @@ class Corpus:
             name: list(map(getattr(self, name).__getitem__, listed)) for name in _LISTS
         }
         texts = Texts(self.texts).take(positions)
-        return Corpus(**columns, texts=texts, times=self.times[positions], cache=self.cache)
+        vectors = None if self.embeddings is None else self.embeddings[positions]
+        return Corpus(
+            **columns, texts=texts, times=self.times[positions], cache=self.cache, embeddings=vectors
+        )
 
     def masked(self, hashtags: Iterable[str]) -> "Corpus":
         """The same posts with these hashtags (given with or without `#`) cut from their text."""
@@ -101,7 +106,7 @@ class Corpus:
         return self._memo[key]
 
     def fingerprint(self) -> str:
-        """A SHA-256 of everything that can bear on a result. The order of the rows does not."""
+        """A SHA-256 of all in the posts that can bear on a result. The order of the rows does not."""
         return self._ordering().fingerprint
 
     def canonical(self) -> tuple["Corpus", NDArray[np.intp]]:

@@ -1,12 +1,13 @@
 """A short vector for each post, and the way from a typed sentence to the same space."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.engine.encoders.catalogue import STATIC
+from analysis.engine.encoders.catalogue import SENTENCE, STATIC, hub_name, is_on_disk, revision
 from analysis.engine.encoders.embedding import Vectors, embed_subjects
 from annotation.text.column import Texts
 from topicsite.progress import Progress, silent
@@ -61,7 +62,7 @@ def reduce(
     word_centre = _centre(words)
     words = _centred(words, word_centre)
     whole = joined(sample, words)
-    axes = np.linalg.eigh(whole.T @ whole)[1][:, : -WIDTH - 1 : -1].copy()
+    axes = _main_axes(whole)
     codes, word_axes = np.zeros((len(texts), WIDTH), np.int8), axes
     codes[sample] = _coded(whole @ axes)
     if senses is not None:
@@ -74,11 +75,38 @@ def reduce(
     return Reduction(codes, word_centre, word_axes)
 
 
+def codes_of(vectors: Vectors) -> NDArray[np.int8]:
+    """The `codes` of posts that have their own vectors, made with no encoder."""
+    centred = _centred(vectors, _centre(vectors))
+    return _coded(centred @ _main_axes(centred[:: len(centred) // _SAMPLE + 1]))
+
+
+def as_read_by(details: Mapping[str, Any], texts: Sequence[str], **options: Any) -> dict[str, Any]:
+    """What makes `reduce` read the texts as a fit with these details did, if its encoder is still here.
+
+    `options` are those of `embed_subjects`.
+    """
+    exclude = details.get("term_settings", {}).get("exclude", ())
+    encoder = details.get("encoder") or STATIC
+    if encoder == STATIC or not is_on_disk(encoder) or revision(encoder) != details.get("encoder_revision"):
+        return {"exclude": exclude}
+    senses = embed_subjects(
+        texts, encoder, exclude=exclude, whole=details.get("read_whole", False), **options
+    )
+    # The word vectors are English, and would part the languages that another encoder brings together.
+    is_english = hub_name(encoder) == hub_name(SENTENCE)
+    return {"exclude": exclude, "senses": senses, "word_share": 0.25 if is_english else 0.0}
+
+
 def unit(vectors: NDArray[np.number]) -> Vectors:
     """A copy with rows of length 1. Rows of zeros stay so."""
     rows = vectors.astype(np.float32)
     rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]
     return rows
+
+
+def _main_axes(vectors: Vectors) -> Vectors:
+    return np.linalg.eigh(vectors.T @ vectors)[1][:, : -WIDTH - 1 : -1].copy()
 
 
 def _centre(vectors: Vectors) -> Vectors:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine.corpus import Corpus
+from analysis.engine.description import topic_words
 from analysis.engine.features import features_of
-from analysis.engine.methods.base import topic_words
 from analysis.engine.naming import names_of
 
 _POSTS_READ, _FEWEST_A_GROUP, _MOST_A_GROUP, _BACKGROUND = 3000, 100, 1000, 1500

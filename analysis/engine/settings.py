@@ -11,6 +11,12 @@ from annotation.text.stems import LANGUAGES
 from topicsite.errors import InputError
 
 Input = Literal["text", "conversation", "people", "time"]
+# The settings that switch a kind of evidence off.
+SWITCHES = {
+    "conversation": ("use_action", "use_conversation"),
+    "people": ("use_people",),
+    "time": ("use_time",),
+}
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,12 @@ class Method:
     @property
     def defaults(self) -> dict[str, Any]:
         return {setting.name: setting.default for setting in self.settings}
+
+    def inputs_under(self, settings: dict[str, Any]) -> list[str]:
+        """What it goes by: "text", "conversation", "people" and "time", less those switched off."""
+        return [
+            name for name in self.inputs if all(settings.get(each, True) for each in SWITCHES.get(name, ()))
+        ]
 
     def clean(self, values: dict[str, Any]) -> dict[str, Any]:
         """Every setting, checked, with defaults for those not given."""

@@ -7,6 +7,8 @@ from topicsite.formatting import MISSING, percent
 
 MINUS = "−"
 POINTS = "(percentage\xa0points)"
+UNITS = {"posts": "posts", "authors": "an author's posts", "texts": "distinct texts"}
+"""What a share is of, for each way of counting."""
 
 
 def share(value: Any) -> str:

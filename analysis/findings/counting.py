@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from analysis.figures.words import plural
+from analysis.figures.words import UNITS, plural
 from analysis.findings.question import AUTHORS, POSTS, TEXTS, Question, Split
 from analysis.supervised import samples
 from annotation.datasets.categories import Categories, Category
@@ -26,7 +26,6 @@ from topicsite.memory import kept
 
 NO_SAMPLE = "none"
 NOT_COUNTED = -2
-UNITS = {POSTS: "posts", AUTHORS: "an author's posts", TEXTS: "distinct texts"}
 
 
 class Counted:

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable
 
+from analysis.engine.settings import SWITCHES
 from analysis.runs.launching import launch_run
-from analysis.runs.models import SWITCHES, Origin, Run
+from analysis.runs.models import Origin, Run
 from topicsite.jobs.models import STOPPED
 from topicsite.projects.models import User
 

@@ -22,12 +22,6 @@ from topicsite.projects.models import User
 
 LONGEST_NAME = 80
 OFFERED = sorted(METHODS.values(), key=lambda method: method.name != RECOMMENDED)
-# The settings that switch a kind of evidence off.
-SWITCHES = {
-    "conversation": ("use_action", "use_conversation"),
-    "people": ("use_people",),
-    "time": ("use_time",),
-}
 AS_FITTED = {"topics": "fitted"}
 
 
@@ -246,12 +240,7 @@ class Run(Launch):
 
     @property
     def inputs(self) -> list[str]:
-        """What the method went by: "text", "conversation", "people" and "time", less those switched off."""
-        return [
-            name
-            for name in self.kind.inputs
-            if all(self.settings.get(switch, True) for switch in SWITCHES.get(name, ()))
-        ]
+        return self.kind.inputs_under(self.settings)
 
 
 class Topic(models.Model):

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.engine.encoders import catalogue
-from analysis.engine.encoders.embedding import embed_subjects
-from analysis.engine.reduction import reduce
+from analysis.engine.reduction import as_read_by, reduce
 from analysis.runs.corpora import StoredArrays
 from analysis.runs.models import Run, Space
-from analysis.runs.vectors import excluded_words, laid_out, texts_of
+from analysis.runs.vectors import laid_out, texts_of
 from topicsite import deleting, files
 from topicsite.jobs.work import Work
 from topicsite.progress import Progress, part
@@ -32,18 +30,6 @@ def perform(work: Work) -> None:
 
 
 def _reading(run: Run, texts: Sequence[str], threads: int, progress: Progress) -> dict[str, Any]:
-    """The posts as the run's encoder read them, which the dataset has kept, if that encoder is still here."""
-    exclude = excluded_words(run)
-    encoder = run.details.get("encoder") or catalogue.STATIC
-    is_here = catalogue.is_on_disk(encoder) and catalogue.revision(encoder) == run.details.get(
-        "encoder_revision"
-    )
-    if encoder == catalogue.STATIC or not is_here:
-        return {"exclude": exclude}
-    whole, cache = (run.source or run).details.get("read_whole", False), StoredArrays(run.dataset)
-    senses = embed_subjects(
-        texts, encoder, exclude=exclude, whole=whole, cache=cache, threads=threads, progress=progress
-    )
-    # The word vectors are English, and would part the languages that another encoder brings together.
-    is_english = catalogue.hub_name(encoder) == catalogue.hub_name(catalogue.SENTENCE)
-    return {"exclude": exclude, "senses": senses, "word_share": 0.25 if is_english else 0.0}
+    """The dataset has kept the vectors that the run's encoder gave."""
+    details = run.details | {"read_whole": (run.source or run).details.get("read_whole", False)}
+    return as_read_by(details, texts, cache=StoredArrays(run.dataset), threads=threads, progress=progress)

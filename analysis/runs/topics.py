@@ -17,7 +17,7 @@ from annotation.datasets.categories import CONFIDENCE, Categories, Category
 from annotation.datasets.keys import ABSENT, Lookup
 from topicsite import files
 from topicsite.exhibits.page import Basis
-from topicsite.exhibits.palette import BASE, colour
+from topicsite.exhibits.palette import colour, topic_colour
 from topicsite.memory import kept
 
 NO_TOPIC = "Unassigned"
@@ -56,9 +56,9 @@ class MergedTopic(Category):
 
     @property
     def colour(self) -> str:
-        """Its theme's, where topics are too many to tell apart by colour."""
-        is_crowded = self.topics.has_themes and len(self.topics) > len(BASE)
-        return colour(self.head.theme if is_crowded else self.number)
+        return topic_colour(
+            self.number, self.head.theme if self.topics.has_themes else None, len(self.topics)
+        )
 
     @property
     def guide(self) -> Guide | None:

@@ -14,9 +14,9 @@ from analysis.engine.classifiers.experiments import Trial, means, named
 from analysis.engine.classifiers.linear import Linear
 from analysis.engine.classifiers.rocchio import Rocchio
 from analysis.engine.corpus import Corpus
+from analysis.engine.description import topic_words
 from analysis.engine.encoders.catalogue import revision
 from analysis.engine.features import features_of
-from analysis.engine.methods.base import topic_words
 from analysis.runs.corpora import corpus_of, groups_of
 from analysis.runs.fitting import library_versions
 from analysis.runs.memory import require_memory

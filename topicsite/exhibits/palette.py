@@ -18,6 +18,11 @@ def colour(number: int) -> str:
     return shade(BASE[place], lap)
 
 
+def topic_colour(number: int, theme: int | None, count: int) -> str:
+    """Its theme's, where the `count` of topics is too many to tell apart by colour."""
+    return colour(theme if theme is not None and count > len(BASE) else number)
+
+
 def shade(base: str, step: int) -> str:
     """A dark colour made lighter or a light one darker, so that it still shows on white and on black."""
     parts, share = bytes.fromhex(base[1:]), SHADES[step % len(SHADES)]

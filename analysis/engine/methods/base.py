@@ -1,25 +1,37 @@
 """What every topic method shares: checks, order of rows, numbering of topics and their words."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from analysis.engine import settings
 from analysis.engine.corpus import Corpus, as_corpus
-from analysis.engine.description import described
+from analysis.engine.description import described, topic_words
+from analysis.engine.encoders.given import as_embeddings
 from analysis.engine.features import Features, features_of
-from analysis.engine.registry import METHODS
+from analysis.engine.fitted.file import read_model, write_model
+from analysis.engine.fitted.model import Fitted, cache_for
+from analysis.engine.registry import METHODS, build
 from analysis.engine.result import UNASSIGNED, TopicResult
 from topicsite.errors import InputError
 from topicsite.progress import Progress, part, silent
 
-TOP_WORDS = 20
-# Words that are no commoner in a topic than elsewhere come last, by their frequency.
-_LEAST_LIFT = 1.001
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from analysis.engine.fitted.plots import Plots
+
+# A fit keeps the vectors of so many posts, at about 1.5 kB each, so that `predict` need not make them again.
+_MOST_KEPT = 100_000
+
+
+class NotFittedError(InputError, AttributeError):
+    """An AttributeError too, so that `hasattr(model, "topics_")` answers."""
 
 
 @dataclass
@@ -75,6 +87,7 @@ class TopicModel:
     ----------
     result_ : the `TopicResult`.
     labels_ : each post's topic.
+    topics_ : each topic's number, name, size, share, theme, words and best post.
     """
 
     method: ClassVar[str]
@@ -87,27 +100,93 @@ class TopicModel:
     keep_common: bool = settings.KEEP_COMMON.default
     n_jobs: int | None = None
 
-    def fit(self, posts: Any, y: object = None, *, progress: Progress = silent) -> Self:
-        """Derive the topics of a list of texts, a data frame or a `Corpus`. `y` is never read."""
+    def fit(
+        self, posts: Any, y: object = None, *, embeddings: Any = None, progress: Progress = silent
+    ) -> Self:
+        """Derive the topics of a list of texts, a data frame or a `Corpus`. `y` is never read.
+
+        `embeddings`, (n_posts, n_numbers), are your own vectors, which Fusion reads in place of an encoder's.
+        """
         method = METHODS[self.method]
         cleaned = method.clean({name: getattr(self, name) for name in method.defaults})
         corpus = as_corpus(posts)
         if not len(corpus):
             raise InputError("There are no posts to derive topics from.")
         self._require(len(corpus), "posts")
+        if embeddings is not None or corpus.embeddings is not None:
+            self._accept_embeddings()
+        if embeddings is not None:
+            corpus = replace(corpus, embeddings=as_embeddings(embeddings, len(corpus)))
+        elif corpus is not posts and len(corpus) <= _MOST_KEPT:
+            corpus.cache = cache_for(cleaned.get("encoder"))
         progress("Finding terms", 0.0)
         ordered, places = corpus.canonical()
         features = features_of(ordered, self.language, cleaned["exclude"], self.keep_common, self.quick_stems)
         draft = self._fit(ordered, features, part(progress, 0.1, 0.98))
         progress("Naming topics", 0.98)
-        self.result_ = finished(draft, corpus, features, places)
-        self.result_.details["method_revision"] = method.revision
-        self.labels_ = self.result_.topics
-        return self
+        result = finished(draft, corpus, features, places)
+        result.details["method_revision"] = method.revision
+        # The copy shares the columns, and lets go of the preprocessing.
+        return self._keep(Fitted(self.method, cleaned, replace(corpus), result, hasattr(posts, "iloc")))
 
-    def fit_predict(self, posts: Any, y: object = None, *, progress: Progress = silent) -> NDArray[np.int32]:
+    def fit_predict(
+        self, posts: Any, y: object = None, *, embeddings: Any = None, progress: Progress = silent
+    ) -> NDArray[np.int32]:
         """Derive topics and give each post's."""
-        return self.fit(posts, progress=progress).labels_
+        return self.fit(posts, embeddings=embeddings, progress=progress).labels_
+
+    @property
+    def topics_(self) -> Any:
+        """A frame with a row for each topic: pandas' if the posts came in pandas, and otherwise polars'."""
+        return self._fitted.topics_frame()
+
+    def predict(
+        self, posts: Any, *, embeddings: Any = None, progress: Progress = silent
+    ) -> NDArray[np.int32]:
+        """Each new post's topic, or -1 if it fits none. `embeddings` are needed if the fit had them."""
+        topics = self.prediction(posts, embeddings=embeddings, progress=progress).topics
+        return np.where(topics < len(self.result_.terms), topics, UNASSIGNED)
+
+    def prediction(self, posts: Any, *, embeddings: Any = None, progress: Progress = silent) -> TopicResult:
+        """As `predict`, with confidences, and with the emerging topics that `assign` finds among the rest."""
+        options = {
+            "download": getattr(self, "download", False),
+            "threads": self.threads,
+            "progress": progress,
+        }
+        return self._fitted.prediction(posts, embeddings, **options)
+
+    def plot_topics(self, most: int | None = 25) -> "Figure":
+        """The shares of the `most` largest topics, or with None of all, theme by theme."""
+        return self._plots().topics(most)
+
+    def plot_timeline(
+        self, topics: Sequence[int] | None = None, *, level: str = "topic", width: str | None = None
+    ) -> "Figure":
+        """The shares over time of the largest topics or of these, or of themes with `level="theme"`.
+
+        `width` is that of a bin: 1m, 5m, 15m, 1h, 6h, 1d, 1w, 1mo or 1y.
+        """
+        return self._plots(level).timeline(topics, width)
+
+    def plot_map(self) -> "Figure":
+        """Posts as dots, each near those that say similar things."""
+        return self._plots().map(self.threads)
+
+    def plot_shares(self, posts: Any, by: str, *, level: str = "topic", **options: Any) -> "Figure":
+        """The topics' shares for each value of the column `by`, in the frame of the posts that were fitted.
+
+        `options` are `unit`, `cluster` and `fixed`, as in `shares`.
+        """
+        return self._plots(level).shares(posts, by, **options)
+
+    def plot_differences(self, posts: Any, by: str, *, level: str = "topic", **options: Any) -> "Figure":
+        """As `plot_shares`, for one group's shares less another's. `between` names the two."""
+        return self._plots(level).differences(posts, by, **options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file for `load_model`. It holds every post's text, id, author and time."""
+        write_model(self._fitted, Path(path))
 
     # scikit-learn's base class would supply these, but importing it takes longer than a small fit.
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -128,6 +207,28 @@ class TopicModel:
         changed = [each.name for each in fields(self) if getattr(self, each.name) != each.default]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
 
+    def _repr_html_(self) -> str | None:
+        return self._fitted.as_html(repr(self)) if hasattr(self, "_kept") else None
+
+    def _keep(self, fitted: Fitted) -> Self:
+        self._kept, self.result_, self.labels_ = fitted, fitted.result, fitted.result.topics
+        return self
+
+    @property
+    def _fitted(self) -> Fitted:
+        if not hasattr(self, "_kept"):
+            raise NotFittedError(f"This {type(self).__name__} has no topics yet. Call fit(posts) first.")
+        return self._kept
+
+    def _plots(self, level: str = "topic") -> "Plots":
+        from analysis.engine.fitted.plots import Plots
+
+        return Plots(self._fitted, level)
+
+    def _accept_embeddings(self) -> None:
+        """Refuse, unless the method reads the corpus's `embeddings`."""
+        raise InputError(f"{METHODS[self.method].title} does not use embeddings. Fusion does.")
+
     def _fit(self, corpus: Corpus, features: Features, progress: Progress) -> Draft:
         """Derive topics. The corpus is in its canonical order, oldest post first."""
         raise NotImplementedError
@@ -144,29 +245,10 @@ class TopicModel:
             raise InputError(f"{self.k} topics need at least {self.k} {things}; there are only {count}.")
 
 
-def topic_words(
-    features: Features, topics: NDArray[np.integer], weights: NDArray[np.floating] | None = None
-) -> list[list[tuple[str, float]]]:
-    """Each topic's top words, from those that its posts use.
-
-    With no (n_topics, n_terms) `weights`, a term's weight is its part in the divergence of the topic's
-    term frequencies from those of all posts, so that a word which is frequent everywhere does not lead.
-    """
-    placed = np.flatnonzero(topics != UNASSIGNED)
-    shape = (int(topics.max(initial=UNASSIGNED)) + 1, len(topics))
-    members = sparse.csr_array((np.ones(len(placed)), (topics[placed], placed)), shape=shape)
-    uses = members @ features.counts.sign()
-    uses.sort_indices()
-    overall = uses.sum(axis=0) / max(uses.sum(), 1)
-    listed = []
-    for topic in range(shape[0]):
-        span = slice(uses.indptr[topic], uses.indptr[topic + 1])
-        columns, shares = uses.indices[span], uses.data[span] / uses.data[span].sum()
-        lift = np.maximum(shares / overall[columns], _LEAST_LIFT)
-        scores = shares * np.log(lift) if weights is None else weights[topic, columns]
-        best = np.argsort(-scores, kind="stable")[:TOP_WORDS]
-        listed.append([(features.words[columns[i]], float(scores[i])) for i in best if scores[i] > 0])
-    return listed
+def load_model(path: str | os.PathLike[str]) -> TopicModel:
+    """The fitted model that `save` wrote. No code in the file can run, and it cannot allow a download."""
+    fitted = read_model(Path(path))
+    return build(fitted.method, **fitted.settings)._keep(fitted)
 
 
 def finished(draft: Draft, corpus: Corpus, features: Features, places: NDArray[np.intp]) -> TopicResult:

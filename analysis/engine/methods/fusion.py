@@ -62,6 +62,14 @@ class Fusion(TopicModel):
     use_people: bool = settings.USE_PEOPLE.default
     use_time: bool = settings.USE_TIME.default
 
+    def _accept_embeddings(self) -> None:
+        if not self.use_content:
+            raise InputError("Embeddings stand for what posts say, so content cannot be switched off.")
+        if self.guides is not None and as_guides(self.guides):
+            raise InputError(
+                "Guides need an encoder to read them, so they cannot go with your own embeddings."
+            )
+
     def _fit(self, corpus: Corpus, features: Features, progress: Progress) -> Draft:
         if not (self.use_content or self.use_conversation or self.use_people or self.use_time):
             raise InputError("Every kind of evidence is switched off. Leave at least one on.")
@@ -81,7 +89,9 @@ class Fusion(TopicModel):
             },
         }
         content = matches = None
-        if self.use_content:
+        if corpus.embeddings is not None:
+            content = Content.of(corpus.embeddings[units.posts], features.counts[units.posts])
+        elif self.use_content:
             texts = Texts(corpus.texts).take(units.posts)
             whole = self.encoder != STATIC and are_short(texts)
             read = texts, features.counts[units.posts], self.encoder
