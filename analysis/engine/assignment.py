@@ -1,5 +1,6 @@
 """Place new posts among a stored run's topics, and group those that fit none. For a run of any method."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -139,19 +140,19 @@ def _together(old: Corpus, new: Corpus) -> Corpus:
     """Both in one corpus. Where both use an id, as with row numbers, a link means the post on its side."""
     shared = set(new.ids).intersection(old.ids)
 
-    def marked(keys: list[str]) -> list[str]:
+    def marked(keys: Sequence[str]) -> list[str]:
         return [f"\0{key}" if key in shared else key for key in keys]
 
     vectors = [each.embeddings for each in (old, new) if each.embeddings is not None]
     return Corpus(
-        ids=old.ids + marked(new.ids),
+        ids=Texts(old.ids) + marked(new.ids),
         texts=Texts(old.texts) + new.texts,
         times=np.concatenate([old.times, new.times]),
-        authors=old.authors + new.authors,
+        authors=Texts(old.authors) + new.authors,
         mentions=old.mentions + new.mentions,
-        reply_to=old.reply_to + marked(new.reply_to),
-        retweet_of=old.retweet_of + marked(new.retweet_of),
-        quote_of=old.quote_of + marked(new.quote_of),
+        reply_to=Texts(old.reply_to) + marked(new.reply_to),
+        retweet_of=Texts(old.retweet_of) + marked(new.retweet_of),
+        quote_of=Texts(old.quote_of) + marked(new.quote_of),
         languages=old.languages + new.languages,
         embeddings=np.concatenate(vectors) if vectors else None,
     )

@@ -20,7 +20,10 @@ from topicsite.errors import InputError
 
 T = TypeVar("T")
 
-_LISTS = ("ids", "authors", "mentions", "reply_to", "retweet_of", "quote_of", "languages")
+_LINKS = ("reply_to", "retweet_of", "quote_of")
+# As Python's strings, these would take most of a gigabyte for two million posts.
+_STRINGS = ("ids", "texts", "authors", *_LINKS)
+_LISTS = ("mentions", "languages")
 
 
 class ArrayCache(Protocol):
@@ -39,21 +42,22 @@ class Corpus:
     `embeddings` are the user's own vectors, of length 1 or 0, which stand in for an encoder's.
     """
 
-    ids: list[str]
+    ids: Sequence[str]
     texts: Sequence[str]
     times: NDArray[np.float64]
-    authors: list[str]
+    authors: Sequence[str]
     mentions: list[tuple[str, ...]]
-    reply_to: list[str]
-    retweet_of: list[str]
-    quote_of: list[str]
+    reply_to: Sequence[str]
+    retweet_of: Sequence[str]
+    quote_of: Sequence[str]
     languages: list[str]
     cache: ArrayCache | None = None
     embeddings: NDArray[np.float32] | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        self.texts = Texts(self.texts)
+        for name in _STRINGS:
+            setattr(self, name, Texts(getattr(self, name)))
 
     @classmethod
     def from_posts(cls, posts: Iterable[Post]) -> "Corpus":
@@ -87,15 +91,13 @@ class Corpus:
         columns: dict[str, Any] = {
             name: list(map(getattr(self, name).__getitem__, listed)) for name in _LISTS
         }
-        texts = Texts(self.texts).take(positions)
+        columns |= {name: getattr(self, name).take(positions) for name in _STRINGS}
         vectors = None if self.embeddings is None else self.embeddings[positions]
-        return Corpus(
-            **columns, texts=texts, times=self.times[positions], cache=self.cache, embeddings=vectors
-        )
+        return Corpus(**columns, times=self.times[positions], cache=self.cache, embeddings=vectors)
 
     def masked(self, hashtags: Iterable[str]) -> "Corpus":
         """The same posts with these hashtags (given with or without `#`) cut from their text."""
-        columns = {name: getattr(self, name) for name in _LISTS}
+        columns = {name: getattr(self, name) for name in _STRINGS + _LISTS}
         columns["texts"] = without_hashtags(self.texts, hashtags)
         return Corpus(**columns, times=self.times, cache=self.cache)
 
@@ -125,12 +127,17 @@ class Corpus:
         The node of a post is its row. A parent that is not among the posts has one from `len(self)` up.
         """
 
-        def number() -> dict[str, int]:
-            nodes = dict(zip(self.ids, range(len(self)), strict=True))
-            absent = sorted({*self.reply_to, *self.retweet_of, *self.quote_of} - nodes.keys() - {""})
-            return nodes | {key: len(self) + i for i, key in enumerate(absent)} | {"": -1}
+        def number() -> tuple[pl.Series, pl.Series]:
+            wanted = _pointed_at(self).to_frame("id")
+            rows = as_column(self.ids).to_frame("id").with_row_index("row").join(wanted, "id", "semi")
+            rows = wanted.join(rows.group_by("id").max(), "id", "left", maintain_order="left")
+            beyond = len(self) - 1 + pl.col("row").is_null().cum_sum()
+            return rows["id"], rows.select(pl.coalesce("row", beyond)).to_series()
 
-        return np.fromiter(map(self.memo("nodes", number).__getitem__, column), np.int32, len(column))
+        nodes = as_column(column).replace_strict(
+            *self.memo("nodes", number), default=-1, return_dtype=pl.Int32
+        )
+        return nodes.to_numpy(writable=True)
 
     def copies(self) -> NDArray[np.uint32]:
         """A number for each post, shared by the copies of one text, in an order that the texts set."""
@@ -145,9 +152,9 @@ class Corpus:
             "id": self.ids,
             "reply_to": self.reply_to,
             "retweet_of": self.retweet_of,
-            "text": as_column(self.texts),
+            "text": self.texts,
         }
-        return thread_numbers(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
+        return thread_numbers(pl.DataFrame({name: as_column(each) for name, each in columns.items()}))
 
     def _ordering(self) -> "_Ordering":
         return self.memo("ordering", lambda: _order(self))
@@ -160,12 +167,20 @@ class _Ordering:
     fingerprint: str
 
 
+def _pointed_at(corpus: Corpus) -> pl.Series:
+    """The ids of all parents, present or not, in order."""
+    parents = pl.concat(as_column(getattr(corpus, name)) for name in _LINKS)
+    return parents.filter(parents != "").unique().sort()
+
+
 def _order(corpus: Corpus) -> _Ordering:
-    # An id counts only where another post points at it: otherwise it may be a mere row number.
-    pointed_at = {*corpus.reply_to, *corpus.retweet_of, *corpus.quote_of}
-    columns = [corpus.texts, *(getattr(corpus, name) for name in _LISTS if name not in ("ids", "mentions"))]
+    columns = [getattr(corpus, name) for name in ("texts", "authors", *_LINKS, "languages")]
     columns.append([" ".join(sorted(names)) for names in corpus.mentions])
-    columns.append([key if key in pointed_at else "" for key in corpus.ids])
+    # An id counts only where another post points at it: otherwise it may be a mere row number.
+    ids = as_column(corpus.ids)
+    columns.append(
+        pl.select(pl.when(ids.is_in(_pointed_at(corpus).implode())).then(ids).otherwise(pl.lit("")))[:, 0]
+    )
     content = pl.concat_str([pl.lit(as_column(each)) for each in columns], separator="\x1f")
     frame = (
         pl.select(time=pl.Series(corpus.times, dtype=pl.Float64, nan_to_null=True), content=content)

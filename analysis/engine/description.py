@@ -12,6 +12,7 @@ from analysis.engine.corpus import Corpus
 from analysis.engine.features import Features
 from analysis.engine.naming import names_of
 from analysis.engine.result import UNASSIGNED, TopicResult, Trust
+from annotation.text.column import as_column
 
 TOP_WORDS = 20
 # Words that are no commoner in a topic than elsewhere come last, by their frequency.
@@ -23,7 +24,7 @@ def described(
 ) -> TopicResult:
     """The result with names for its topics and themes, and each topic's `Trust`."""
     names, theme_names = names_of(corpus, result.topics, result.themes, features.left_out)
-    authors = pl.Series(corpus.authors, dtype=pl.String).str.to_lowercase().replace("", None)
+    authors = as_column(corpus.authors).str.to_lowercase().replace("", None)
     columns = authors, pl.Series(corpus.copies())
     shares = (_commonest_share(result.topics, each, len(names)) for each in columns)
     measured = np.full(len(names), np.nan) if stability is None else stability

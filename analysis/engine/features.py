@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from analysis.engine.corpus import Corpus
+from annotation.text.column import Texts
 from annotation.text.terms import common_columns, count_terms, distinct_wordings
 
 
@@ -100,8 +101,8 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 def _people(corpus: Corpus) -> tuple[sparse.csr_array, list[str]]:
     posts = np.arange(len(corpus), dtype=np.int32)
     rows = np.concatenate([posts, np.repeat(posts, list(map(len, corpus.mentions)))])
-    written = [*corpus.authors, *chain.from_iterable(corpus.mentions)]
-    names = pl.Series(written, dtype=pl.String).str.strip_chars_start("@").str.to_lowercase()
+    written = Texts(corpus.authors) + list(chain.from_iterable(corpus.mentions))
+    names = written.series.str.strip_chars_start("@").str.to_lowercase()
     cells = pl.DataFrame({"row": rows, "name": names})
     cells = cells.filter(pl.col("name") != "").unique()
     handles = cells["name"].unique().sort().to_list()

@@ -20,10 +20,11 @@ from topicsite.errors import InputError
 def columns(frame: Any) -> dict[str, Any]:
     """The arguments of `Corpus`. Mentions and languages that the frame lacks are taken from the text."""
     named = ids_and_texts(frame)
-    ids, texts = named["id"].to_list(), Texts(named["text"])
+    ids, texts = Texts(named["id"]), Texts(named["text"])
 
-    def strings(name: str) -> list[str]:
-        return text_column(name, frame[name]).to_list() if name in frame.columns else [""] * len(frame)
+    def strings(name: str) -> Texts:
+        is_given = name in frame.columns
+        return Texts(text_column(name, frame[name]) if is_given else pl.repeat("", len(frame), eager=True))
 
     if "mentions" in frame.columns:
         mentions = [tuple(map(sys.intern, _names(cell))) for cell in _cells(frame["mentions"])]
@@ -36,7 +37,7 @@ def columns(frame: Any) -> dict[str, Any]:
         "times": _seconds(frame["created_at"])
         if "created_at" in frame.columns
         else np.full(len(texts), np.nan),
-        "authors": list(map(sys.intern, strings("author"))),
+        "authors": strings("author"),
         "mentions": mentions,
         "reply_to": strings("reply_to"),
         "retweet_of": strings("retweet_of"),

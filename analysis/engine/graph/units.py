@@ -47,8 +47,8 @@ def _units(corpus: Corpus) -> Units:
         {
             "key": copy_column(corpus.texts),
             "text": as_column(corpus.texts),
-            "parent": corpus.reply_to,
-            "author": corpus.authors,
+            "parent": as_column(corpus.reply_to),
+            "author": as_column(corpus.authors),
         },
         schema=dict.fromkeys(("key", "text", "parent", "author"), pl.String),
     ).with_row_index("row")
