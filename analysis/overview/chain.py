@@ -25,7 +25,7 @@ def chain(dataset: Dataset) -> list[Step]:
 
     runs = dataset.runs.done().filter(experiment=None).count()
     return [
-        step("Posts", "dataset", _counted(dataset.current.post_count, "post", "posts"), ""),
+        step("Posts", "dataset", f"{dataset.current.post_count:,} imported", ""),
         step("Topics", "runs", _counted(runs, "run", "runs"), "derive topics"),
         _coding(dataset),
         step("Findings", "findings", _counted(dataset.pins.count(), "pinned", "pinned"), "pin a finding"),
@@ -68,4 +68,4 @@ def _evaluation(dataset: Dataset) -> Step:
 
 
 def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}" if count else ""
+    return f"{count:,}\N{NO-BREAK SPACE}{one if count == 1 else many}" if count else ""

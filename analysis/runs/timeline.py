@@ -44,7 +44,8 @@ class Timeline(OverTime):
 
     def _left_out(self) -> list[str]:
         excluded = self.categories.excluded_count
-        return [f"{excluded:,} excluded posts are not counted."] * bool(excluded) + super()._left_out()
+        note = f"{excluded:,} excluded {'post is' if excluded == 1 else 'posts are'} not counted."
+        return [note] * bool(excluded) + super()._left_out()
 
 
 def _timed(categories: Categories[Any], version: Version) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from topicsite.manual.pages import Page, Section, contents, page
 LONGEST_QUERY = 200
 MOST_HITS = 30
 HEADING_WEIGHT = 10
-"""A word in a heading counts as this many in the text."""
+"""A word in a heading counts as much as this many of the whole query in the text."""
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,20 @@ def search(query: str) -> list[Hit]:
         return []
     each_word = [re.compile(word, re.IGNORECASE) for word in words]
     any_word = re.compile(f"({'|'.join(words)})", re.IGNORECASE)
+    phrase = re.compile(r"\w*\s+".join(words), re.IGNORECASE)
     hits = []
     for one in map(page, contents()):
         for section in one.sections:
             if all(word.search(f"{one.title} {section.title} {section.text}") for word in each_word):
                 score = HEADING_WEIGHT * len(any_word.findall(section.title))
-                score += len(any_word.findall(section.text))
-                hits.append(Hit(one, section, score, any_word.split(_excerpt(section.text, any_word))))
-    return sorted((hit for hit in hits if hit.score), key=lambda hit: -hit.score)[:MOST_HITS]
+                score += len(phrase.findall(section.text))
+                if found := phrase.search(section.text) or any_word.search(f"{section.text} {section.title}"):
+                    hits.append(Hit(one, section, score, any_word.split(_excerpt(section.text, found))))
+    return sorted(hits, key=lambda hit: -hit.score)[:MOST_HITS]
 
 
-def _excerpt(text: str, wanted: re.Pattern[str]) -> str:
-    found = wanted.search(text)
-    before = text[: found.start() if found else 0].split()
+def _excerpt(text: str, found: re.Match[str]) -> str:
+    before = text[: found.start()].split() if found.start() < len(text) else []
     start = max(0, len(before) - 10)
     words = text.split()
     return "… " * (start > 0) + " ".join(words[start : start + 36]) + " …" * (len(words) > start + 36)

@@ -65,8 +65,8 @@ for (const tabs of document.querySelectorAll("nav.tabs")) {
 }
 
 // On a phone the sections are one row, which scrolls.
-const section = document.querySelector(".sections .current");
-if (section) section.parentElement.scrollLeft = section.offsetLeft - (innerWidth - section.offsetWidth) / 2;
+const here = document.querySelector(".sections [aria-current]");
+if (here) here.closest(".sections > ul").scrollLeft = here.offsetLeft - (innerWidth - here.offsetWidth) / 2;
 
 // The keyboard can scroll only what it can focus.
 function focusableWhereScrolled() {
