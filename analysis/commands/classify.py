@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,10 @@ from topicsite.errors import InputError
 from topicsite.progress import on_terminal, part
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from annotation.formats import Post
+    from annotation.text.column import Texts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,19 +69,22 @@ def run(args: argparse.Namespace) -> None:
 
     mask = " ".join(args.mask or ()).replace(",", " ").split()
 
-    def unlabelled(posts: list["Post"]) -> Corpus:
-        return Corpus.from_posts(posts).masked(mask) if mask else Corpus.from_posts(posts)
+    def unlabelled(posts: list["Post"], texts: "Texts") -> Corpus:
+        corpus = replace(Corpus.from_posts(posts), texts=texts)
+        return corpus.masked(mask) if mask else corpus
 
     with on_terminal() as progress:
-        train, train_report = load_posts(args.train, args, part(progress, 0, 0.1))
-        test, test_report = load_posts(args.test, _for_test(args), part(progress, 0.1, 0.2))
+        train, train_texts, train_report = load_posts(args.train, args, part(progress, 0, 0.1))
+        test, test_texts, test_report = load_posts(args.test, _for_test(args), part(progress, 0.1, 0.2))
         labelled = [post for post in train if post.label]
         if not (labelled or args.names):
             raise InputError(
                 f"No post in {args.train.name} has a label. Name its column with --label-column."
             )
-        classifier.fit(unlabelled(train), [post.label for post in train], part(progress, 0.2, 0.6))
-        prediction = classifier.prediction(unlabelled(test), part(progress, 0.6, 1))
+        classifier.fit(
+            unlabelled(train, train_texts), [post.label for post in train], part(progress, 0.2, 0.6)
+        )
+        prediction = classifier.prediction(unlabelled(test, test_texts), part(progress, 0.6, 1))
     print_report(train_report)
     print_report(test_report)
     print(f"Trained on {len(labelled):,} posts with {len(classifier.classes_):,} labels.", file=sys.stderr)
@@ -87,7 +94,9 @@ def run(args: argparse.Namespace) -> None:
         confidence = pl.Series("confidence", prediction.confidence, pl.Float64).round(4)
         write_file(table.with_columns(confidence) if args.confidence else table, args.out)
     _print_counts(labels.to_list())
-    _print_scores(labelled, test, labels.to_list())
+    _print_scores(test, labels.to_list())
+    if copies := _labelled_keys(test, test_texts).is_in(_labelled_keys(train, train_texts).implode()).sum():
+        print(f"{copies:,} of them copy a training post, which flatters these scores.")
 
 
 def _settings(args: argparse.Namespace) -> dict[str, Any]:
@@ -122,11 +131,10 @@ def _print_counts(predicted: list[str]) -> None:
         print(f"{count:>9,}  {printable(label)}")
 
 
-def _print_scores(train: list["Post"], test: list["Post"], predicted: list[str]) -> None:
+def _print_scores(test: list["Post"], predicted: list[str]) -> None:
     import numpy as np
 
     from analysis.engine.classifiers.scores import class_scores, confusion
-    from annotation.text.copies import copy_keys
 
     pairs = [(post.label, label) for post, label in zip(test, predicted, strict=True) if post.label]
     if not pairs:
@@ -139,6 +147,13 @@ def _print_scores(train: list["Post"], test: list["Post"], predicted: list[str])
         print(f"{precision:>9.4f}  {recall:.4f}  {f1:.4f}  {printable(name)}")
     if scores.macro[2] < catalogue.POOR:
         print("This classifier is poor. Do not rely on its labels.")
-    seen = set(copy_keys([post.text for post in train])) - {""}
-    if copies := sum(key in seen for key in copy_keys([post.text for post in test if post.label])):
-        print(f"{copies:,} of them copy a training post, which flatters these scores.")
+
+
+def _labelled_keys(posts: list["Post"], texts: "Texts") -> "pl.Series":
+    """What the copies of each labelled post share."""
+    import numpy as np
+
+    from annotation.text.copies import copy_column
+
+    keys = copy_column(texts.take(np.flatnonzero([bool(post.label) for post in posts])))
+    return keys.filter(keys != "")

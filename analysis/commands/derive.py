@@ -1,6 +1,7 @@
 """`topicsite derive`: find the topics of a file of posts."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,10 +51,10 @@ def run(args: argparse.Namespace) -> None:
     from topicsite.tables.writing import write_file
 
     with on_terminal() as progress:
-        posts, report = load_posts(args.files, args, part(progress, 0, 0.2))
+        posts, texts, report = load_posts(args.files, args, part(progress, 0, 0.2))
         model = build(method.name, n_jobs=args.threads, **settings)
         # Given a Corpus, the model keeps no vectors for later posts.
-        model.fit(Corpus.from_posts(posts), progress=part(progress, 0.2, 1))
+        model.fit(replace(Corpus.from_posts(posts), texts=texts), progress=part(progress, 0.2, 1))
     print_report(report)
     if args.out:
         table = pl.DataFrame({"id": [post.output_id for post in posts], "topic": model.labels_})

@@ -5,12 +5,16 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from annotation.formats import FIELDS, Post, ReadOptions, Report, read_posts
 from annotation.formats.files import Paths, as_paths
 from annotation.formats.options import OpenQuestionError
 from topicsite.errors import InputError
 from topicsite.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from annotation.text.column import Texts
 
 _REJECTED_SHOWN = 10
 _FLAGS = {field: field.replace("_", "-") for field in FIELDS} | {"created_at": "time"}
@@ -78,17 +82,41 @@ def reading_options(args: Namespace) -> ReadOptions:
 
 
 @naming_options()
-def load_posts(paths: Paths, args: Namespace, progress: Progress = silent) -> tuple[list[Post], Report]:
-    """All the posts, for a verb that uses only the gaps between times, and so need not ask for their zone."""
-    given, options, report = as_paths(paths), reading_options(args), Report()
+def load_posts(
+    paths: Paths, args: Namespace, progress: Progress = silent
+) -> tuple[list[Post], "Texts", Report]:
+    """All the posts, for a verb that uses only the gaps between times, and so need not ask for their zone.
+
+    Their texts come apart, in UTF-8, and the posts keep only what a corpus and an output need.
+    """
+    from annotation.text.column import Texts
+
+    def load(options: ReadOptions) -> tuple[list[Post], Texts, Report]:
+        posts: list[Post] = []
+
+        def texts() -> Iterator[str]:
+            for post in read_posts(as_paths(paths), options, report, progress):
+                posts.append(_without_text(post))
+                yield post.text
+
+        return posts, Texts(texts()), report
+
+    options, report = reading_options(args), Report()
     try:
-        return list(read_posts(given, options, report, progress)), report
+        return load(options)
     except OpenQuestionError as error:
         if error.question.option != "timezone":
             raise
     report = Report()
     report.remark("Times that name no zone were read as UTC. Give --timezone for another.")
-    return list(read_posts(given, replace(options, timezone="UTC"), report, progress)), report
+    return load(replace(options, timezone="UTC"))
+
+
+def _without_text(post: Post) -> Post:
+    """A new one, since the reader may need the old. `replace` is ten times as slow."""
+    links = post.reply_to, post.retweet_of, post.quote_of
+    rest = post.label, post.language, post.mentions
+    return Post(post.id, "", post.created_at, post.author, *links, *rest, position=post.position)
 
 
 def print_report(report: Report) -> None:
