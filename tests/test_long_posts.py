@@ -4,6 +4,7 @@ import html
 
 import polars as pl
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -19,6 +20,7 @@ from tests.building import import_rows, work_off
 from tests.judging import Guest, make_study
 from topicsite import files
 from topicsite.jobs.models import Job
+from topicsite.tables import writing
 
 
 def long_rows(count, characters):
@@ -101,6 +103,14 @@ def test_a_preview_and_a_download_take_fewer_rows_that_are_long_or_wide(
     assert pl.concat(batches)["id", "place"].rows() == list(zip(version.frame["id"], places, strict=True))
 
 
+def test_a_parquet_file_of_long_posts_is_written_in_small_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "BYTES_A_GROUP", 50_000)
+    posts = pl.DataFrame(long_rows(60, 5000)).select("id", wording="text")
+    writing.write_file(posts.iter_slices(25), path := tmp_path / "posts.parquet")
+    assert pl.read_parquet(path).equals(posts)
+    assert path.read_bytes().count(b"wording") > 6  # The footer names a column once for each group.
+
+
 @pytest.fixture
 def many(dataset, monkeypatch):
     """The dataset, as if it had many posts."""
@@ -123,6 +133,25 @@ def test_a_page_waits_for_a_job_whose_result_every_process_then_reads(many, owne
     files.delete(errand.file)
     assert (excluding.copy_groups.__wrapped__(many.current) == stored).all()
     assert Errand.objects.get().file not in ("", errand.file)
+
+
+def test_a_job_counts_the_links_again_when_pages_come_or_posts_go(project, owner, monkeypatch):
+    monkeypatch.setattr(preparing, "FEW_POSTS", 10)
+    monkeypatch.setattr("analysis.supervised.links.pages.LINKS_A_BATCH", 4)
+    rows = [{"id": str(n), "text": f"post {n} http://example.org/{n // 2}"} for n in range(20)]
+    dataset = import_rows(project, rows)
+    page = dataset.get_absolute_url() + "classifiers/links/"
+
+    def counted():
+        assert owner.get(page).status_code == 202
+        work_off()
+        return owner.get(page).context["links"], owner.get(page).context["known"]
+
+    assert counted() == (10, 0)
+    owner.post(page, {"file": SimpleUploadedFile("pages.csv", b"url,text\nhttp://example.org/9,A page\n")})
+    assert counted() == (10, 1)
+    excluding.exclude(excluding.of_keys(dataset.current, dataset.current.frame["key"][-4:]), "Junk", None)
+    assert counted() == (8, 0)
 
 
 def test_stored_clusters_are_those_of_the_posts(project, monkeypatch):

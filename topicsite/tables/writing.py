@@ -15,6 +15,8 @@ from topicsite.tables.formulas import guarded
 from topicsite.tables.xlsx import write_xlsx
 
 Frames = pl.DataFrame | Iterable[pl.DataFrame]
+# Parquet's writer holds several groups of rows at once.
+MOST_ROWS_A_GROUP, BYTES_A_GROUP = 250_000, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -113,11 +115,13 @@ def _csv_pieces(batches: Iterator[pl.DataFrame], bom: bool) -> Iterator[bytes]:
 
 def _parquet_pieces(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as folder:
-        parts = []
+        parts, rows_a_group = [], MOST_ROWS_A_GROUP
         for number, batch in enumerate(batches):
             parts.append(Path(folder, f"{number}.arrow"))
             batch.write_ipc(parts[-1])
+            if size := batch.estimated_size():
+                rows_a_group = min(rows_a_group, int(len(batch) * BYTES_A_GROUP // size) + 1)
         whole = Path(folder, "whole.parquet")
-        pl.scan_ipc(parts, glob=False).sink_parquet(whole)
+        pl.scan_ipc(parts, glob=False).sink_parquet(whole, row_group_size=rows_a_group)
         with whole.open("rb") as written:
             yield from iter(lambda: written.read(1 << 20), b"")

@@ -1,8 +1,11 @@
 """A dataset's links, and the stored text of their pages."""
 
+from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from django.conf import settings
 from django.db import transaction
@@ -10,6 +13,7 @@ from django.db import transaction
 from analysis.supervised.models import LinkedPages
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.models import Dataset, Version
+from annotation.datasets.preparing import Numbers, stored_by_a_job
 from annotation.datasets.selection import Selection
 from annotation.formats import read_table
 from topicsite import files
@@ -21,6 +25,7 @@ from topicsite.projects.models import User
 
 MOST_CHARACTERS = 10_000
 LINKS_A_FETCH = 1000
+LINKS_A_BATCH = 50_000
 SCHEMA = {"link": pl.String, "text": pl.String}
 URL_COLUMNS = ("url", "link", "address", "uri", "href")
 TEXT_COLUMNS = ("text", "page text", "content", "body", "article")
@@ -43,8 +48,15 @@ def ranked_links(version: Version) -> pl.DataFrame:
 
 @cached_by_files(4)
 def _ranked_links(selection: Selection) -> pl.DataFrame:
-    links = links_of(selection.posts).group_by("link").agg(pl.col("url").first(), posts=pl.len())
+    links = pl.concat(_in_batches(selection)).group_by("link").agg(pl.col("url").first(), posts=pl.len())
     return links.sort("posts", "link", descending=[True, False])
+
+
+def _in_batches(selection: Selection) -> Iterator[pl.DataFrame]:
+    """At least one."""
+    posts = selection.posts.select("urls")
+    cuts = np.flatnonzero(np.diff(posts["urls"].list.len().cum_sum().to_numpy() // LINKS_A_BATCH)) + 1
+    return (links_of(posts[start:end]) for start, end in pairwise([0, *cuts.tolist(), len(posts)]))
 
 
 def stored_pages(dataset: Dataset) -> pl.DataFrame:
@@ -54,9 +66,19 @@ def stored_pages(dataset: Dataset) -> pl.DataFrame:
 
 def coverage(dataset: Dataset) -> dict[str, int]:
     """How many different `links` the posts have, and how many of them have their text (`known`)."""
-    links = ranked_links(dataset.current)
-    known = links.join(stored_pages(dataset).drop_nulls(), on="link", how="semi")
-    return {"links": len(links), "known": len(known)}
+    without = [each.pk for each in Selection(dataset.current).excluded.lists]
+    batches = list(dataset.linked_pages.exclude(file="").values_list("pk", flat=True))
+    links, known = _coverage(dataset.current, len(without), *without, *batches).tolist()
+    return {"links": links, "known": known}
+
+
+@stored_by_a_job
+def _coverage(version: Version, lists: int, *keys: int) -> Numbers:
+    """The first so many keys are of `lists` of excluded posts, and the rest of batches of pages."""
+    links = _ranked_links(Selection.recorded(version, {"without": list(keys[:lists])}))
+    names = version.dataset.linked_pages.filter(pk__in=keys[lists:]).values_list("file", flat=True)
+    known = links.join(_stored_pages(tuple(names)).drop_nulls(), on="link", how="semi")
+    return np.array([len(links), len(known)])
 
 
 def save_pages(batch: LinkedPages, pages: pl.DataFrame) -> str:
@@ -75,7 +97,8 @@ def import_pages(dataset: Dataset, path: Path) -> LinkedPages:
     rows = [(row.cells[url], row.cells[text].strip()) for row in table.rows]
     pages = pl.DataFrame(rows, schema={"url": pl.String, "text": pl.String}, orient="row")
     with_text = pages.filter(pl.col("text") != "")
-    if with_text.select(link=LINK).join(ranked_links(dataset.current), on="link").is_empty():
+    given = with_text.select(link=LINK)
+    if all(some.join(given, on="link").is_empty() for some in _in_batches(Selection(dataset.current))):
         raise InputError(
             "No row has both a text and a link that these posts have. Give each link as the posts write it, "
             "shortened ones too."
