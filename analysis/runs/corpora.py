@@ -1,6 +1,6 @@
 """A dataset's posts as the engine takes them, kept between the jobs of one process."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -61,12 +61,19 @@ class StoredArrays:
             caching.add_table(self.dataset, name, file)
 
     def share(
-        self, encoding: "Encoding", texts: Sequence[str], is_missing: NDArray[np.bool_], progress: Progress
+        self,
+        encoding: "Encoding",
+        texts: Sequence[str],
+        is_missing: NDArray[np.bool_],
+        progress: Progress,
+        meanwhile: Sequence[Callable[[], object]],
     ) -> bool:
         from analysis.runs.sharding import spread
 
         work = current_work.get()
-        return work is not None and spread(work, self.dataset, encoding, texts, is_missing, progress)
+        return work is not None and spread(
+            work, self.dataset, encoding, texts, is_missing, progress, meanwhile
+        )
 
 
 def corpus_of(selection: Selection, mask: Iterable[str] = ()) -> "Corpus":

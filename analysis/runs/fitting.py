@@ -59,6 +59,10 @@ def perform(work: Work) -> None:
     if run.origin == Origin.FIT:
         features_of(ordered, *terms, build(run.method, **run.settings).quick_stems)
 
+    # The same for every method, so that their coherence compares.
+    usual_features = partial(features_of, ordered, *terms)
+    work.meanwhile += [usual_features, library_versions]
+
     started = time.perf_counter()
     derive = later.result if later else partial(_result, run)
     result = derive(corpus, work.threads, part(work.progress, 0.05, 0.97))
@@ -67,7 +71,7 @@ def perform(work: Work) -> None:
     run.post_count, run.topic_count, run.loss = len(keys), len(result.terms), result.loss
     run.input_hash, run.libraries = corpus.fingerprint(), library_versions()
     work.progress("Describing the topics", 0.97)
-    features = features_of(ordered, *terms)  # The same for every method, so that their coherence compares.
+    features = usual_features()
     run.details = result.details | _description(features, result)
     if run.experiment_id and run.window is None:
         run.details |= ordered.memo(("densities", features), lambda: _densities(features))

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 
@@ -26,6 +26,7 @@ from topicsite.progress import Progress, silent
 # About two seconds of one core with `sentence`.
 SHARD_CHARACTERS = 60_000
 FEWEST_SHARDS, MOST_SHARDS = 4, 500
+PIECES_OF_THE_LAST = 3
 
 
 def spread(
@@ -35,6 +36,7 @@ def spread(
     texts: Sequence[str],
     is_missing: NDArray[np.bool_],
     progress: Progress,
+    meanwhile: Sequence[Callable[[], object]],
 ) -> bool:
     """Have the missing texts embedded into the dataset's cache, if they are enough to share."""
     if encoding.encoder == catalogue.STATIC:  # It makes vectors about as fast as hosts could pass them on.
@@ -43,6 +45,8 @@ def spread(
     if costs[is_missing].sum() < FEWEST_SHARDS * SHARD_CHARACTERS:
         return False
     size, keys = max(SHARD_CHARACTERS, int(costs.sum()) // MOST_SHARDS), []
+    # The last are small, so that no worker waits long for another to end.
+    costs[costs.sum() - costs.cumsum() < size] *= PIECES_OF_THE_LAST
     # All the texts are cut, so that a second attempt, or a run with another seed, names the same shards.
     for rows in batching.by_size(range(len(texts)), costs.item, size):
         if wanted := [texts[row] for row in rows if is_missing[row]]:
@@ -50,7 +54,9 @@ def spread(
             name = hashlib.sha256(orjson.dumps([encoding.name, [texts[row] for row in rows]])).hexdigest()
             known = dataset.shards.filter(name=name).values_list("job", flat=True).first()
             keys.append(known or _queue(work, dataset, name, encoding, wanted))
-    parts.see_through(work, keys, partial(progress, STAGE))
+            if len(keys) == 1:
+                parts.call_for_help(work)
+    parts.see_through(work, keys, partial(progress, STAGE), meanwhile)
     return True
 
 

@@ -1,8 +1,10 @@
 """Workers apart from the site, on a shared broker and storage."""
 
+import os
 import re
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import boto3
 from botocore.config import Config
@@ -14,16 +16,23 @@ from tests.processes.conftest import CONSUMER_TIMEOUT_SECONDS
 from tests.processes.lab import ENDLESS, QUICK, Lab, is_gone
 
 NO_WORKERS = ("--run-workers", "0", "--import-workers", "0")
+VISIBILITY_SECONDS = 0.5
+SHORT_VISIBILITY = {
+    "PYTHONPATH": os.pathsep.join(
+        filter(None, [str(Path(__file__).with_name("short_visibility")), os.environ.get("PYTHONPATH")])
+    ),
+    "VISIBILITY_SECONDS": str(VISIBILITY_SECONDS),
+}
 
 
 @contextmanager
-def two_hosts(site, folder):
+def two_hosts(site, folder, **environment):
     """Two `topicsite worker`s. On PostgreSQL each has a data folder of its own, as on another host."""
     with ExitStack() as stack:
         for number in range(2):
             own = {"TOPICSITE_HOME": str(folder / f"host{number}")} if site.database else {}
             worker = site.launch(
-                "worker", "--run-workers", "1", "--import-workers", str(number), environment=own
+                "worker", "--run-workers", "1", "--import-workers", str(number), environment=own | environment
             )
             stack.callback(worker.wait)
             stack.callback(worker.terminate)
@@ -42,11 +51,13 @@ def assert_an_experiment_spans_both(lab):
     assert "NMI" in lab.owner.get(page).text
 
 
-def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_restart(tmp_path, redis, bucket):
+def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_its_restart_and_timeout(
+    tmp_path, redis, bucket
+):
     broker = f"redis://127.0.0.1:{redis.port}/0"
     with (
         LiveSite(tmp_path / "site", *NO_WORKERS, CELERY_BROKER_URL=broker, **bucket).migrated() as site,
-        two_hosts(site, tmp_path),
+        two_hosts(site, tmp_path, **SHORT_VISIBILITY),
     ):
         lab = Lab(site)
         assert_an_experiment_spans_both(lab)
@@ -62,11 +73,24 @@ def test_an_experiment_runs_on_redis_and_a_bucket_and_jobs_outlast_a_broker_rest
         code, printed = lab.command("doctor")
         assert (code, printed.count("ran a task")) == (0, 2), printed
 
-        # However long a job takes, Redis holds no message that its visibility timeout could bring back.
-        lab.running(lab.launch(ENDLESS))
-        with Redis("127.0.0.1", redis.port) as server:
-            assert server.keys("_kombu*")
-            assert not server.keys("unacked*")
+        assert_a_job_outlasts_the_visibility_timeout(lab, redis)
+
+
+def assert_a_job_outlasts_the_visibility_timeout(lab, redis):
+    worker = lab.running(page := lab.launch(ENDLESS))
+    assert (lab.site.home / f"short-visibility-{worker.pid}").exists()
+    for child in worker.children():
+        child.suspend()  # so that the job lasts, however fast the machine
+    with Redis("127.0.0.1", redis.port) as server:
+        server.config_resetstat()
+        time.sleep(4 * VISIBILITY_SECONDS)
+        # A message that has timed out is put back at the front of its queue, and a new one at the end.
+        assert "cmdstat_rpush" not in server.info("commandstats")
+        assert server.keys("_kombu*")
+        assert not server.keys("unacked*")
+    assert lab.site.query("SELECT attempts FROM jobs_job WHERE state = 'running'") == [(1,)]
+    lab.press(page, "cancel")
+    assert not is_gone(worker)
 
 
 def test_a_bucket_takes_a_bundle_and_gives_up_an_erased_author(tmp_path, bucket):

@@ -1,7 +1,11 @@
 import errno
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
@@ -32,6 +36,29 @@ def test_jobs_are_claimed_once_each_in_order(job, project):
     assert (job.queue_position(), second.queue_position()) == (1, 2)
     assert lifecycle.claim("runs", "a") is None
     assert [lifecycle.claim("imports", "a") for _ in range(3)] == [job, second, None]
+
+
+@pytest.mark.parametrize(("saves", "pause"), [(0, 0), (3, 0.15), (1000, 2)])
+def test_a_job_gives_way_on_sqlite_while_others_write_but_not_for_ever(
+    transactional_db, job, monkeypatch, saves, pause
+):
+    def save():
+        if connection.vendor == "sqlite" and (number := next(waiting, None)):
+            with closing(sqlite3.connect(connection.settings_dict["NAME"])) as other, other:
+                other.execute("UPDATE projects_project SET name = ?", [number])
+
+    def sleep(seconds):
+        clock[0] += seconds
+        save()
+
+    clock, waiting = [0.0], iter(range(1, saves + 1))
+    monkeypatch.setattr("topicsite.jobs.work.time", SimpleNamespace(monotonic=lambda: clock[0], sleep=sleep))
+    work = Work(lifecycle.claim("imports", "a"))
+    with work.writing():
+        clock[0] += 1
+    save()
+    with work.writing():
+        assert clock[0] - 1 == pytest.approx(pause if connection.vendor == "sqlite" else 0)
 
 
 def test_a_live_workers_job_is_left_alone_by_the_sweep(job):

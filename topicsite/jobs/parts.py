@@ -4,7 +4,7 @@ A part is a job with a `part_of`. Its kind's module has `discard(job)`, which re
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from django.db import transaction
@@ -14,13 +14,31 @@ from topicsite.jobs.kinds import job_kinds
 from topicsite.jobs.models import ACTIVE, Job, State, Worker, abandoned_parts
 from topicsite.jobs.work import Superseded, Work
 
-CHECK_EVERY_SECONDS = 0.1
+CHECK_EVERY_SECONDS = 0.05
 
 
-def see_through(work: Work, keys: Collection[int], report: Callable[[float], None]) -> None:
-    """Return once these parts are done or gone. They may be another job's, which needs the same work."""
+def call_for_help(work: Work) -> None:
+    """As soon as a first part waits, so that workers get ready while the rest are queued."""
+    if idle := Worker.objects.idle(work.job.queue).count():
+        lifecycle.nudge([work.job.queue] * idle)
+
+
+def see_through(
+    work: Work,
+    keys: Collection[int],
+    report: Callable[[float], None],
+    meanwhile: Iterable[Callable[[], object]],
+) -> None:
+    """Return once these parts are done or gone. They may be another job's, which needs the same work.
+
+    `meanwhile` is like `Work.meanwhile`, for this wait alone.
+    """
     job, parts = work.job, Job.objects.filter(pk__in=keys)
     lifecycle.nudge([job.queue] * Worker.objects.idle(job.queue).count())
+    # Alone, the job would gain nothing by it, and hold more memory.
+    if Worker.objects.alive().filter(queue=job.queue).exclude(name=job.worker).exists():
+        for make in (*meanwhile, *work.meanwhile):
+            make()
     while left := parts.filter(state__in=(*ACTIVE, State.FAILED)).count():
         work.require_held()
         report(1 - left / len(keys))

@@ -4,12 +4,12 @@ import logging
 import math
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.functions import Now
 from joblib import cpu_count
 
@@ -21,6 +21,9 @@ from topicsite.jobs.models import ACTIVE, STOPPED, Job, Worker, binned_jobs
 from topicsite.startup import give_back_memory
 
 REPORT_EVERY_SECONDS = 0.4
+# While others keep writing to SQLite, they get its lock for so many times as long as the job last had it.
+OTHERS_SHARE = 2
+LOOK_EVERY_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +36,9 @@ class Work:
     def __init__(self, job: Job) -> None:
         self.job = job
         self._reported_at, self._stage = time.monotonic(), ""
+        self._others_until, self._data_version = 0.0, 0
+        self.meanwhile: list[Callable[[], object]] = []
+        """What the job will need later and keeps once made. It is made early if others take its parts."""
 
     @property
     def threads(self) -> int:
@@ -60,9 +66,13 @@ class Work:
     def writing(self) -> Iterator[None]:
         """A transaction that only the attempt which holds the job can commit."""
         disk.require_room(settings.HOME)
+        self._give_way()
         with transaction.atomic():
+            began = time.monotonic()
             self._update(heartbeat_at=Now())
             yield
+        ended = time.monotonic()
+        self._others_until = ended + OTHERS_SHARE * (ended - began)
 
     @contextmanager
     def finishing(self) -> Iterator[None]:
@@ -71,6 +81,22 @@ class Work:
             yield
             if not lifecycle.finish(self.job):
                 raise Superseded
+
+    def _give_way(self) -> None:
+        """Taking turns is not enough: a queue of saves would wait for a whole batch between any two."""
+        if connection.vendor != "sqlite" or connection.in_atomic_block:
+            return
+        while self._others_have_written() and (left := self._others_until - time.monotonic()) > 0:
+            time.sleep(min(left, LOOK_EVERY_SECONDS))
+
+    def _others_have_written(self) -> bool:
+        """Since this was last asked."""
+        with connection.cursor() as cursor:
+            before, (self._data_version,) = (
+                self._data_version,
+                cursor.execute("PRAGMA data_version").fetchone(),
+            )
+        return before != self._data_version
 
     def _update(self, **fields: object) -> None:
         if not lifecycle.held(self.job).update(**fields):

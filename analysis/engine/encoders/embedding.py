@@ -1,7 +1,7 @@
 """From posts to unit vectors, with each wording embedded once and kept."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
@@ -26,6 +26,7 @@ _SURELY_ONE_PASSAGE = 120
 Vectors = NDArray[np.float32]
 Table = NDArray[Any]
 """Rows of a wording's `key` and its `vector`, so that any subset of a dataset finds its own."""
+Chores = Sequence[Callable[[], object]]
 
 
 def embed(
@@ -63,10 +64,14 @@ def embed_subjects(
     download: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
+    meanwhile: Chores = (),
 ) -> Vectors:
-    """As `embed`, for topics: from content words alone, which is twice as fast, unless `whole`."""
+    """As `embed`, for topics: from content words alone, which is twice as fast, unless `whole`.
+
+    `meanwhile` has what may be done, once or more, while other processes embed.
+    """
     worded = (statements if whole else gists)(texts, exclude)
-    return _embedded(worded, encoder, not whole, cache, download, threads, progress)
+    return _embedded(worded, encoder, not whole, cache, download, threads, progress, meanwhile)
 
 
 @dataclass(frozen=True)
@@ -135,7 +140,12 @@ class VectorStore(Protocol):
     def add(self, name: str, table: Table) -> None: ...
 
     def share(
-        self, encoding: Encoding, texts: Sequence[str], is_missing: NDArray[np.bool_], progress: Progress
+        self,
+        encoding: Encoding,
+        texts: Sequence[str],
+        is_missing: NDArray[np.bool_],
+        progress: Progress,
+        meanwhile: Chores,
     ) -> bool:
         """Whether it has had tables added for the missing texts."""
 
@@ -199,6 +209,7 @@ def _embedded(
     download: bool,
     threads: int | None,
     progress: Progress,
+    meanwhile: Chores = (),
 ) -> Vectors:
     start = 0 if catalogue.is_on_disk(encoder) else 0.5
     encoding = Encoding.of(encoder, abridged, download, part(progress, 0, start))
@@ -211,7 +222,8 @@ def _embedded(
         # Again if the shards were another job's, which was cancelled.
         for _ in range(3):
             if not (
-                found.is_missing.any() and store.share(encoding, found.texts, found.is_missing, progress)
+                found.is_missing.any()
+                and store.share(encoding, found.texts, found.is_missing, progress, meanwhile)
             ):
                 break
             found.take(store.tables(encoding.name))

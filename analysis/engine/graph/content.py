@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -60,12 +61,15 @@ def read_content(
     texts: Sequence[str], counts: sparse.csr_array, encoder: str, *, exclude: Sequence[str], **options: Any
 ) -> Content:
     """The content of texts with these counts of terms. `options` are those of `embed_subjects`."""
-    embeddings = embed_subjects(texts, encoder, exclude=exclude, **options)
-    # The word vectors are English, and would part the languages that another encoder brings together.
-    is_english = hub_name(encoder) == hub_name(SENTENCE)
-    return Content.of(
-        embeddings, counts, embed_subjects(texts, STATIC, exclude=exclude) if is_english else None
-    )
+
+    @cache
+    def word_vectors() -> Vectors | None:
+        """They are English, and would part the languages that another encoder brings together."""
+        is_english = hub_name(encoder) == hub_name(SENTENCE)
+        return embed_subjects(texts, STATIC, exclude=exclude) if is_english else None
+
+    embeddings = embed_subjects(texts, encoder, exclude=exclude, meanwhile=[word_vectors], **options)
+    return Content.of(embeddings, counts, word_vectors())
 
 
 def _centred(embeddings: Vectors) -> Vectors:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from analysis.engine.encoders import catalogue
 from analysis.engine.encoders.embedding import Encoding
 from analysis.privacy.erasing import start_erasure
-from analysis.runs import sharding
+from analysis.runs import fitting, sharding
 from analysis.runs.launching import launch_run
 from analysis.runs.models import Shard
 from tests.analysis.engine.encoders.conftest import tiny_bert  # noqa: F401
@@ -20,7 +20,7 @@ from tests.fusion_posts import on_subjects
 from tests.marked_project import holding, stored_files
 from topicsite import deleting, files
 from topicsite.jobs import lifecycle, parts, work
-from topicsite.jobs.models import Job
+from topicsite.jobs.models import Job, Worker
 
 POSTS = [{"id": post.id, "text": post.text} for post in on_subjects(each=20)]
 
@@ -115,6 +115,23 @@ def test_shared_work_gives_what_one_worker_and_no_shards_give(site, owner, monke
     monkeypatch.setattr(sharding, "SHARD_CHARACTERS", 60_000)
     monkeypatch.setattr(lifecycle, "submit_part", None)
     np.testing.assert_equal(site.outcome(site.launch()), shared)
+
+
+def test_with_another_worker_the_job_does_its_own_work_before_any_shard(site, monkeypatch):
+    def noted(*terms):
+        embedded_by_then.append(len(site.embedded))
+        return features_of(*terms)
+
+    features_of, embedded_by_then = fitting.features_of, []
+    monkeypatch.setattr(fitting, "features_of", noted)
+    alone = site.outcome(site.launch())
+    assert embedded_by_then == [0, len(POSTS) + 1]
+
+    site.dataset.cached_arrays.all().delete()
+    del site.embedded[:], embedded_by_then[:]
+    Worker.objects.create(name="second", queue="runs", seen_at=timezone.now() + timedelta(hours=1))
+    np.testing.assert_equal(site.outcome(site.launch()), alone)
+    assert embedded_by_then == [0, 0, len(POSTS) + 1]
 
 
 def test_no_shard_is_done_again_when_the_jobs_own_worker_dies(site):

@@ -1,0 +1,13 @@
+"""On a worker's PYTHONPATH, this shortens Redis's visibility timeout, which its client keeps, from an hour."""
+
+import os
+from pathlib import Path
+from unittest.mock import patch
+
+from kombu.transport.redis import Channel
+
+seconds = float(os.environ["VISIBILITY_SECONDS"])
+patch.multiple(
+    Channel, visibility_timeout=seconds, unacked_restore_interval=seconds / 5, unacked_restore_throttle=1
+).start()
+Path(f"short-visibility-{os.getpid()}").touch()
