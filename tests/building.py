@@ -13,10 +13,10 @@ from topicsite.jobs.kinds import QUEUES
 from topicsite.jobs.models import Job
 
 
-def work_off():
+def work_off(queues=QUEUES):
     """Do every queued job in this process, as a worker's child would. Gives the jobs as they ended."""
     ended = []
-    while job := next(filter(None, (lifecycle.claim(queue, "test") for queue in QUEUES)), None):
+    while job := next(filter(None, (lifecycle.claim(queue, "test") for queue in queues)), None):
         work.attempt(job)
         work.clean_up(job)
         ended.append(Job.objects.get(pk=job.pk))

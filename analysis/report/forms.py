@@ -1,7 +1,8 @@
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from django import forms
-from django.http import QueryDict
 
 from analysis.report.contents import Contents, finished_work
 
@@ -18,7 +19,7 @@ class ContentsForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, usual: Contents, data: QueryDict | None = None) -> None:
+    def __init__(self, usual: Contents, data: Mapping[str, Any] | None = None) -> None:
         super().__init__(data)
         self.usual = usual
         self.kinds = {name: work for name, work in finished_work(usual.dataset).items() if work.exists()}
@@ -34,6 +35,25 @@ class ContentsForm(forms.Form):
                 empty_label="The gold set that each was launched with, or else the newest",
                 required=False,
             )
+
+    @classmethod
+    def again(cls, usual: Contents, choices: dict[str, Any]) -> "ContentsForm":
+        """As it was last sent, less what has been deleted since."""
+        left = {
+            name: list(work.filter(pk__in=choices.get(name, ())).values_list("pk", flat=True))
+            for name, work in finished_work(usual.dataset).items()
+        }
+        gold = next((each.number for each in usual.gold_sets if each.number == choices.get("gold")), None)
+        return cls(usual, choices | left | {"gold": gold})
+
+    def choices(self) -> dict[str, Any]:
+        """To store. The usual contents are stored as no choice, so that they take in later work."""
+        if not (self.is_bound and self.has_changed()):
+            return {}
+        given = self.cleaned_data
+        keys = {name: [each.pk for each in given[name]] for name in self.kinds}
+        gold = given["gold"].number if given.get("gold") else None
+        return {"chosen": True, "quotes_posts": given["quotes_posts"], "gold": gold, **keys}
 
     def chosen_contents(self) -> Contents:
         given = self.cleaned_data

@@ -16,6 +16,7 @@ from annotation.datasets.exclusions import Excluded
 from annotation.datasets.sample import sample_rows
 from annotation.datasets.selection import Selection
 from annotation.gold.comparing import class_table
+from tests.analysis.report.reading import Downloaded
 from tests.analysis.runs.launched import finished_run
 from tests.annotation.datasets.test_cleaning import exclude
 from tests.annotation.datasets.test_columns import fresh
@@ -122,4 +123,4 @@ def test_every_bundle_keeps_the_exclusions_and_only_a_full_one_their_rules(owner
     drawn_from = dataset.rounds.get().selection
     assert (drawn_from.posts["text"].to_list(), drawn_from.excluded_count) == (["the end"], 1)
     assert {each.is_rule for each in dataset.exclusions.all()} == {form == "full"}
-    assert "What was left out" in owner.get(reverse("report_file", args=[dataset.pk])).text
+    assert "What was left out, and why" in Downloaded(owner, dataset).words

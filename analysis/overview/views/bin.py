@@ -51,7 +51,7 @@ def _ask(request: Request, thing: Any) -> HttpResponse:
         "kind": bin_of(thing),
         "thing": thing,
         "contents": binning.contents(thing),
-        "bundles": len(binning.copies_of(thing)),
+        "copies": len(binning.copies_of(thing)),
         "days": binning.KEPT.days,
     }
     return render(request, "overview/delete.html", context)

@@ -5,6 +5,7 @@ from typing import Any
 from analysis.engine.classifiers.catalogue import VOCABULARIES
 from analysis.findings.answers import answer
 from analysis.findings.counting import NO_SAMPLE
+from analysis.findings.kinds.over_time import MOST_PANELS
 from analysis.findings.question import Question
 from analysis.findings.sources import Source
 from analysis.prompting.reporting import method_of
@@ -49,16 +50,23 @@ def shares(applied: ModelLabels) -> dict[str, Any]:
         "unsampled": report.unsampled,
         "population": report.selection.description,
         "uncoded": [label for label in report.labels if label not in report.coded_as],
-        "exhibits": without_links(share_table(report), share_chart(report), _over_time(applied, report)),
+        "exhibits": without_links(share_table(report), share_chart(report), *_over_time(applied, report)),
     }
 
 
-def _over_time(applied: ModelLabels, report: ShareReport) -> Chart | None:
+def _over_time(applied: ModelLabels, report: ShareReport) -> list[Chart]:
+    """Every label, the largest first, since a reader of the file cannot ask for others."""
     given = {**report.selection.filter, "by": "", "sample": report.gold.number if report.gold else NO_SAMPLE}
-    with suppress(InputError):
-        if finding := (found := answer("over-time", Question(Source(applied), given))).finding:
-            return replace(finding.chart, how_to_read=f"{finding.chart.how_to_read} {found.covers}")
-    return None
+    labels = sorted(applied.categories.shown, key=lambda each: -each.size)
+    charts = []
+    for first in range(0, len(labels), MOST_PANELS):
+        show = ",".join(str(each.number) for each in labels[first : first + MOST_PANELS])
+        with suppress(InputError):
+            found = answer("over-time", Question(Source(applied), given | {"show": show}))
+            if found.finding:
+                chart = found.finding.chart
+                charts.append(replace(chart, how_to_read=f"{chart.how_to_read} {found.covers}"))
+    return charts
 
 
 def _level(level: Level) -> dict[str, Any]:

@@ -25,7 +25,8 @@ def posts(contents: Contents) -> dict[str, Any]:
         "span": timeline and [datetime.fromisoformat(timeline[end]) for end in ("first", "last")],
         "imports": contents.dataset.uploads.filter(job__kind="import", job__state=State.DONE).order_by("pk"),
         "erased": _erased(contents),
-        "exhibits": without_links(left_out_table(excluded, is_public=True), posts_over_time(excluded)),
+        "left_out": without_links(left_out_table(excluded, is_public=True)),
+        "exhibits": without_links(posts_over_time(excluded)),
         "lists": without_links(*(each for each in top_lists(excluded) if each.slug in IMPERSONAL)),
     }
 

@@ -1,17 +1,21 @@
+from contextlib import suppress
 from typing import Any
 
-from analysis.findings.answers import Pinned
+from analysis.findings import answers
+from analysis.findings.question import Question
+from analysis.findings.sources import Source
 from analysis.report.chapters.quoting import quotes
 from analysis.report.contents import Contents
 from analysis.report.without_links import without_links
+from topicsite.errors import InputError
 
 
 def findings(contents: Contents) -> dict[str, Any]:
-    """The pinned ones that can still be made, and what their methods must cover."""
-    pinned = [Pinned.of(pin) for pin in contents.pins]
+    """The pinned ones that can still be made, or else the overall shares, and what their methods must cover."""
+    pinned = [answers.Pinned.of(pin).answer for pin in contents.pins]
     shown = {*contents.runs, *contents.model_labels, *contents.gold_sets}
     parts: list[dict[str, Any]] = []
-    for answer in filter(None, (each.answer for each in pinned)):
+    for answer in [*filter(None, pinned)] or _overall_shares(contents):
         finding, counted = answer.finding, answer.counted
         assert finding
         examples = finding.examples if contents.quotes_posts else []
@@ -29,9 +33,22 @@ def findings(contents: Contents) -> dict[str, Any]:
     kinds = {part["answer"].kind for part in parts}
     return {
         "parts": parts,
-        "lost": len(pinned) - len(parts),
+        "lost": sum(each is None for each in pinned),
+        "has_tables": any(part["table"] for part in parts),
         "kinds": kinds,
         "has_intervals": bool(kinds - {"accounts"}),
         "has_tests": bool(kinds & {"difference", "event", "trend"}),
         "is_corrected": any(part["sample"] for part in parts),
+        "has_gold": any(part["question"].source.gold for part in parts),
+        "is_uncorrected": any(not (part["sample"] or part["question"].source.gold) for part in parts),
     }
+
+
+def _overall_shares(contents: Contents) -> list[answers.Answer]:
+    """Of the newest run in the report, or else of its newest model labels."""
+    rows: list[Any] = [*contents.model_labels, *contents.runs]
+    for row in reversed(rows):
+        with suppress(InputError):
+            if (found := answers.answer("shares", Question(Source(row), {"by": ""}))).finding:
+                return [found]
+    return []

@@ -1,9 +1,13 @@
+from statistics import median
 from typing import Any
+
+from django.utils.text import get_text_list
 
 from analysis.dashboards import pages
 from analysis.dashboards.map_figure import map_figure
 from analysis.engine.evaluation.bootstrap import DRAWS
 from analysis.engine.registry import METHODS
+from analysis.engine.result import STABLE
 from analysis.engine.settings import Method
 from analysis.report.chapters.quoting import MOST_SUMMARIES, QUOTED, quotes
 from analysis.report.chapters.software import encoder_in_words
@@ -18,10 +22,16 @@ from analysis.runs.scoring import scores_of
 from analysis.runs.themes import Themes
 from analysis.runs.timeline import Timeline
 from analysis.runs.topic_posts import summary_of
-from analysis.runs.topics import Topics, returned
+from analysis.runs.topics import MergedTopic, Topics, returned
 from annotation.gold.models import GoldSet
 
 AGAINST_K = "nmi"
+EVIDENCE = {
+    "text": "the text",
+    "conversation": "the conversation that a post is in",
+    "people": "who wrote and named whom",
+    "time": "when posts were written",
+}
 BOARDS = (pages.ranking, pages.paper_scores, pages.ablation, pages.top_terms, pages.without_labels)
 
 
@@ -37,6 +47,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
     if len(plan.ks) == 1:
         shown = [exhibit for exhibit in shown if exhibit and exhibit.slug != AGAINST_K]
     board.basis.mark(shown)
+    leading = boards[0].get("leading")
     done = launched.runs.done().defer("loss", "details", "libraries").order_by("pk")
     firsts = [done.filter(method=method, ablated="").first() for method in plan.methods]
     return {
@@ -55,7 +66,8 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
         "draws": DRAWS,
         "settings": [(each.kind, _settings(each, plan)) for each in firsts if each],
         "hashes": list(done.order_by().values_list("input_hash", flat=True).distinct()),
-        "exhibits": without_links(*shown),
+        "leading": without_links(leading),
+        "exhibits": without_links(*(each for each in shown if each is not leading)),
     }
 
 
@@ -84,7 +96,11 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "unassigned": topics.unassigned,
         "counted": topics.total,
         "returned": returned(topics),
+        "trust": _trust(topics),
         "settings": _settings(fitted),
+        "is_k_chosen": fitted.settings.get("k") is not None,
+        "encoder": encoder_in_words(fitted.settings.get("encoder", "")),
+        "evidence": get_text_list([EVIDENCE[name] for name in fitted.inputs], "and"),
         "source_dataset": None if source == fitted.dataset or source.deleted_at else source,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
         "exhibits": without_links(*figures, exhibits.evidence_chart(fitted)),
@@ -98,6 +114,25 @@ def methods_used(contents: Contents) -> list[Method]:
     return [method for name, method in METHODS.items() if name in used]
 
 
+def _trust(topics: Topics) -> dict[str, Any]:
+    cautioned: dict[str, list[MergedTopic]] = {}
+    measured = []
+    for topic in sorted(topics.shown, key=lambda topic: -topic.size):
+        if trust := topic.trust:
+            measured += [] if trust.stability is None else [trust.stability]
+            for caution in trust.cautions:
+                cautioned.setdefault(caution, []).append(topic)
+    unstable = cautioned.pop("unstable", [])
+    return {
+        "measured": len(measured),
+        "median": median(measured) if measured else None,
+        "unstable": unstable,
+        "unstable_share": sum(topic.share for topic in unstable),
+        "narrow": sorted(cautioned.items()),
+        "threshold": STABLE,
+    }
+
+
 def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:
     score = scores_of([topics.run], gold)[topics.run.pk]
     if not score.values:
@@ -106,7 +141,7 @@ def _scores(topics: Topics, gold: GoldSet) -> dict[str, Any]:
     table = exhibits.score_table(topics, gold, score.values)
     topics.basis.mark([table, matrix])
     shown = without_links(table, matrix)
-    return {"gold": gold, "scored": score.post_count, "scores": shown}
+    return {"gold": gold, "scored": score.post_count, "values": score.values, "scores": shown}
 
 
 def _settings(fitted: Run, plan: Plan | None = None) -> list[tuple[str, str]]:

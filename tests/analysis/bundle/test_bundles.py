@@ -11,6 +11,7 @@ from analysis.runs.launching import launch_run
 from analysis.runs.models import Run, Score
 from annotation.datasets.models import HashKey, Post
 from annotation.judging.scoring import Results
+from tests.analysis.report.reading import Downloaded
 from tests.building import work_off
 from tests.labelling import miscounted
 from tests.live_labelling import start_round
@@ -151,7 +152,7 @@ def test_a_pseudonymised_bundle_records_what_coders_saw_and_that_it_is_pseudonym
     copy = imported(marked, bundle_of(marked.data.project, "pseudonymised"))
     again = imported(marked, bundle_of(copy, "full")).datasets.get()
     assert (again.has_bundle_pseudonyms, again.rounds.get().shown_columns) == (True, ["author", "time"])
-    methods = marked.owner.get(f"{again.get_absolute_url()}report/file/").text
+    methods = Downloaded(marked.owner.client, again).body
     assert "came in a pseudonymised replication bundle" in methods
     assert "saw the text, with: author, time, before a replication bundle pseudonymised it" in methods
 

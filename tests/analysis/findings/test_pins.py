@@ -34,7 +34,7 @@ def test_the_report_leads_with_each_kind_as_its_page_showed_it(owner, ask, datas
         assert f"Finding {number}. {sentence}" in report.words
     assert report.body.index('id="findings"') < report.body.index('id="data"')
     assert "weighted to one mix of “house”" in report.words
-    assert "Construction of confidence limits" in report.response.text
+    assert "Construction of confidence limits" in report.words
     assert "/datasets/" not in report.body.replace("\\u002f", "/")
 
 

@@ -17,6 +17,7 @@ from analysis.prompting.messages import as_data, chosen
 from analysis.prompting.models import Asking, Consent
 from annotation.datasets.excluding import exclude, of_keys
 from annotation.labelling.scheme import Option, Question
+from tests.analysis.report.reading import Downloaded
 from tests.building import work_off
 from tests.marked_project import bundle_of, members_of, stored_rows
 from tests.stand_in import KEY, completion, refusal
@@ -126,11 +127,12 @@ def test_a_server_that_takes_nothing_stops_the_job_with_the_cause_and_never_show
 
     settings.LLM_TIMEOUT, server.answer = 120, lambda call: f"Your key is {KEY}"
     assert bench.ask(prompt).figures["unanswered"] == 6
-    names = ("prompts", "llm_consent", "prompt_new", "report_file")
+    names = ("prompts", "llm_consent", "prompt_new")
     urls = [prompt.get_absolute_url(), *(reverse(name, args=[bench.dataset.pk]) for name in names)]
     bundle = members_of(bundle_of(bench.dataset.project, "full"))
     everything = [caplog.text.encode(), *stored_rows().values(), *bundle.values()]
     everything += [bench.client.get(url).getvalue() for url in urls]
+    everything.append(Downloaded(bench.client, bench.dataset).text.encode())
     assert not any(KEY[:16].encode() in each for each in everything)
 
 

@@ -11,6 +11,7 @@ from analysis.bundle.rerunning import rerun
 from analysis.prompting.models import Reply
 from analysis.supervised.samples import coded_sample as sample_of
 from annotation.labelling.models import Coder
+from tests.analysis.report.reading import Downloaded
 from tests.building import import_rows
 from tests.classifying import coded_sample
 from tests.labelling import Desk, new_round
@@ -73,7 +74,7 @@ def test_the_reported_figure_comes_from_texts_that_cannot_have_improved_the_prom
     assert set(texts_of(dataset, applied.frame.filter(~pl.col("trained"))["key"].to_list())) == set(
         texts_of(dataset, test.keys)
     )
-    report = bench.client.get(reverse("report_file", args=[dataset.pk])).getvalue().decode()
+    report = Downloaded(bench.client, dataset).body
     for words in ("small (served as small-2027)", "temperature 0", "(a hard one)", "2; tested: 2"):
         assert words in report
     assert f"tested on {len(test.keys)} coded texts" in report

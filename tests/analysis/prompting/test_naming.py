@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from django.urls import reverse
 
 from analysis.prompting.models import Suggestion
 from analysis.runs import editing
 from analysis.runs.launching import launch_run
 from analysis.runs.topics import topics_of
 from annotation.datasets.excluding import exclude, of_keys
+from tests.analysis.report.reading import Downloaded
 from tests.building import import_rows, work_off
 from tests.marked_project import AUTHOR, QUOTING, TEXT, THEIRS, holding, stored_rows
 from tests.stand_in import first_label
@@ -45,7 +45,7 @@ def test_a_name_is_the_models_until_a_person_accepts_it(bench, server, dataset, 
     page = bench.client.get(run.topic_url(0)).text
     assert "People say" in page
     assert "Suggested by small" not in page
-    report = bench.client.get(reverse("report_file", args=[dataset.pk])).getvalue().decode()
+    report = Downloaded(bench.client, dataset).body
     assert "as suggested by small" in report
 
 

@@ -6,6 +6,9 @@ import re
 
 from django.urls import reverse
 
+from tests.building import work_off
+from topicsite.jobs.kinds import IMPORTS
+
 CHART = re.compile(r'<script type="application/json">(.*?)</script>', re.DOTALL)
 
 
@@ -17,12 +20,25 @@ def figures_in(text):
     return [json.loads(each) for each in CHART.findall(text)]
 
 
+def words_of(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", CHART.sub("", markup))).split())
+
+
+def make(client, dataset, **choices):
+    """Runs that are waiting stay so."""
+    assert client.post(reverse("report", args=[dataset.pk]), choices).status_code == 302
+    (job,) = (each for each in work_off([IMPORTS]) if each.kind == "report")
+    assert job.is_done, job.error
+
+
 class Downloaded:
     """`body` is the markup without the scripts and styles; `words` is what it says, on one line."""
 
-    def __init__(self, client, dataset, **query):
-        self.response = client.get(reverse("report_file", args=[dataset.pk]), query)
+    def __init__(self, client, dataset, **choices):
+        make(client, dataset, **choices)
+        self.response = client.get(reverse("report_file", args=[dataset.pk]))
         assert self.response.headers["Content-Disposition"].startswith("attachment")
-        self.body = body_of(self.response.text)
-        self.words = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", CHART.sub("", self.body))).split())
+        self.text = self.response.getvalue().decode()
+        self.body = body_of(self.text)
+        self.words = words_of(self.body)
         self.figures = figures_in(self.body)

@@ -48,6 +48,7 @@ def test_named_runs_go_in_before_the_newest_and_the_rest_are_counted(owner, data
     words = Downloaded(owner, dataset).words
     assert str(newest) not in words
     assert "not shown: runs, 1." in words
+    assert "(seed 7)" in words
     assert "Seed: 7" in words
     assert first.input_hash in words
     assert "not shown: runs, 2." in Downloaded(owner, dataset, chosen=True).words
@@ -152,7 +153,7 @@ def test_another_datasets_run_is_refused_on_the_form(owner, project, dataset):
     own = finished_run(owner, dataset, method="kmeans")
     other = import_rows(project, sample_rows(per_theme=5))
     finished_run(owner, other, method="kmeans", k=2)
-    response = owner.get(reverse("report_file", args=[other.pk]), {"chosen": True, "runs": own.pk})
+    response = owner.post(reverse("report", args=[other.pk]), {"chosen": True, "runs": own.pk})
     assert list(response.context["form"].errors) == ["runs"]
 
 

@@ -247,7 +247,7 @@ def test_later_posts_of_an_excluded_topic_are_pointed_out_until_they_are_exclude
         owner.post(reverse("run_exclude", args=[dataset.pk, of.pk]) + "?topic=0", {"reason": "Junk"})
 
     def report():
-        return owner.get(f"{dataset.get_absolute_url()}report/file/").text
+        return Downloaded(owner, dataset).body
 
     texts, junk = dict(dataset.current.frame["key", "text"].rows()), Topics(run).get(0).keys
     exclude(run)

@@ -12,6 +12,7 @@ from sklearn.metrics import cohen_kappa_score, f1_score, normalized_mutual_info_
 from analysis.supervised.samples import candidates
 from analysis.supervised.shares import share_report
 from annotation.labelling.models import Coder
+from tests.analysis.report.reading import Downloaded
 from tests.classifying import coded_sample
 
 
@@ -57,7 +58,7 @@ def test_a_language_models_file_is_scored_corrected_and_reported_but_is_no_coder
     assert whole.size == len(posts)
     assert whole.corrected.low[place] < truth.count("weather") / len(truth) < whole.corrected.high[place]
     assert owner.get(applied.get_absolute_url()).status_code == 200
-    page = owner.get(reverse("report_file", args=[dataset.pk])).getvalue().decode()
+    page = Downloaded(owner, dataset).body
     assert "Run at home, seed 7" in page
     assert "An outside model gave these labels" in page
 

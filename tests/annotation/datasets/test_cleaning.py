@@ -12,6 +12,7 @@ from annotation.datasets.models import Dataset
 from annotation.datasets.selection import Selection
 from annotation.datasets.undoing import last_import, undo
 from annotation.text.near_copies import near_copy_groups
+from tests.analysis.report.reading import Downloaded
 from tests.annotation.datasets.test_columns import fresh, join
 from tests.building import import_rows, work_off
 from tests.labelling import new_round
@@ -116,7 +117,7 @@ def test_the_table_adds_up_where_exclusions_overlap_and_the_report_names_nobody(
     exclude(owner, dataset, "Repeats", repeats=1)
     table = left_out_table(Excluded.today(dataset.current)).data
     assert table[:, 2:].rows() == [(None, None, 9), (5, 5, 4), (5, 1, 3), (None, 6, 3)]
-    report = owner.get(reverse("report_file", args=[dataset.pk])).text
+    report = Downloaded(owner, dataset).body
     assert ("Posts by 1 account" in report, "Posts by bot" in report) == (True, False)
 
 

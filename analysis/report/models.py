@@ -1,0 +1,23 @@
+from django.db import models
+from django.urls import reverse
+
+from annotation.datasets.models import Dataset
+from topicsite.jobs.models import Job
+
+
+class Report(models.Model):
+    """A dataset's report as a job wrote it. Each person has their own, since each chooses what goes in."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reports")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="report")
+    # What `ContentsForm` was sent. Empty for the usual contents.
+    choices = models.JSONField(default=dict)
+    # Empty until it is written, and again after an erasure.
+    file = models.CharField(max_length=200, blank=True)
+    size = models.BigIntegerField(default=0)
+    # The project just before the job read it, by `freshness.digest_of` and `freshness.work_in`.
+    digest = models.CharField(max_length=64, blank=True)
+    work = models.JSONField(default=list)
+
+    def get_absolute_url(self) -> str:
+        return reverse("report", args=[self.dataset_id])
