@@ -5,7 +5,7 @@ from hashlib import sha256
 from importlib import metadata
 from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet
 
 from analysis.prompting.models import Reply
 from analysis.report.models import Report
@@ -13,12 +13,12 @@ from analysis.runs.models import Run, Score, Topic
 from analysis.supervised.models import Level
 from annotation.datasets.models import Author, EarlierCopy, Post, Version
 from annotation.judging import models as judging
-from annotation.labelling.models import Item, Label, Slot
+from annotation.labelling.models import Item, Label, Slot, Verdict
 from topicsite.projects.models import Project
-from topicsite.stored.registry import bins, rows_of, tables
+from topicsite.stored.registry import Stored, bins, rows_of, tables
 
 # These are long, and change only with a version, a round, a label, a task, a run or a job.
-IMPLIED = (Post, EarlierCopy, Author, Item, Slot, judging.Item, judging.Judgment, Topic, Score, Reply)
+IMPLIED = (Post, EarlierCopy, Author, Item, Slot, judging.Judgment, Topic, Score, Reply)
 # These are long too. Their rows are added or deleted, and at most these columns are filled in later.
 COUNTED: dict[Any, tuple[str, ...]] = {Label: (), judging.Task: ("submitted_at", "withdrawn_by")}
 # Large columns that change only with their row's file.
@@ -46,10 +46,8 @@ def digest_of(project: Project) -> str:
     """
     digest = sha256(metadata.version("topicsite").encode())
     for stored, _ in tables():
-        rows, model = stored.rows(project), stored.model
+        rows, model = _rows(stored, project), stored.model
         if model in COUNTED:
-            # By way of their coders, or each post of every round would be visited.
-            rows = Label.objects.filter(coder__project=project) if model is Label else rows
             state: Any = rows.aggregate(Max("pk"), *map(Count, ("pk", *COUNTED[model])))
         elif model not in IMPLIED:
             columns = [each.name for each in model._meta.fields if each.name not in UNREAD.get(model, ())]
@@ -58,6 +56,17 @@ def digest_of(project: Project) -> str:
             continue
         digest.update(repr(state).encode())
     return digest.hexdigest()
+
+
+def _rows(stored: Stored, project: Project) -> QuerySet[Any]:
+    """The usual way to labels and verdicts visits each post of every round."""
+    if stored.model is Label:
+        return Label.objects.filter(coder__project=project)
+    if stored.model is Verdict:
+        is_here = Exists(Item.objects.filter(pk=OuterRef("item"), round__dataset__project=project))
+        return Verdict.objects.filter(is_here).order_by("pk")
+    # Of a study's items, only the gold questions change.
+    return stored.rows(project).exclude(gold="") if stored.model is judging.Item else stored.rows(project)
 
 
 def work_in(project: Project) -> set[str]:

@@ -16,6 +16,10 @@ UNFIT_FOR_PAPER = """() => [
   ...[...document.querySelectorAll(".scroll")].filter((place) => place.scrollWidth > place.clientWidth),
 ].map((each) => each.ariaLabel)"""
 
+COUNT_FOLDED_IN_PRINT = """addEventListener("beforeprint", () => {
+  window.foldedInPrint = document.querySelectorAll("details:not([open])").length;
+})"""
+
 
 @pytest.fixture(scope="module")
 def whole(site_owner):
@@ -30,21 +34,13 @@ def unlinked(figure):
 
 def test_every_chapter_is_there_with_the_sites_own_figures_and_no_way_back(whole):
     owner = whole.owner
+    owner.post(whole.dataset + "report/")
+    owner.finished(whole.project + "jobs/")
     body = body_of(owner.get(whole.dataset + "report/file/").text)
 
-    chapters = [
-        "findings",
-        "data",
-        "labelling",
-        "gold",
-        "comparison",
-        "topics",
-        "classifiers",
-        "stories",
-        "judging",
-        "methods",
-    ]
-    assert re.findall(r' id="(\w[^"]*)"', body) == [*chapters, "references"]
+    chapters = ["findings", "validity", "methods", "appendix"]
+    folded = "tables topics data labelling gold comparison classifiers stories judging settings"
+    assert re.findall(r' id="(\w[^"]*)"', body) == [*chapters[:3], "references", "appendix", *folded.split()]
     assert re.findall(r' (?:href|src)="([^"]*)"', body) == [f"#{name}" for name in chapters]
     assert "datasets" not in body
     assert re.findall(r"Click (?!the legend).{20}", body) == []
@@ -59,14 +55,15 @@ def test_every_chapter_is_there_with_the_sites_own_figures_and_no_way_back(whole
     assert unlinked(figures_in(owner.get(over_time).text)[0]) in figures
 
 
-def test_one_click_gives_a_file_that_draws_offline_keeps_markup_as_text_and_prints(
+def test_the_page_gives_a_file_that_draws_offline_keeps_markup_as_text_and_prints(
     whole, new_page, browser, tmp_path
 ):
     page = new_page(whole.owner)
     page.goto(whole.dataset)
     page.get_by_role("link", name="Report", exact=True).click()
+    page.get_by_role("button", name=re.compile("Make (the report|it again)")).click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download the report").click()
+        page.get_by_role("link", name="Download the report").click()
     file = tmp_path / "report.html"
     download.value.save_as(file)
 
@@ -85,9 +82,17 @@ def test_one_click_gives_a_file_that_draws_offline_keeps_markup_as_text_and_prin
         expect(reader.locator(".chart text", has_text="Coder 2")).to_have_count(1)
         assert reader.evaluate("document.documentElement.scrollWidth") == 390
 
+        first_topic = reader.locator("#topics .topic").first
+        expect(first_topic).to_be_hidden()
+        reader.locator("#topics > summary").press("Enter")
+        expect(first_topic).to_be_visible()
+        assert reader.evaluate("document.documentElement.scrollWidth") == 390
+
+        reader.evaluate(COUNT_FOLDED_IN_PRINT)
         reader.emulate_media(media="print")
         reader.wait_for_timeout(100)
         expect(reader.locator(".chart:not([data-state=drawn])")).to_have_count(0)
         assert reader.evaluate(UNFIT_FOR_PAPER) == []
-        assert len(re.findall(rb"/Type /Page\b", reader.pdf(format="A4"))) > 5
+        assert len(re.findall(rb"/Type /Page\b", reader.pdf(format="A4"))) > 10
+        assert reader.evaluate("[foldedInPrint, document.querySelectorAll('[open]').length]") == [0, 1]
     assert (requests, faults) == ([file.as_uri()], [])

@@ -137,8 +137,9 @@ def test_the_tutorial_leads_from_the_printed_link_to_a_report_of_every_step(tmp_
         classify(page)
         judge(page, [new_page() for _ in range(3)])
         follow(page, "Report")
+        press(page, "Make the report")
         with page.expect_download() as download:
-            press(page, "Download the report")
+            page.get_by_role("link", name="Download the report").click()
         report = download.value.path().read_text()
     for figure in ("Cohen", "Leaderboard", "Macro F1", "NDCG", "What happened in town this week."):
         assert figure in report

@@ -20,12 +20,14 @@ from analysis.runs.forms.fields import typed
 from analysis.runs.models import Edit, Experiment, Run
 from analysis.runs.scoring import scores_of
 from analysis.runs.themes import Themes
-from analysis.runs.timeline import Timeline
+from analysis.runs.timeline import USUAL_LINES, Timeline
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import MergedTopic, Topics, returned
 from annotation.gold.models import GoldSet
+from topicsite.exhibits.chart import Chart
 
 AGAINST_K = "nmi"
+PANELS_A_PAGE, MOST_FIGURES = 18, 6
 EVIDENCE = {
     "text": "the text",
     "conversation": "the conversation that a post is in",
@@ -79,7 +81,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     figures = []
     if shown:
         timeline = Timeline(topics)
-        figures = [map_figure(topics), *((timeline.shares(), timeline.volume()) if timeline.widths else ())]
+        figures = [map_figure(topics), *(_over_time(timeline, shown) if timeline.widths else ())]
     topics.basis.mark(figures)
     return {
         "run": fitted,
@@ -112,6 +114,19 @@ def methods_used(contents: Contents) -> list[Method]:
     used = {each.method for each in contents.runs}
     used.update(*(each.runs.done().values_list("method", flat=True) for each in contents.experiments))
     return [method for name, method in METHODS.items() if name in used]
+
+
+def _over_time(timeline: Timeline, shown: list[MergedTopic]) -> list[Chart]:
+    """The largest first, in figures that each fit on a page."""
+    ranked = sorted(shown, key=lambda topic: -topic.size)
+    if len(ranked) <= USUAL_LINES:
+        return [timeline.lines(ranked), timeline.volume()]
+    firsts = range(0, min(len(ranked), MOST_FIGURES * PANELS_A_PAGE), PANELS_A_PAGE)
+    charts = [timeline.panels(ranked[first : first + PANELS_A_PAGE], columns=3) for first in firsts]
+    for first, chart in zip(firsts, charts if len(charts) > 1 else (), strict=False):
+        last = min(first + PANELS_A_PAGE, len(ranked))
+        chart.title += f", {first + 1} to {last} of {len(ranked)} by size"
+    return [*charts, timeline.volume()]
 
 
 def _trust(topics: Topics) -> dict[str, Any]:
