@@ -112,6 +112,7 @@ def build():
     for by, first in (("author", AUTHOR), ("party", '"zqplace party"')):
         query = f"of=gold-1&by={by}&first={by}={first}"
         assert "✓ Pinned" in owner.post(f"{whole.dataset}findings/pin/?{query}", {"kind": "difference"}).text
+    whole.report()
     return whole
 
 

@@ -58,6 +58,11 @@ class WholeProject:
         self._judge()
         self._find()
         self._clean()
+        self.report()
+
+    def report(self):
+        self.owner.post(self.dataset + "report/")
+        assert "Download the report" in self.owner.finished(self.dataset + "report/", 1800)
 
     def _label(self, count):
         names = "\n".join(f"{self.lead}{colour} {self.name}" for colour in ("red", "green", "blue"))

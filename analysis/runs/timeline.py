@@ -30,9 +30,6 @@ class Timeline(OverTime):
         counts = _counts(categories, version, self.width, period)
         super().__init__(self.noun, counts, self.width, self.span, self.undated, categories.inputs)
 
-    def shares(self) -> Chart:
-        return self.overview(self.categories.shown)
-
     def volume(self) -> Chart:
         bins = self.bins.select("start", "end", "partial", posts="total")
         bins = bins.with_columns(bin_link(self.categories.url()))

@@ -19,7 +19,7 @@ def test_any_categories_are_counted_listed_and_drawn_over_time_alike(owner, data
     applied = apply(owner, train(owner, dataset, split="random"), dataset)
     kinds = [Topics(run), applied.categories, dataset.gold_sets.get().categories]
     for categories in kinds:
-        over_time = Timeline(categories).shares().data
+        over_time = Timeline(categories).overview(categories.shown).data
         for each in categories:
             drawn = over_time.filter(pl.col(categories.noun) == each.number)
             assert posts_behind(owner, categories.url(each)) == each.size == drawn["posts"].sum()

@@ -34,8 +34,6 @@ def unlinked(figure):
 
 def test_every_chapter_is_there_with_the_sites_own_figures_and_no_way_back(whole):
     owner = whole.owner
-    owner.post(whole.dataset + "report/")
-    owner.finished(whole.project + "jobs/")
     body = body_of(owner.get(whole.dataset + "report/file/").text)
 
     chapters = ["findings", "validity", "methods", "appendix"]
@@ -61,7 +59,7 @@ def test_the_page_gives_a_file_that_draws_offline_keeps_markup_as_text_and_print
     page = new_page(whole.owner)
     page.goto(whole.dataset)
     page.get_by_role("link", name="Report", exact=True).click()
-    page.get_by_role("button", name=re.compile("Make (the report|it again)")).click()
+    page.get_by_role("button", name="Make it again").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the report").click()
     file = tmp_path / "report.html"

@@ -20,7 +20,7 @@ from analysis.runs.forms.fields import typed
 from analysis.runs.models import Edit, Experiment, Run
 from analysis.runs.scoring import scores_of
 from analysis.runs.themes import Themes
-from analysis.runs.timeline import USUAL_LINES, Timeline
+from analysis.runs.timeline import Timeline
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import MergedTopic, Topics, returned
 from annotation.gold.models import GoldSet
@@ -119,10 +119,8 @@ def methods_used(contents: Contents) -> list[Method]:
 def _over_time(timeline: Timeline, shown: list[MergedTopic]) -> list[Chart]:
     """The largest first, in figures that each fit on a page."""
     ranked = sorted(shown, key=lambda topic: -topic.size)
-    if len(ranked) <= USUAL_LINES:
-        return [timeline.lines(ranked), timeline.volume()]
     firsts = range(0, min(len(ranked), MOST_FIGURES * PANELS_A_PAGE), PANELS_A_PAGE)
-    charts = [timeline.panels(ranked[first : first + PANELS_A_PAGE], columns=3) for first in firsts]
+    charts = [timeline.overview(ranked[first : first + PANELS_A_PAGE]) for first in firsts]
     for first, chart in zip(firsts, charts if len(charts) > 1 else (), strict=False):
         last = min(first + PANELS_A_PAGE, len(ranked))
         chart.title += f", {first + 1} to {last} of {len(ranked)} by size"

@@ -81,6 +81,7 @@ def test_a_coders_progress_loses_the_erased_posts(marked):
 def test_every_page_opens_afterwards_and_none_is_served_from_a_cache(marked):
     assert len(holding(THEIRS, pages_of(marked.owner, [marked.project]))) > 20
     erase(marked, author=AUTHOR)
+    marked.report()
     assert (
         holding(THEIRS, pages_of(marked.owner, [marked.project, Erasure.objects.get().get_absolute_url()]))
         == {}
