@@ -1,4 +1,4 @@
-"""Each number in a report's methods, worked out again from what is stored, by other code than the report's."""
+"""Each number in a report's methods, worked out from what is stored by code of its own."""
 
 import re
 from collections import Counter, defaultdict
@@ -110,8 +110,8 @@ def run(stored):
     changed = sizes[2] + len(moved)  # Topic 2 was merged into topic 1.
     topics, guides = fitted.topics.exclude(number=2), len(fitted.settings["guides"])
     title = f"{fitted.pk}: Fusion with {guides} guide, k = {fitted.settings['k']}"
-    yield f"Run {title} has {len(topics)} topics, repaired from {fitted.topics.count()}, for {len(first)} posts"
-    yield f"of {stored.version}, less {stored.excluded} then excluded"
+    yield f"Run {title} has {len(topics)} topics, repaired from {fitted.topics.count()},"
+    yield f"for {len(first)} posts of {stored.version}, less {stored.excluded} then excluded"
     yield f"topics (seed {fitted.settings['seed']})"
     yield f"specified {guides} of its topics"
     yield f"{kinds['hide']} topic was hidden"
@@ -137,7 +137,8 @@ def labelling(stored):
     triples = [(coder, post, name) for post, each in votes.items() for coder, name in each.items()]
     yield f"was {AnnotationTask(triples).alpha():.3f}. This kappa"
     differing = sum(one != other for one, other in pairs)
-    yield f"differed on {differing} finished texts, of which {len(stored.decided)} was adjudicated, by Coder 2"
+    yield f"differed on {differing} finished texts, of which {len(stored.decided)} was"
+    yield "adjudicated, by Coder 2"
 
 
 def gold_sets(stored):
@@ -163,7 +164,8 @@ def language_model(stored):
     prompt = stored.dataset.prompts.get()
     test, applied = prompt.askings.get(purpose="test"), prompt.askings.get(purpose="all")
     labelled = len(applied.labels.frame.filter(pl.col("place") >= 0))
-    yield f"given {stored.count} of the {len(stored.posts)} posts of {stored.version} and labelled {labelled}."
+    yield f"given {stored.count} of the {len(stored.posts)} posts of {stored.version}"
+    yield f"and labelled {labelled}."
     yield f"by small, prompt {prompt.number}"
     yield f"served as {applied.served_as}"
     yield f"by prompt {prompt.number}, made from version {prompt.codebook_version.number} of"

@@ -1,4 +1,4 @@
-"""On a worker's PYTHONPATH, this shortens Redis's visibility timeout, which its client keeps, from an hour."""
+"""On a worker's PYTHONPATH, this shortens the visibility timeout that Redis's client keeps, an hour."""
 
 import os
 from pathlib import Path
