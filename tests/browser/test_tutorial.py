@@ -44,20 +44,42 @@ def start(page):
 def derive(page):
     follow(page, "Choose the settings")
     page.get_by_text("Method, number of topics and encoder").click()
-    page.locator("[name=k]").fill("6")
     page.locator("[name=encoder][value=static]").check()
     page.get_by_role("button", name="Derive topics").click()
-    expect(page.locator(".topic")).to_have_count(6, timeout=300_000)
-    expect(page.get_by_text("Purity").first).to_be_visible()
+    expect(page.locator(".topic").first).to_be_visible(timeout=300_000)
+    expect(page.get_by_text("6 themes").first).to_be_visible()
+
+
+def find(page):
+    follow(page, "Groups and time")
+    expect(page.get_by_text("partly circular").first).to_be_visible()
+    follow(page, "Rerun without people")
+    expect(page.locator("#of option:checked")).to_contain_text("without people", timeout=300_000)
+    themes = page.locator("#of option").filter(has_text=re.compile("^Themes.*without people"))
+    with page.expect_navigation():
+        page.locator("#of").select_option(themes.get_attribute("value"))
+    expect(page.locator(".claim").first).to_contain_text(re.compile("Of .*6 .*, 2 differ clearly"))
+    follow(page, "Pin to the report")
+    expect(page.get_by_role("link", name="✓ Pinned")).to_be_visible()
+    follow(page, "Response")
+    press(page, "Pin to the report")
+    expect(page.get_by_role("link", name="✓ Pinned")).to_be_visible()
+
+
+def report_of(page):
+    follow(page, "Report")
+    page.get_by_role("button", name=re.compile("Make (the report|it again)")).click()
+    with page.expect_download(timeout=180_000) as download:
+        follow(page, "Download the report")
+    return download.value.path().read_text()
 
 
 def label(page, second):
-    dataset = page.url.partition("runs/")[0]
-    follow(page, "Members")
-    press(page, "Make an invitation link")
+    dataset = page.url.partition("report/")[0]
+    follow(page, "Members", "Make an invitation link")
     join(second, page.get_by_label("Invitation link").input_value(), "second")
     page.goto(dataset)
-    follow(page, "Label", "New round")
+    follow(page, "Label by hand", "New round")
     page.get_by_label("Labels, one a line").fill("transport\nweather\nfootball\nfood\nelection\nhealth")
     page.get_by_label("How many posts").fill("20")
     press(page, "Start the round")
@@ -83,7 +105,7 @@ def label(page, second):
 
 
 def compare(page):
-    follow(page, "Compare", "New experiment")
+    follow(page, "Compare methods", "New experiment")
     for method in page.locator("[name=method]").all():
         method.set_checked(method.get_attribute("value") in ("kmeans", "time-only"))
     page.locator("[name=k]").fill("6")
@@ -94,7 +116,7 @@ def compare(page):
 
 
 def classify(page):
-    follow(page, "Classify", "Train a classifier")
+    follow(page, "Label by model", "Train a classifier")
     page.locator("[name=gold]").select_option("1")
     page.locator("[name=encoder][value=static]").check()
     press(page, "Train")
@@ -104,12 +126,12 @@ def classify(page):
 
 
 def judge(page, judges):
-    press(page, "Topics")
+    follow(page, "Topic runs")
     page.get_by_role("link", name=re.compile("Fusion")).first.click()
     page.locator(".topic .name a").first.click()
     follow(page, "Make stories of it")
     page.locator("[name=description]").fill("What happened in town this week.")
-    follow(page, "Make a story", "Judge", "New study")
+    follow(page, "Make a story", "Judging studies", "New study")
     press(page, "Make the study")
     follow(page, "Make a link")
     for each in judges:
@@ -132,15 +154,13 @@ def test_the_tutorial_leads_from_the_printed_link_to_a_report_of_every_step(tmp_
         join(page, site.first_link, "researcher")
         start(page)
         derive(page)
+        find(page)
+        assert "Finding 2" in report_of(page)
         label(page, new_page())
         compare(page)
         classify(page)
         judge(page, [new_page() for _ in range(3)])
-        follow(page, "Report")
-        press(page, "Make the report")
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Download the report").click()
-        report = download.value.path().read_text()
+        report = report_of(page)
     for figure in ("Cohen", "Leaderboard", "Macro F1", "NDCG", "What happened in town this week."):
         assert figure in report
     assert "Traceback" not in site.log
