@@ -50,7 +50,7 @@ def kept(most: int, also_by: Callable[..., Hashable] = lambda *given: ()) -> Cal
 
 
 def forget_the_largest() -> None:
-    """For a process at rest: what is larger than its share would be missed by the one that works."""
+    """For a long job that has read what it needs from them."""
     with _guard:
         for entry in [each for each in _Shelf.used_at if each.size >= int(LARGEST_SHARE * BYTES_KEPT)]:
             entry.shelf.drop(entry)

@@ -19,7 +19,7 @@ from annotation.datasets.selection import Selection
 from annotation.text import budget
 from annotation.text.column import as_column
 from annotation.text.entities import hashtag_keys
-from topicsite import files
+from topicsite import files, memory
 from topicsite.jobs.work import current_work
 from topicsite.progress import Progress
 
@@ -85,6 +85,7 @@ def forget_if_large(corpus: "Corpus") -> None:
     """With all that was made of it, it would take several times its texts' room from the next job."""
     if as_column(corpus.texts).estimated_size() > MOST_BYTES_KEPT:
         _corpus.cache_clear()
+        memory.forget_the_largest()
 
 
 def corpus_with(

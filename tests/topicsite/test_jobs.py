@@ -1,4 +1,5 @@
 import errno
+import multiprocessing
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -14,6 +15,7 @@ from tests.building import work_off
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job, Worker
+from topicsite.jobs.supervisor import Supervisor
 from topicsite.jobs.work import Superseded, Work
 
 
@@ -127,3 +129,20 @@ def test_the_panel_shows_place_stage_time_left_and_a_missing_worker(job, owner, 
     Job.objects.update(stage="Reading", progress=0.25, started_at=timezone.now() - timedelta(minutes=2))
     assert "Reading, 25\u202f%, about 6 min left" in panel()
     assert "topicsite worker" not in panel()
+
+
+def test_a_resting_worker_keeps_a_small_process_and_replaces_a_swollen_one(monkeypatch):
+    def child_after_resting(most_bytes):
+        monkeypatch.setattr("topicsite.jobs.supervisor.MOST_BYTES_AT_REST", most_bytes)
+        watching.rest()
+        (child,) = set(multiprocessing.active_children()) - others
+        return child
+
+    others, watching = set(multiprocessing.active_children()), Supervisor("imports")
+    first = child_after_resting(1e12)
+    try:
+        assert child_after_resting(1e12) is first
+        assert child_after_resting(1) is not first
+        assert not first.is_alive()
+    finally:
+        child_after_resting(1e12).kill()

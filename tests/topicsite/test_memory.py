@@ -40,7 +40,7 @@ def test_a_result_larger_than_the_budget_is_kept_and_so_many_entries_at_most(mad
     assert sizes == [10**7, 1, 2, 1]
 
 
-def test_a_process_at_rest_forgets_only_what_is_larger_than_its_share(made):
+def test_a_long_job_forgets_only_what_is_larger_than_its_share(made):
     sizes, make = made
     function = memory.kept(2)(make)
     for _ in range(2):

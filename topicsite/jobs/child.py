@@ -8,13 +8,10 @@ from multiprocessing.connection import Connection
 
 from django.db import close_old_connections
 
-from topicsite import memory
 from topicsite.jobs.kinds import job_kinds
 from topicsite.jobs.models import Job
 from topicsite.jobs.work import attempt
 from topicsite.startup import give_back_memory, loading
-
-REST_SECONDS = 10
 
 
 def main(worker: Connection, queue: str) -> None:
@@ -30,9 +27,6 @@ def main(worker: Connection, queue: str) -> None:
     sys.setswitchinterval(0.0002)
     with suppress(EOFError):
         while True:
-            if not worker.poll(REST_SECONDS):
-                memory.forget_the_largest()
-                give_back_memory()
             job_id, token = worker.recv()
             close_old_connections()
             if job := Job.objects.filter(pk=job_id, token=token).first():

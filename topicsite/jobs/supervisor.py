@@ -4,6 +4,7 @@ import signal
 import time
 from contextlib import suppress
 
+import psutil
 from django.db import DatabaseError, close_old_connections
 from django.db.models.functions import Now
 
@@ -14,6 +15,7 @@ from topicsite.jobs.work import clean_up
 
 CHECK_EVERY_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2.0
+MOST_BYTES_AT_REST = 1e9
 
 
 class Supervisor:
@@ -30,6 +32,12 @@ class Supervisor:
             parts.discard_abandoned()
         finally:
             self.is_busy = False
+
+    def rest(self) -> None:
+        """After a large job only a new process gives back all the memory, which another worker may need."""
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(self._child.pid).memory_info().rss > MOST_BYTES_AT_REST:
+                self._replace_child()
 
     def _watch(self, job: Job) -> None:
         if not self._child.is_alive():

@@ -47,6 +47,7 @@ def _work_off(queue: str) -> None:
     try:
         while job := _next_job(queue):
             supervisor_of(queue).run(job)
+        supervisor_of(queue).rest()
     except Exception:
         logger.exception("The worker could not take or finish a job")
 
