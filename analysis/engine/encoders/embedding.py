@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from analysis.engine.corpus import ArrayCache, Corpus
+from analysis.engine.corpus import ArrayCache, as_corpus
 from analysis.engine.encoders import catalogue
 from analysis.engine.encoders.wording import gists, sentences, statements
 from annotation.text.column import Texts
@@ -30,7 +30,7 @@ Chores = Sequence[Callable[[], object]]
 
 
 def embed(
-    posts: Corpus | Sequence[str],
+    posts: Any,
     encoder: str = catalogue.SENTENCE,
     *,
     download: bool = False,
@@ -43,15 +43,15 @@ def embed(
 
     Parameters
     ----------
-    posts : texts, or a Corpus, whose `cache` then keeps the vectors.
+    posts : texts, a frame with `text`, or a Corpus, whose `cache` then keeps the vectors.
     encoder : `sentence`, `multilingual`, `static`, a hub model's name or a folder.
     download : whether a model that is not on disk may be fetched.
 
     >>> embed(["Floods in Sydney", "https://example.org"], "static").any(axis=1)
     array([ True, False])
     """
-    texts, cache = (posts.texts, posts.cache) if isinstance(posts, Corpus) else (posts, None)
-    return _embedded(sentences(texts), encoder, False, cache, download, threads, progress)
+    corpus = as_corpus(posts)
+    return _embedded(sentences(corpus.texts), encoder, False, corpus.cache, download, threads, progress)
 
 
 def embed_subjects(

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from analysis import Corpus, Fusion, KMeans, assign, score
+from analysis import Corpus, Fusion, KMeans, assign, embed, score
 from analysis.engine.encoders.embedding import Encoding
 from analysis.engine.encoders.static import encode
 from analysis.engine.registry import METHODS, build
@@ -69,6 +69,15 @@ def test_posts_may_come_in_any_usual_form(given):
     assert list(model.topics_["best_post"]) == list(plain.topics_["best_post"])
     assert model.predict(given(later)).tolist() == plain.predict(later).tolist()
     assert model.predict(given([])).tolist() == []
+
+
+def test_embed_takes_posts_in_the_forms_that_fit_does():
+    texts = ["Heavy rain", None, "The bus is late"]
+    table, wanted = pd.DataFrame({"text": texts}, [7, 3, 5]), embed([each or "" for each in texts], "static")
+    for given in (table, table["text"], pl.DataFrame({"text": texts})):
+        assert np.array_equal(embed(given, "static"), wanted)
+    with pytest.raises(InputError, match="Give a list of texts"):
+        embed("Heavy rain", "static")
 
 
 def test_the_table_is_the_users_to_change_and_follows_a_second_fit():
