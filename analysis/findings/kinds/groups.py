@@ -127,7 +127,8 @@ class _Shares(GroupShares):
             value, low, high = self._figures(n, place)
             where = f" in “{self.groups[n]}”" if self.question.by else ""
             size = f"{share(value)} of {counted.unit} ({interval(low, high, share)})"
-            parts.append(f"{where} {'it ' * bool(parts)}is “{counted.shown[place].name}”, with {size}")
+            name = "the same" if parts and place == leaders[0][1] else f"“{counted.shown[place].name}”"
+            parts.append(f"{where} {'it ' * bool(parts)}is {name}, with {size}")
         lead = f"By {_columns(self.question)}, the" if self.question.by else "The"
         return f"{lead} largest {counted.noun}{', and'.join(parts)}."
 

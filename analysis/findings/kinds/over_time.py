@@ -92,9 +92,11 @@ class _Lines:
         peak = points.sort(by, descending=True, maintain_order=True).row(0, named=True)
         median = points.filter(group=peak["group"])["value"].median()
         where = f" in “{peak['group']}”" if self.question.by else ""
+        start = peak["start"]
+        named = {"day": f"on {day(start)}", "month": f"in {start:%B %Y}", "year": f"in {start.year}"}
+        when = named.get(self.period, f"in the {self.period} from {day(start)}")
         sentence = (
-            f"“{peak['name']}” peaked in the {self.period} from {day(peak['start'])}, at "
-            f"{share(peak['value'])} "
+            f"“{peak['name']}” peaked {when}, at {share(peak['value'])} "
             f"of {self.counted.unit}{where} ({peak['limits']}), against a median of {share(median)}."
         )
         return sentence, [(peak["name"], peak[URL])] if peak[URL] else []

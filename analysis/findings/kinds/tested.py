@@ -50,7 +50,7 @@ class Comparison(Differences):
         tested = plural(self.tested, counted.noun)
         if self.clear:
             verb, most = ("differs", ":") if self.clear == 1 else ("differ", ", most of all")
-            return f"Of {tested}, {self.clear} {verb} clearly {between}{most} {lead}{self._wider()}."
+            return f"Of {tested}, {self.clear} {verb} clearly {between}{most} {lead}.{self._wider()}"
         if self.tested:
             return (
                 f"Of {tested}, none differs clearly {between}; the largest gap, perhaps chance, is in {lead}."
@@ -76,9 +76,8 @@ class Comparison(Differences):
             self.counted.shown[self._widest].name,
             self.sides[int(self.found.value[self._widest] < 0)],
         )
-        return (
-            f"; “{name}” leans more, to “{side.name}” by {self.stated(self._widest)}, but that may be chance"
-        )
+        gap = f"“{name}” leans to “{side.name}” by {self.stated(self._widest)}"
+        return f" The widest gap may be chance: {gap}."
 
     def _url(self, place: int) -> str:
         return self._posts_url(int(self.found.value[place] < 0), place)

@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 from django.urls import reverse
@@ -58,6 +60,8 @@ def test_words_time_and_response_find_what_was_planted(owner, ask, dataset):
 
     found = ask("findings_time", date="2023-07-01", event="Monsoon").findings
     assert "“storms” rose from" in found["trend"].sentence
+    by_month = ask("findings_time", width="1mo").findings["over-time"].sentence
+    assert re.search(r"” peaked in [A-Z][a-z]+ 2023, at", by_month)
     assert "before and after “Monsoon” (1 Jul 2023), most of all “storms”" in found["event"].sentence
     late = POSTS.filter(pl.col("created_at") >= "2023-07-01")
     after = row_of(found["event"], "storms")[1]
