@@ -16,6 +16,14 @@ from annotation.judging.models import Judgment, Study
 from annotation.labelling.models import Codebook, Round
 from topicsite.jobs.models import State
 
+ONE_AND_MANY = {
+    "runs": ("run", "runs"),
+    "experiments": ("experiment", "experiments"),
+    "classifiers": ("classifier", "classifiers"),
+    "model_labels": ("set of model labels", "sets of model labels"),
+    "studies": ("study", "studies"),
+}
+
 
 def finished_work(dataset: Dataset) -> dict[str, QuerySet[Any]]:
     """All that a user may put in or leave out, oldest first, by the fields of `Contents`."""
@@ -97,10 +105,10 @@ class Contents:
         allowed = [gold for gold in offered if not launch.unmasked(gold)]
         return max(allowed, key=lambda gold: (gold.pk == launch.gold_id, gold.number), default=None)
 
-    def left_out(self) -> list[tuple[str, int]]:
+    def left_out(self) -> list[str]:
         """How much finished work of each kind is not shown: a reader should know what else was tried."""
         counts = {
-            name.replace("_", " "): work.count() - len(getattr(self, name))
+            name: work.count() - len(getattr(self, name))
             for name, work in finished_work(self.dataset).items()
         }
-        return [(name, count) for name, count in counts.items() if count > 0]
+        return [f"{n:,} {ONE_AND_MANY[name][n > 1]}" for name, n in counts.items() if n > 0]

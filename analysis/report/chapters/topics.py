@@ -25,6 +25,7 @@ from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import MergedTopic, Topics, returned
 from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import Chart
+from topicsite.exhibits.table import Cell, Table, share_cell
 
 AGAINST_K = "nmi"
 PANELS_A_PAGE, MOST_FIGURES = 18, 6
@@ -78,7 +79,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     shown, source = topics.shown, (fitted.shown_source or fitted).dataset
     ranked = sorted(shown, key=lambda topic: (not topic.head.name, -topic.size))
     quoted = {topic.number for topic in ranked[:MOST_SUMMARIES]} if contents.quotes_posts else set()
-    figures = []
+    themes, figures = Themes(topics), []
     if shown:
         timeline = Timeline(topics)
         figures = [map_figure(topics), *(_over_time(timeline, shown) if timeline.widths else ())]
@@ -91,7 +92,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "is_cut_short": 0 < len(quoted) < len(shown),
         "named": sum(bool(topic.head.name) for topic in shown),
         "empty_guides": [each.guide.name for each in Topics(fitted, ()) if each.guide and not each.size],
-        "themes": len(Themes(topics)),
+        "themes": len(themes),
         **account_of(topics),
         "hidden": len(topics.hidden),
         "hidden_posts": sum(topic.size for topic in topics.hidden),
@@ -105,7 +106,7 @@ def run(contents: Contents, fitted: Run) -> dict[str, Any]:
         "evidence": get_text_list([EVIDENCE[name] for name in fitted.inputs], "and"),
         "source_dataset": None if source == fitted.dataset or source.deleted_at else source,
         "assigned_by": encoder_in_words(fitted.details.get("encoder", "")),
-        "exhibits": without_links(*figures, exhibits.evidence_chart(fitted)),
+        "exhibits": without_links(_theme_table(themes), *figures, exhibits.evidence_chart(fitted)),
         **(_scores(topics, gold) if gold else {}),
     }
 
@@ -114,6 +115,22 @@ def methods_used(contents: Contents) -> list[Method]:
     used = {each.method for each in contents.runs}
     used.update(*(each.runs.done().values_list("method", flat=True) for each in contents.experiments))
     return [method for name, method in METHODS.items() if name in used]
+
+
+def _theme_table(themes: Themes) -> Table | None:
+    """A finding may speak of themes, and nothing else in the report says what one holds."""
+    rows = [
+        [
+            Cell(each.name, colour=each.colour),
+            each.size,
+            share_cell(each.share, 1),
+            "; ".join(f"{topic.name} ({topic.number})" for topic in each.topics),
+        ]
+        for each in sorted(themes.shown, key=lambda theme: -theme.size)
+    ]
+    how_to_read = "A theme is a group of topics. Each topic is described below, under the number in brackets."
+    columns = ["Theme", "Posts", "Share", "Topics"]
+    return Table("themes", "Themes and their topics", how_to_read, columns, rows) if rows else None
 
 
 def _over_time(timeline: Timeline, shown: list[MergedTopic]) -> list[Chart]:

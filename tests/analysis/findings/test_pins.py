@@ -38,6 +38,15 @@ def test_the_report_leads_with_each_kind_as_its_page_showed_it(owner, ask, datas
     assert "/datasets/" not in report.body.replace("\\u002f", "/")
 
 
+def test_the_brief_keeps_a_findings_warning_and_its_choice_of_posts(owner, ask, dataset):
+    pin(owner, ask(q="organic OR subsidy"), "shares")
+    finished_run(owner, dataset, method="fusion", encoder="static", k=4)
+    for kind in ("difference", "shares"):
+        pin(owner, ask(), kind)
+    brief = Downloaded(owner, dataset).words.partition("In brief")[2].partition("Finding 1.")[0]
+    assert (brief.count("Only posts with"), brief.count("Partly circular")) == (1, 2)
+
+
 def test_a_pin_follows_edits_and_erasures_says_so_and_waits_in_the_bin(owner, ask, dataset, project):
     run = finished_run(owner, dataset, method="fusion", encoder="static", k=4)
     pin(owner, ask(), "difference")

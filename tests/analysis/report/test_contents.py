@@ -7,6 +7,7 @@ from analysis.privacy.erasing import start_erasure
 from analysis.report.chapters.software import encoder_in_words
 from analysis.report.references import cited_in
 from analysis.runs.editing import merge, rename
+from analysis.runs.themes import Themes
 from analysis.runs.topic_posts import summary_of
 from analysis.runs.topics import Topics
 from annotation.datasets.models import Dataset
@@ -47,11 +48,11 @@ def test_named_runs_go_in_before_the_newest_and_the_rest_are_counted(owner, data
     rename(first, 0, "Trains")
     words = Downloaded(owner, dataset).words
     assert str(newest) not in words
-    assert "not shown: runs, 1." in words
+    assert "not shown: 1 run." in words
     assert "(seed 7)" in words
     assert "Seed: 7" in words
     assert first.input_hash in words
-    assert "not shown: runs, 2." in Downloaded(owner, dataset, chosen=True).words
+    assert "not shown: 2 runs." in Downloaded(owner, dataset, chosen=True).words
     assert "not shown" not in Downloaded(owner, dataset, chosen=True, runs=[first.pk, newest.pk]).words
 
 
@@ -66,6 +67,15 @@ def test_topics_show_as_named_merged_and_hidden_with_their_shares(owner, dataset
     assert f"0 · Both {100 * both / run.post_count:.1f} % · {both} posts" in report.words
     assert f"1 hidden topic holds {sizes[2]}" in report.words
     assert "Spam" not in report.body
+
+
+def test_each_theme_is_given_with_the_topics_that_it_holds(owner, dataset):
+    run = finished_run(owner, dataset, method="fusion", encoder="static", k="")
+    words, themes = Downloaded(owner, dataset).words, Themes(Topics(run))
+    assert any(len(theme.topics) > 1 for theme in themes)
+    for theme in themes:
+        held = "; ".join(f"{topic.name} ({topic.number})" for topic in theme.topics)
+        assert f"{theme.name} {theme.size} {100 * theme.size / run.post_count:.1f} % {held}" in words
 
 
 def test_quotes_name_no_author_and_can_be_left_out(owner, project):

@@ -207,4 +207,4 @@ def rest(stored):
     yield f"Judges rejected: {judges.exclude(rejected_at=None).count()}."
     yield f"from {inference.DRAWS:,} bootstrap draws of the stories (seed 0)"
     yield f"Topicsite {metadata.version('topicsite')} made"
-    yield f"not shown: runs, {stored.dataset.runs.filter(experiment=None).count() - 1}."
+    yield f"not shown: {stored.dataset.runs.filter(experiment=None).count() - 1} run"
