@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from django import forms
 
 from annotation.formats import FIELDS, Preview, ReadOptions, preview
+from annotation.formats.columns import listed
 from annotation.formats.previewing import PreviewedTable, preview_tables
 from topicsite.errors import InputError
 
@@ -66,6 +67,7 @@ class PreviewForm(forms.Form):
         if not is_new_dataset:
             del self.fields["name"], self.fields["pseudonymise"]
         further = dict.fromkeys(name for post in found.all_read for name in post.extra)
+        self.kept_unasked = "" if typed["pseudonymise"] else listed(list(further))
         if typed["pseudonymise"] and further:
             choices = [(name, name) for name in further | dict.fromkeys(typed["kept_columns"])]
             self.fields["kept_columns"].choices = choices  # type: ignore[attr-defined]

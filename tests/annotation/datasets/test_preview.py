@@ -33,6 +33,12 @@ def imported(page, *fields):
     return list(Post.objects.order_by("pk").values_list(*fields))
 
 
+def test_it_names_the_further_columns_that_will_be_kept(upload):
+    page = upload({"a.csv": b"text,party\nfirst,Green\n"})
+    assert "kept with each post: <b>party</b>" in page.text
+    assert "kept with each post" not in send(page, pseudonymise="on").text
+
+
 def test_each_table_of_an_upload_keeps_its_own_columns_and_corrections(upload):
     page = upload(
         {"a.csv": b"text,who\nfirst,cai\n", "b.csv": b"text,author,who,label,code\nsecond,ana,x,y,z\n"}
