@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from annotation.datasets.models import Dataset
 from annotation.judging.scoring import counted_answers
+from topicsite.jobs.models import ACTIVE
 
 NOT_YET = "Not yet"
 
@@ -23,15 +24,23 @@ def chain(dataset: Dataset) -> list[Step]:
     def step(name: str, page: str, standing: str, action: str) -> Step:
         return Step(name, reverse(page, args=[dataset.pk]), standing or NOT_YET, "" if standing else action)
 
-    runs = dataset.runs.done().filter(experiment=None).count()
     return [
         step("Posts", "dataset", f"{dataset.current.post_count:,} imported", ""),
-        step("Topics", "runs", _counted(runs, "run", "runs"), "derive topics"),
+        _topics(dataset),
         _coding(dataset),
         step("Findings", "findings", _counted(dataset.pins.count(), "pinned", "pinned"), "pin a finding"),
         _evaluation(dataset),
         Step("Report", reverse("report", args=[dataset.pk]), "At any time", "make the report"),
     ]
+
+
+def _topics(dataset: Dataset) -> Step:
+    url, runs = reverse("runs", args=[dataset.pk]), dataset.runs.filter(experiment=None)
+    if done := runs.done().count():
+        return Step("Topics", url, _counted(done, "run", "runs"))
+    if runs.filter(job__state__in=ACTIVE).exists():
+        return Step("Topics", url, "A run is under way", "wait for its topics")
+    return Step("Topics", url, NOT_YET, "derive topics")
 
 
 def _coding(dataset: Dataset) -> Step:

@@ -16,9 +16,9 @@ register = template.Library()
 def first_run(dataset: Dataset) -> dict[str, Any]:
     """The button that derives topics with every default, or the way to those that the dataset has."""
     runs = dataset.runs.filter(experiment=None).exclude(job__state__in=STOPPED)
-    if latest := runs.select_related("version").defer("details", "loss").first():
+    if latest := runs.select_related("version", "job").defer("details", "loss").first():
         latest.dataset = dataset
-        return {"dataset": dataset, "latest": latest.pk, "growth": growth_since(latest)}
+        return {"dataset": dataset, "latest": latest, "growth": growth_since(latest)}
     posts = Selection(dataset.current).count
     encoding = EncoderForm(dataset.current, posts, is_administrator=False)
     encoder = encoding.suggested

@@ -9,6 +9,7 @@ from analysis.runs.models import Run
 from analysis.runs.topics import Topics
 from tests.analysis.runs.launched import finished_run, posts_behind
 from tests.building import import_rows
+from topicsite.jobs.models import Job, State
 
 FUSION = {"method": "fusion", "encoder": "static", "k": ""}
 
@@ -25,7 +26,12 @@ def test_one_button_derives_topics_and_names_the_download_that_it_allows(owner, 
     owner.post(action, dict(re.findall(r'name="(\w+)" value="([^"]*)"', form)))
     run = Run.objects.get()
     assert (run.method, run.settings["k"], run.settings["download"]) == ("fusion", None, True)
-    assert f'href="{run.get_absolute_url()}">Read the topics' in owner.get(dataset.get_absolute_url()).text
+    waiting = owner.get(dataset.get_absolute_url()).text
+    assert f'href="{run.get_absolute_url()}">Follow the run' in waiting
+    assert "A run is under way" in waiting
+    Job.objects.filter(pk=run.job_id).update(state=State.CANCELLED)
+    done = finished_run(owner, dataset, method="kmeans")
+    assert f'href="{done.get_absolute_url()}">Read the topics' in owner.get(dataset.get_absolute_url()).text
 
 
 def test_themes_lead_with_posts_of_their_own_and_next_visits_each_topic_in_that_order(
