@@ -31,6 +31,11 @@ def test_a_file_becomes_the_figure_of_what_divides_the_parties_in_under_ten_clic
     expect(page.get_by_text("partly circular")).to_have_count(0)
     expect(page.locator(".claim").first).to_contain_text("clearly between “Blue” and “Green”")
 
+    wide = page.viewport_size
+    for size, letters in (({"width": 390, "height": 760}, "10px"), (wide, "12px")):
+        page.set_viewport_size(size)
+        expect(chart.locator(".ytick text").first).to_have_css("font-size", letters)
+
     page.locator("#difference summary").click()
     with page.expect_download() as saved:
         page.get_by_role("button", name="Picture, SVG").click()

@@ -59,6 +59,7 @@ function linkOf({ points }) {
 async function draw(chart) {
   chart.dataset.state = "drawing";
   if (!window.Plotly) await loadPlotly(chart.dataset.plotly);
+  chart.dataset.width = chart.clientWidth;
   const figure = themed(chart, pageColours(), chart.clientWidth);
   chart.style.height = `${figure.layout.height}px`;
   await Plotly.newPlot(chart, { ...figure, config: CONFIG });
@@ -73,6 +74,16 @@ drawNew();
 document.addEventListener("htmx:afterSettle", drawNew);
 document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
   if (target.matches?.(".chart[data-state=drawn]")) Plotly.purge(target);
+});
+// Plotly would only stretch a chart, but a phone that is turned needs the other layout.
+let resting;
+addEventListener("resize", () => {
+  clearTimeout(resting);
+  resting = setTimeout(() => {
+    for (const chart of document.querySelectorAll(".chart[data-state=drawn]")) {
+      if (Math.abs(chart.clientWidth - chart.dataset.width) > 40) draw(chart);
+    }
+  }, 200);
 });
 // Paper has its own width and colours.
 for (const medium of ["(prefers-color-scheme: dark)", "print"]) {
