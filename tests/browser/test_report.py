@@ -58,7 +58,7 @@ def test_the_page_gives_a_file_that_draws_offline_keeps_markup_as_text_and_print
 ):
     page = new_page(whole.owner)
     page.goto(whole.dataset)
-    page.get_by_role("link", name="Report", exact=True).click()
+    page.get_by_role("list", name="Steps").get_by_role("link", name="Report").click()
     page.get_by_role("button", name="Make it again").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the report").click()
