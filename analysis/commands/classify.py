@@ -134,18 +134,19 @@ def _print_counts(predicted: list[str]) -> None:
 def _print_scores(test: list["Post"], predicted: list[str]) -> None:
     import numpy as np
 
-    from analysis.engine.classifiers.scores import class_scores, confusion
+    from analysis.engine.classifiers.scores import class_scores, confusion, is_poor
 
     pairs = [(post.label, label) for post, label in zip(test, predicted, strict=True) if post.label]
     if not pairs:
         return
     names, places = np.unique(np.array(pairs).ravel(), return_inverse=True)
-    scores = class_scores(confusion(places[::2], places[1::2], len(names)))
+    counts = confusion(places[::2], places[1::2], len(names))
+    scores = class_scores(counts)
     print(f"\nScores on the {len(pairs):,} labelled posts of TEST\nPrecision  Recall      F1  Label")
     rows = [*zip(names, scores.per_class, strict=True), ("(micro)", scores.micro), ("(macro)", scores.macro)]
     for name, (precision, recall, f1) in rows:
         print(f"{precision:>9.4f}  {recall:.4f}  {f1:.4f}  {printable(name)}")
-    if scores.macro[2] < catalogue.POOR:
+    if is_poor(counts):
         print("This classifier is poor. Do not rely on its labels.")
 
 

@@ -111,6 +111,10 @@ class Classifier(Binnable):
         return self.split != NO_SPLIT
 
     @property
+    def has_definitions(self) -> bool:
+        return any(texts for _, texts in self.codebook.get("labels", ()))
+
+    @property
     def folder(self) -> str:
         return f"{self.dataset.folder}/classifiers/{self.pk}"
 
@@ -146,7 +150,9 @@ class Level(models.Model):
 
     @property
     def is_poor(self) -> bool:
-        return "means" in self.results and self.results["means"]["macro"][2] < POOR
+        from analysis.engine.classifiers.scores import is_poor
+
+        return "confusion" in self.results and is_poor(self.results["confusion"])
 
     @property
     def seems_poor(self) -> bool:

@@ -33,7 +33,7 @@ NO_SPLIT = "none"
 """For labels that cannot serve as a test."""
 SLICES = 10
 POOR = 0.5
-"""A classifier whose macro F1 is under this is called poor."""
+"""A classifier whose mean F1 over the tested labels is under this is called poor."""
 
 
 def build(method: str, n_jobs: int | None = None, **settings: Any) -> "Classifier":

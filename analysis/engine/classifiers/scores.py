@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from analysis.engine.classifiers.catalogue import POOR
+
 MEASURES = ("precision", "recall", "F1")
 
 
@@ -38,6 +40,16 @@ def class_scores(counts: ArrayLike) -> ClassScores:
     per_class = right[:, None] / np.where(wholes > 0, wholes, 1)
     per_class[predicted + gold == 0] = np.nan
     return ClassScores(per_class, right.sum() / wholes.sum(axis=0), np.nanmean(per_class, axis=0))
+
+
+def is_poor(counts: ArrayLike) -> bool:
+    """By the labels that have test posts: one stray prediction gives any other an F1 of 0.
+
+    >>> is_poor([[98, 1, 1], [0, 0, 0], [0, 0, 0]]), is_poor([[9, 0], [9, 0]])
+    (False, True)
+    """
+    tested = np.asarray(counts).any(axis=1)
+    return bool(class_scores(counts).per_class[tested, 2].mean() < POOR)
 
 
 def with_mix(counts: NDArray[np.integer], mix: NDArray[np.integer]) -> NDArray[np.float64]:

@@ -78,6 +78,9 @@ def test_it_learns_from_unlabelled_posts_but_not_from_the_test_side(owner, datas
     page = owner.get(classifier.get_absolute_url()).text
     assert "The definitions and examples of “Subjects &lt;b&gt;”" in page
     assert "is poor" not in page
+    classifier.codebook["labels"] = [[name, []] for name in level.labels]
+    classifier.save()
+    assert "definitions and examples" not in owner.get(classifier.get_absolute_url()).text
 
     classifier.codebook = {"labels": [[level.labels[0], ["A definition", "RT @a: A test post"]]]}
     level.classifier = classifier

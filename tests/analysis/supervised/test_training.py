@@ -56,6 +56,21 @@ def test_a_label_left_on_one_side_is_named(analyst, project):
     assert "<b>late" not in page
 
 
+def test_labels_that_the_test_lacks_do_not_make_a_classifier_poor(analyst, project):
+    said = [("fruit", "apple pear")] * 15 + [("pets", "cat dog")] * 15 + [("sky", "rain cloud")] * 18
+    said += [("sky", "apple pear"), ("sky", "cat dog")]
+    rows = [
+        {"text": f"{words} w{n}", "label": label, "created_at": f"2024-01-01T00:{n:02}:00Z"}
+        for n, (label, words) in enumerate(said)
+    ]
+    classifier = train(analyst, import_rows(project, rows))
+    means = classifier.levels.get().results["means"]
+    assert means["macro"][2] < 0.5 < means["micro"][2]
+    page = analyst.get(classifier.get_absolute_url()).text
+    assert "is poor" not in page
+    assert "these scores say nothing of those labels" in page
+
+
 def test_grouped_hashtags_train_fine_and_coarse_on_one_split(analyst, dataset):
     made = pick_hashtags(
         analyst, dataset, "Travel: #commute #railstrike #busroutes\nWeather: #storm #flooding"
