@@ -37,6 +37,11 @@ def test_a_topic_has_the_same_summary_as_on_its_own_page(dataset, analyst):
     assert here.context["summary"] == there.context["summary"] != []
 
 
+def test_a_summary_has_no_boxes_for_moving_posts_between_topics(story, dataset, analyst):
+    for address in (url("story_search", dataset, q="train"), story.get_absolute_url()):
+        assert 'form="move-posts"' not in analyst.get(address).text
+
+
 def test_a_search_is_summarised_and_kept_as_a_story(dataset, analyst):
     address = url("story_search", dataset, q="train")
     shown = analyst.get(address).context["summary"]
