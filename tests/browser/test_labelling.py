@@ -140,6 +140,7 @@ def test_many_labels_are_picked_by_typing_and_a_phone_by_tapping(site_owner, new
     page.get_by_role("button", name="topic 11").tap()
     saved(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.locator("[data-do=skip]")).to_be_disabled()
     assert labels(site_owner, round_) == ["Écologie", "topic 2", "topic 11"]
 
 

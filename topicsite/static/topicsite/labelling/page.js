@@ -110,6 +110,7 @@ function draw() {
   $("post").hidden = $("answering").hidden = !card;
   $("finished").hidden = Boolean(card) || !deck.isExhausted;
   $("waiting").hidden = Boolean(card) || deck.isExhausted;
+  for (const button of document.querySelectorAll("[data-do=skip], [data-do=flag]")) button.disabled = !card;
   const isAnother = card !== shown.card;
   if (isAnother) settle();
   if (!card) shown = { card, state: null, step: 0 };
@@ -162,6 +163,7 @@ const commands = {
   flag() {
     if (!deck.card) return;
     $("note").value = deck.card.state.note;
+    $("flag").querySelector("[value=clear]").hidden = !deck.card.state.is_flagged;
     $("flag").showModal();
   },
 };
