@@ -73,6 +73,8 @@ class _Lines:
         ]
         if not self.asked and len(panels) < len(counted.shown):
             said.append(f"These {len(panels)} of {len(counted.shown)} {counted.noun}s change most.")
+        elif 1 < len(panels) < len(counted.shown):
+            said.append(f"It shows {len(panels)} of the {len(counted.shown)} {counted.noun}s.")
         if len(self.groups) < len(counted.split.groups):
             said.append(f"It shows the {len(self.groups)} largest groups.")
         with suppress(InputError):  # The comparison around the date says what is wrong with it.

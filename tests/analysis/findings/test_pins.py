@@ -15,6 +15,14 @@ def pinned(client, dataset):
     return client.get(reverse("findings_pinned", args=[dataset.pk])).context["pinned"]
 
 
+def test_a_pinned_figure_over_time_says_how_many_labels_it_leaves_out(owner, ask, dataset, monkeypatch):
+    monkeypatch.setattr("analysis.findings.kinds.over_time.USUAL_PANELS", 2)
+    page, labels = ask("findings_time"), len(dataset.gold_sets.get().labels)
+    assert f"These 2 of {labels} labels change most." in page.text
+    pin(owner, page, next(iter(page.findings)))
+    assert f"It shows 2 of the {labels} labels." in Downloaded(owner, dataset).words
+
+
 def test_the_report_leads_with_each_kind_as_its_page_showed_it(owner, ask, dataset):
     pages = [ask(fixed="house"), ask("findings_words"), ask("findings_response")]
     pages.append(ask("findings_time", date="2023-07-01", event="Monsoon", by="author"))
