@@ -1,5 +1,7 @@
+import html
 import re
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
@@ -49,8 +51,15 @@ def test_every_chapter_is_there_with_the_sites_own_figures_and_no_way_back(whole
         shown = figures_in(owner.get(page).text)
         assert shown, page
         assert [each for each in map(unlinked, shown) if each not in figures] == [], page
-    over_time = f"{whole.dataset}findings/time/?of=labels-{whole.model_labels.split('/')[-2]}&by="
-    assert unlinked(figures_in(owner.get(over_time).text)[0]) in figures
+
+    # The report draws every label, the largest first.
+    of = f"?of=labels-{whole.model_labels.split('/')[-2]}&by="
+    shares = owner.get(f"{whole.dataset}findings/{of}&exhibit=shares-table&format=csv").content
+    sizes = dict(pl.read_csv(shares)["Label", "Posts"].rows())
+    over_time = f"{whole.dataset}findings/time/{of}"
+    offered = re.findall(r'name="show" value="(\d+)"> (.*?)</label>', owner.get(over_time).text)
+    show = ",".join(number for number, _ in sorted(offered, key=lambda each: -sizes[html.unescape(each[1])]))
+    assert unlinked(figures_in(owner.get(f"{over_time}&show={show}").text)[0]) in figures
 
 
 def test_the_page_gives_a_file_that_draws_offline_keeps_markup_as_text_and_prints(
