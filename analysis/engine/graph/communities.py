@@ -1,9 +1,13 @@
 """Communities of a weighted graph by the Leiden algorithm (Traag, Waltman and van Eck, 2019)."""
 
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+
+_LINKS_AT_ONCE = 10_000_000
 
 Labels = NDArray[np.int32]
 
@@ -48,7 +52,10 @@ def membership(labels: NDArray[np.integer], size: int | None = None) -> sparse.c
 def collapsed(graph: sparse.csr_array, labels: Labels) -> sparse.csr_array:
     """The graph of the groups, with the weight inside each on the diagonal."""
     members = membership(labels)
-    return members.T.tocsr() @ (graph @ members)
+    groups = members.T.tocsr()
+    # Some groups at a time, or the product in between would be as large as the graph.
+    cuts = np.linspace(0, groups.shape[0], graph.nnz // _LINKS_AT_ONCE + 2).astype(int)
+    return sparse.vstack([groups[start:end] @ graph @ members for start, end in pairwise(cuts)], "csr")
 
 
 def votes_of(graph: sparse.csr_array, labels: Labels) -> sparse.csr_array:

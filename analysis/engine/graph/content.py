@@ -14,7 +14,6 @@ from analysis.engine.encoders.embedding import embed_subjects
 from analysis.engine.features import unit_rows
 
 TERM_SHARE = 0.25
-STEP = np.float32(1 / 32_000)
 # A sentence encoder reads for the sense, and passes over names and jargon that word vectors keep.
 _WORD_VECTOR_SHARE = 0.25
 
@@ -25,22 +24,23 @@ Vectors = NDArray[np.float32]
 class Content:
     """Rows of length 1 or 0. Two posts' similarity is the mean of both cosines, weighted by `TERM_SHARE`.
 
-    `vectors` are centred, so that what every post says counts for nothing. `embeddings` are as they came,
-    but in steps of `STEP`, which halves the room that they take.
+    `vectors` are centred, so that what every post says counts for nothing. `embeddings` point as they came,
+    each stretched to fill a byte an axis. That quarters their room, and moves a cosine by about 0.001.
     """
 
     vectors: Vectors
     terms: sparse.csr_array
-    embeddings: NDArray[np.int16]
+    embeddings: NDArray[np.int8]
 
     @classmethod
     def of(
         cls, embeddings: Vectors, counts: sparse.csr_array, word_vectors: Vectors | None = None
     ) -> "Content":
         """Centres the vectors that it is given, in place."""
-        stepped = np.empty(embeddings.shape, np.int16)
+        stepped = np.empty(embeddings.shape, np.int8)
         for span in spans(len(embeddings), 10_000):
-            stepped[span] = np.rint(embeddings[span] / STEP)
+            largest = np.abs(embeddings[span]).max(axis=1, keepdims=True)
+            stepped[span] = np.rint(embeddings[span] * (127 / largest.clip(1e-12)))
         vectors = _centred(embeddings)
         if word_vectors is not None:
             weight = np.float32(_WORD_VECTOR_SHARE / (1 - _WORD_VECTOR_SHARE)) ** 0.5

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.engine.encoders.wording import sentences
-from analysis.engine.graph.content import STEP, Content, read_content, to_unit_length
+from analysis.engine.graph.content import Content, read_content, to_unit_length
 from analysis.engine.guides import Guide
 from annotation.text.stems import stem, stop_words
 
@@ -63,7 +63,8 @@ def read_with_guides(
 
     centred, bonus = cosines(both.vectors), np.float32(WORD_BONUS) * phrases_in(sentences(texts), guides)
     # Centred, whatever is unlike the corpus is alike. Uncentred, some encoders find everything alike.
-    cautious = np.minimum(centred, cosines(both.embeddings * STEP)).clip(0) + bonus
+    uncentred = cosines(to_unit_length(both.embeddings.astype(np.float32)))
+    cautious = np.minimum(centred, uncentred).clip(0) + bonus
     # The more posts there are, the closer the closest comes by chance.
     bar = np.clip(0.03 + 0.1 * np.log10(count), WORD_BONUS, _CLEAR)
     vagueness = np.einsum("ik,k->i", content.vectors, both.vectors[-len(_VAGUE) :].mean(axis=0)).clip(0)

@@ -3,21 +3,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.engine.graph.content import STEP
 from analysis.engine.graph.neighbours import Neighbours, cosines
 
 _NEAREST = 10
 _LEAST_FIT = 0.65
 
 
-def closeness_of(embeddings: NDArray[np.int16], neighbours: Neighbours) -> NDArray[np.float32]:
+def closeness_of(embeddings: NDArray[np.int8], neighbours: Neighbours) -> NDArray[np.float32]:
     """Each unit's mean cosine to its nearest.
 
     The embeddings must not be centred: that would make all strays alike, in being unlike the rest.
     """
-    rows = neighbours.rows[:, :_NEAREST]
-    own = np.repeat(np.arange(len(rows), dtype=np.int32), rows.shape[1])
-    return _mean(cosines(embeddings, own, rows.ravel()).reshape(rows.shape) * STEP**2, neighbours)
+    own, rows = np.arange(len(embeddings), dtype=np.int32), neighbours.rows[:, :_NEAREST]
+    lengths = np.sqrt(cosines(embeddings, own, own)).clip(1)
+    alike = np.empty(rows.shape, np.float32)
+    for rank, others in enumerate(rows.T):
+        alike[:, rank] = cosines(embeddings, own, others.copy()) / (lengths * lengths[others])
+    return _mean(alike, neighbours)
 
 
 def in_company(closeness: NDArray[np.float32], neighbours: Neighbours) -> NDArray[np.float32]:

@@ -37,3 +37,10 @@ def test_a_second_pass_loses_no_modularity_and_communities_are_connected(seed):
 def test_a_higher_resolution_gives_more_communities():
     graph, _, rng = planted(0, 0.4, 0.02)
     assert leiden(graph, 0.05, rng).max() < leiden(graph, 1, rng).max() < leiden(graph, 20, rng).max()
+
+
+def test_a_large_graph_collapses_in_pieces_to_the_same(monkeypatch):
+    graph, blocks, _ = planted(0, 0.3, 0.05)
+    monkeypatch.setattr("analysis.engine.graph.communities._LINKS_AT_ONCE", 300)
+    members = np.eye(6)[blocks]
+    np.testing.assert_array_equal(collapsed(graph, blocks).toarray(), members.T @ graph.toarray() @ members)
