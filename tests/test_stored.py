@@ -63,7 +63,7 @@ def test_a_bundle_leaves_out_only_the_sites_own_affairs():
     assert {each.model.__name__ for each in registry() if each.to_project and not each.table} == {
         "Membership", "Invitation", "Job", "Upload", "HashKey", "Tombstone", "Sighting", "CachedArray",
         "Erasure", "Bundle", "DeletionNotice", "Consent", "Space", "Errand", "Shard",
-        "Report",
+        "Report", "Token",
     }  # fmt: skip
 
 

@@ -27,7 +27,7 @@ class PersonalToken(HttpBearer):
         super().__init__()
         self.role, self.blind_safe, self.shows_answers = role, blind_safe, shows_answers
 
-    def authenticate(self, request: Request, secret: str) -> Token | None:
+    def authenticate(self, request: Request, secret: str) -> Token | None:  # type: ignore[override]
         if not (token := Token.objects.with_secret(secret.strip())):
             return None
         if token.last_used_on != (today := timezone.localdate()):

@@ -67,7 +67,7 @@ def reduce(
     codes[sample] = _coded(whole @ axes)
     if senses is not None:
         spread = words.T @ words + _RIDGE * np.eye(len(word_centre), dtype=np.float32)
-        word_axes = np.linalg.solve(spread, words.T @ whole @ axes)
+        word_axes = np.linalg.solve(spread, words.T @ whole @ axes).astype(np.float32)
     for start in range(0, len(rest), _CHUNK):
         progress("Reading posts", start / len(rest))
         rows = rest[start : start + _CHUNK]

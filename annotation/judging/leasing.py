@@ -32,7 +32,7 @@ def items_by_judges_needed(study: Study) -> dict[int, list[Item]]:
     needs: dict[int, list[Item]] = defaultdict(list)
     items = items_needing_judges(study).annotate(need=study.judges_per_post - F("held"))
     for item in items.with_post_ids().prefetch_related("story"):
-        needs[item.need].append(item)
+        needs[item.need].append(item)  # type: ignore[attr-defined]
     return dict(sorted(needs.items(), reverse=True))
 
 

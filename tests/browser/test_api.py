@@ -8,6 +8,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import polars as pl
+
 from tests.party_posts import party_rows
 
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
@@ -41,10 +43,17 @@ def test_the_manuals_script_appends_a_day_and_prints_its_shares_and_can_be_run_t
     (added, *shares), (none, *same) = first.splitlines(), second.splitlines()
     assert (added, none) == ("160 posts added, 0 rows left out", "0 posts added, 0 rows left out")
     assert shares == same
-    printed = [(group, *map(float, figures)) for _, _, group, *figures in (row.split("\t") for row in shares)]
-    assert all(low <= share <= high for _, share, low, high in printed)
-    planted = Counter((row["party"], row["label"]) for row in today)
-    assert sorted((group, round(80 * share)) for group, share, *_ in printed) == sorted(
-        (party, count) for (party, _), count in planted.items()
-    )
+    printed = {
+        (int(topic), group): tuple(map(float, figures))
+        for topic, _, group, *figures in (row.split("\t") for row in shares)
+    }
+    assert all(low <= share <= high for share, low, high in printed.values())
+    ((latest,),) = site.query(f"SELECT id FROM runs_run WHERE source_id = {words[1]}")
+    download = site_owner.get(f"{dataset}runs/{latest}/posts/?format=jsonl")
+    later = pl.read_ndjson(download.content).filter(pl.col("id").is_in([row["id"] for row in today]))
+    placed = later.filter(pl.col("topic") >= 0)
+    assert len(placed) > 150
+    assert placed.n_unique(["topic", "label"]) == 4
+    counts = {key: round(80 * share) for key, (share, *_) in printed.items()}
+    assert counts == Counter(placed["topic", "party"].rows())
     assert token not in site.log

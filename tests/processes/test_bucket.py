@@ -13,7 +13,8 @@ from topicsite import files
 from topicsite import settings as product_settings
 
 MB = 1 << 20
-SIZE = 128 * MB
+# boto3 holds up to ten parts of 8 MB, whatever the size.
+SIZE = 256 * MB
 
 
 @contextmanager

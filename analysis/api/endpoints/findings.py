@@ -1,6 +1,6 @@
 """A finding's figures, with what the page says beside them."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
@@ -21,7 +21,7 @@ from topicsite.lanes import Lane
 from topicsite.links import shareable
 
 router = Router(tags=["Findings"])
-Name = Literal[tuple(KINDS)]  # type: ignore[valid-type]
+Name: TypeAlias = Literal[tuple(KINDS)]  # type: ignore[valid-type]
 
 
 class Asked(Posts):

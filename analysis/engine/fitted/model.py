@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -82,12 +83,10 @@ class Fitted:
         return pl.DataFrame([pl.Series(name, values, kind) for name, (values, kind) in columns.items()])
 
     def topics_frame(self) -> Any:
-        """A copy, which its user may change."""
+        """A copy, which its user may change. pandas is no dependency: it is the user's own."""
         if not (self.in_pandas and find_spec("pandas")):
             return self.topics.clone()
-        import pandas as pd
-
-        return like(pd.DataFrame(), self.topics)
+        return like(import_module("pandas").DataFrame(), self.topics)
 
     def prediction(self, posts: Any, embeddings: Any, **options: Any) -> TopicResult:
         """`options` are those of `assign`."""

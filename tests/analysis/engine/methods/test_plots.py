@@ -37,8 +37,9 @@ def test_the_figures_are_those_of_the_site(project, owner):
     model = Fusion(k=4, encoder="static").fit(posts)
     answers = owner.get(reverse("findings", args=[dataset.pk]), {"of": f"topics-{run.pk}"}).context["answers"]
     findings = {each.kind: each.finding.chart.figure for each, _ in answers}
-    assert drawn(model.plot_timeline()) == drawn(Timeline(Topics(run)).shares().figure)
-    assert drawn(model.plot_map()) == drawn(map_figure(Topics(run)).figure)
+    topics = Topics(run)
+    assert drawn(model.plot_timeline()) == drawn(Timeline(topics).overview(topics.shown).figure)
+    assert drawn(model.plot_map()) == drawn(map_figure(topics).figure)
     assert drawn(model.plot_shares(posts, "party")) == drawn(findings["shares"])
     assert drawn(model.plot_differences(posts, "party")) == drawn(findings["difference"])
 
