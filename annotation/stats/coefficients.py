@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 Z_95 = 1.959963984540054
 BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"))
-NOTHING_SHARED = "Nothing has been labelled by two coders."
+NOTHING_SHARED = "Nothing has two answers to compare."
 ONE_LABEL = "Every answer is the same, so agreement cannot be told from chance."
 
 

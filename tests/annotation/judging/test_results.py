@@ -131,3 +131,11 @@ def test_markup_stays_text_for_judges_and_owners(project, analyst):
     guest.finish()
     pages = [analyst.get(study.url(*each)).text for each in [*PAGES, ("study_one_judge", guest.judge.pk)]]
     assert not any("<img" in each for each in [page, *pages])
+
+
+def test_a_study_with_one_judge_says_why_it_has_no_agreement_and_speaks_of_no_coders(posts, analyst):
+    study = make_study(posts, judges_per_post=1)
+    Guest(study).finish()
+    for said in (analyst.get(study.url("study_results")).text, Downloaded(analyst, posts).words):
+        assert "Nothing has two answers to compare." in said
+        assert "two coders" not in said
