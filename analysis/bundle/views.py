@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
@@ -51,14 +52,17 @@ def bundles(request: Request, project: Project) -> HttpResponseBase:
         offered = {key for name in names for key in (name.key, *name.places)}
         replaced = sorted(offered.intersection(request.POST.getlist("replace")))
         start_bundle(project, request.user, form.cleaned_data["form"], replaced)
-        return redirect(request.path)
+        return redirect(request.get_full_path())
     shown = project.bundles.exclude(file="", job__state=State.DONE).select_related("job")
+    datasets = {str(each.pk): each for each in project.datasets.ready()}
     context = {
         "form": form,
         "bundles": shown,
         "names": names,
         "places_shown": PLACES_SHOWN,
-        "has_data": project.datasets.ready().exists(),
+        "has_data": bool(datasets),
+        # The one whose sidebar led here, which then stays.
+        "dataset": datasets.get(request.GET.get("dataset", "")),
     }
     return render(request, "bundle/list.html", context)
 
@@ -89,7 +93,7 @@ def delete(request: Request, project: Project, bundle_id: int) -> HttpResponse:
     elif bundle.file:
         project.bundles.filter(pk=bundle.pk).update(file="")
         files.delete(bundle.file)
-    return redirect("bundle", project.pk)
+    return redirect(reverse("bundle", args=[project.pk], query=request.GET))
 
 
 @signed_in

@@ -54,7 +54,7 @@ def sections(dataset: Dataset) -> dict[str, list[Link]]:
             link("Report", "report", "One file with the findings and the methods"),
             Link(
                 "Replication bundle",
-                reverse("bundle", args=[dataset.project_id]),
+                reverse("bundle", args=[dataset.project_id], query={"dataset": dataset.pk}),
                 "The whole project, for others to check",
             ),
         ],

@@ -22,7 +22,8 @@ def test_the_sections_follow_the_work_and_each_of_their_pages_opens_as_the_curre
     assert overview.xpath("//ol[@class='chain']//a/text()") == order
     every = links(analyst, dataset.get_absolute_url())
     assert {"Choose a method", "Label by hand", "Compare methods", "Judging studies"} < every.keys()
-    assert analyst.get(every.pop("Replication bundle")).status_code == 200
+    assert analyst.post(every["Replication bundle"], {"form": "full"}).url == every["Replication bundle"]
+    assert not links(analyst, every["Replication bundle"] + "x")
     for name, url in every.items():
         assert page(analyst, url).xpath("//nav[@class='sections']//a[@aria-current]/text()") == [name]
     assert page(analyst, every["Choose a method"]).xpath("//details[@open]//input[@value='tnmijf']")
