@@ -22,7 +22,7 @@ NOUNS = {
     Kind.MOVE: ("move of posts by hand", "moves of posts by hand"),
     Kind.FOLLOW: ("move of similar posts after a preview", "moves of similar posts after a preview"),
     Kind.THEME: ("move of topics between themes", "moves of topics between themes"),
-    Kind.HIDE: ("hiding of topics", "hidings of topics"),
+    Kind.HIDE: ("edit that hid topics", "edits that hid topics"),
 }
 
 
