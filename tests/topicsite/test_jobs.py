@@ -15,6 +15,7 @@ from tests.building import work_off
 from topicsite.errors import InputError
 from topicsite.jobs import lifecycle
 from topicsite.jobs.models import Job, Worker
+from topicsite.jobs.processes import CONTEXT, spawn
 from topicsite.jobs.supervisor import Supervisor
 from topicsite.jobs.work import Superseded, Work
 
@@ -146,3 +147,11 @@ def test_a_resting_worker_keeps_a_small_process_and_replaces_a_swollen_one(monke
         assert not first.is_alive()
     finally:
         child_after_resting(1e12).kill()
+
+
+def test_a_childs_progress_bar_takes_no_semaphore_that_killing_it_would_leak():
+    near, far = CONTEXT.Pipe()
+    child = spawn("tests.topicsite.drawing_a_bar", far)
+    far.close()
+    assert near.recv() == 0
+    child.join()

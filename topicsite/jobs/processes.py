@@ -9,6 +9,8 @@ from importlib import import_module
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+from tqdm import tqdm
+
 from topicsite.startup import loading, start_django
 
 # A fork after numerical work can hang, so every child starts afresh.
@@ -28,6 +30,8 @@ def _start(module: str, *args: Any) -> None:
     if hasattr(os, "setsid"):
         os.setsid()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # Its own lock is a named semaphore, which a child leaks, since children are stopped by killing them.
+    tqdm.set_lock(threading.RLock())
     start_django()
     with loading():
         main: Callable[..., None] = import_module(module).main
