@@ -4,15 +4,20 @@ POSTS = "id,text\n" + "".join(f"{i},post {i}\n" for i in range(4))
 LABELS = "id,coder:ann,coder:bob\n" + "".join(f"{i},red,green\n" for i in range(4))
 
 
-def test_a_double_click_decides_one_post_and_a_failed_decision_is_told(site_owner, new_page):
-    dataset = site_owner.import_posts(site_owner.new_project(), POSTS.encode())
+def adjudicating(site_owner, new_page, posts, labels):
+    dataset = site_owner.import_posts(site_owner.new_project(), posts.encode())
     page = new_page(site_owner)
     page.goto(dataset + "labelling/import/")
-    file = {"name": "two.csv", "mimeType": "text/csv", "buffer": LABELS.encode()}
+    file = {"name": "two.csv", "mimeType": "text/csv", "buffer": labels.encode()}
     page.get_by_label("File of labels").set_input_files(file)
     page.get_by_role("button", name="Import labels").click()
-    expect(page.get_by_text("New labels: 8.")).to_be_visible()
+    expect(page.get_by_text(f"New labels: {2 * len(labels.splitlines()[1:])}.")).to_be_visible()
     page.goto(page.url + "adjudicate/")
+    return page
+
+
+def test_a_double_click_decides_one_post_and_a_failed_decision_is_told(site_owner, new_page):
+    page = adjudicating(site_owner, new_page, POSTS, LABELS)
     red, post = page.get_by_role("button", name="red"), page.locator(".main p")
 
     red.hover()
@@ -45,3 +50,11 @@ def test_a_double_click_decides_one_post_and_a_failed_decision_is_told(site_owne
     red.click()
     expect(page.get_by_role("alert")).to_contain_text("not saved")
     expect(post).to_have_text("post 1")
+
+
+def test_a_reply_shows_with_the_whole_of_its_parent(site_owner, new_page):
+    posts = f"id,text,reply_to\n0,{'a long question ' * 17},\n1,{'a long answer ' * 10},0\n"
+    page = adjudicating(site_owner, new_page, posts, "id,coder:ann,coder:bob\n1,red,green\n")
+    expect(page.locator(".parent")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".main")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="red")).to_be_in_viewport(ratio=1)
