@@ -43,7 +43,9 @@ def purity_by_method(comparison: Comparison) -> Chart:
     )
 
 
-def nmi_against_k(comparison: Comparison) -> Chart:
+def nmi_against_k(comparison: Comparison) -> Chart | None:
+    if len(comparison.plan.ks) == 1:
+        return None
     methods = _across_k(comparison)
     lines = [
         method_line(

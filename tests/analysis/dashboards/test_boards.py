@@ -28,6 +28,8 @@ def mean_score(runs, labels, measure):
 
 def test_the_leaderboard_has_means_over_seeds_and_says_which_gaps_are_noise(owner, dataset):
     experiment = finished_experiment(owner, dataset, method=["tnmijf", "nmijf", "time-only"], use_time="no")
+    at_one_k = exhibits(owner, experiment, "paper_scores")
+    assert ("purity" in at_one_k, "nmi" in at_one_k) == (True, False)
     rows = exhibits(owner, experiment, "ranking", measure="ari")["leaderboard"].data
     assert rows["Against the leader"].to_list() == [
         "Leader",
