@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from annotation.datasets.categories import Category
 from annotation.datasets.models import Post
 from topicsite.exhibits.chart import Chart
 from topicsite.exhibits.page import Exhibit
@@ -32,6 +33,8 @@ class Finding:
     has_more_rows: bool = False
     records: pl.DataFrame | None = None
     """For programs, where the table's headings would not do."""
+    singled_out: list[Category] = field(default_factory=list)
+    """Those that the sentence names or counts as clear, the foremost first."""
 
     @property
     def data(self) -> pl.DataFrame:

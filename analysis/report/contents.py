@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from analysis.findings.answers import Answer, Pinned
 from analysis.findings.models import Pin
 from analysis.runs.models import Edit, Experiment, Launch, Run, Topic
 from analysis.stories.models import Story
@@ -71,6 +72,11 @@ class Contents:
     @cached_property
     def pins(self) -> list[Pin]:
         return list(self.dataset.pins.all())
+
+    @cached_property
+    def pinned_answers(self) -> list[Answer | None]:
+        """None for a pin that can no longer be answered."""
+        return [Pinned.of(pin).answer for pin in self.pins]
 
     @cached_property
     def rounds(self) -> list[Round]:

@@ -50,7 +50,15 @@ def accounts(counted: Counted) -> Finding:
     )
     figures = sizes, [count for place in found.ranked for _, count in leaders[place]]
     links = [(author, found.url(top, author))]
-    return Finding(sentence, links, chart, table, figures, has_more_rows=len(found.ranked) > MOST_ROWS)
+    return Finding(
+        sentence,
+        links,
+        chart,
+        table,
+        figures,
+        has_more_rows=len(found.ranked) > MOST_ROWS,
+        singled_out=[counted.shown[top]],
+    )
 
 
 class _Accounts:

@@ -86,6 +86,7 @@ class _Shares(GroupShares):
             notes,
             has_more_rows=len(ranked) > self.most_rows,
             records=self._records(cells),
+            singled_out=[counted.shown[place] for _, place in leaders],
         )
 
     def _records(self, cells: list[tuple[int, int]]) -> pl.DataFrame:

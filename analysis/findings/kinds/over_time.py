@@ -33,7 +33,8 @@ def over_time(counted: Counted) -> Finding:
         notes.append(f"Left out for having no time: {plural(undated, 'post')}.")
     if counted.sample and (thin := int(((lines.found.posts > 0) & ~lines.found.is_corrected).sum())):
         notes.append(f"Too few texts are coded for {plural(thin, 'point')}. Choose wider bins, or code more.")
-    return Finding(sentence, links, chart, None, chart.data["share", "low", "high"].get_columns(), notes)
+    figures, first = chart.data["share", "low", "high"].get_columns(), counted.shown[next(iter(lines.panels))]
+    return Finding(sentence, links, chart, None, figures, notes, singled_out=[first])
 
 
 class _Lines:

@@ -109,4 +109,5 @@ def response(counted: Counted) -> Finding:
         figures,
         [f"Left out for having no “{name}”: {plural(missing, 'post')}."] if missing else [],
         has_more_rows=len(ranked) > MOST_ROWS,
+        singled_out=[counted.shown[top], counted.shown[bottom]],
     )

@@ -66,7 +66,17 @@ class Comparison(Differences):
         chart = dot_chart(slug, how_to_read, plot, table, list(map(self._url, everything)))
         links = [(name, url) for n, name in enumerate(names) if (url := self._posts_url(n, ranked[0]))]
         figures, notes = (found.value, found.low, found.high), counted.unsure(names, found.shares)
-        return Finding(sentence, links, chart, table, figures, notes, has_more_rows=len(ranked) > MOST_ROWS)
+        places = dict.fromkeys([*ranked[: max(1, self.clear)], self._widest])
+        return Finding(
+            sentence,
+            links,
+            chart,
+            table,
+            figures,
+            notes,
+            has_more_rows=len(ranked) > MOST_ROWS,
+            singled_out=[counted.shown[place] for place in places],
+        )
 
     def _wider(self) -> str:
         """With few authors the widest gap is often not a clear one."""

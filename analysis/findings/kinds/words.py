@@ -12,7 +12,7 @@ from analysis.figures.dots import Dot, dot_figure, dots, value_axis
 from analysis.figures.words import MINUS, POINTS, points, share
 from analysis.findings.counting import Counted
 from analysis.findings.drawing import dot_chart
-from analysis.findings.finding import Finding, cell
+from analysis.findings.finding import ENOUGH_POSTS, Finding, cell
 from analysis.findings.kinds.tested import stated
 from annotation.datasets.browsing import posts_by_key
 from annotation.datasets.categories import Category
@@ -37,6 +37,14 @@ def chosen_place(counted: Counted) -> int:
     trust = [getattr(getattr(each, "trust", None), "stability", None) or 1 for each in counted.shown]
     usual = counted.shown[int((counted.counts(counted.pair.numbers, 2).min(axis=0) * trust).argmax())]
     return counted.numbered[counted.question.chosen("topic", counted.numbered, str(usual.number))]
+
+
+def worth_reading(counted: Counted, categories: list[Category]) -> Category | None:
+    """The first of these in which both groups have enough posts for their words to be compared."""
+    fewest = counted.counts(counted.pair.numbers, 2).min(axis=0)
+    return next(
+        (each for each in categories if fewest[counted.numbered[str(each.number)]] >= ENOUGH_POSTS), None
+    )
 
 
 def words(counted: Counted) -> Finding:
@@ -79,6 +87,7 @@ def words(counted: Counted) -> Finding:
         [each.value[0] for each in found.values()],
         [f"It reads {MOST_POSTS:,} posts of a group, evenly spread in time."] if is_cut else [],
         [(each.name, _examples(counted, frame.filter(group=n))) for n, each in enumerate(pair.groups)],
+        singled_out=[category],
     )
 
 

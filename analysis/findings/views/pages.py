@@ -8,6 +8,7 @@ from analysis.findings import rerunning
 from analysis.findings.answers import answer
 from analysis.findings.controls import choices_for, round_url
 from analysis.findings.kinds import GROUPS, KINDS, RESPONSE, TIME, WORDS
+from analysis.findings.kinds.words import worth_reading
 from analysis.findings.question import Question
 from analysis.findings.sources import Source, offered
 from analysis.findings.views.loading import about_a_source
@@ -93,6 +94,7 @@ def _answered(question: Question, page: str) -> dict[str, Any]:
     answered = [each for each in answers if each.finding]
     circular = sorted({name for each in answered for name in each.circular})
     run = question.source.run
+    differing = next((each for each in answered if each.kind == "difference"), None)
     is_corrected = KINDS[kinds[0]].uses("sample") and bool(answered)
     return {
         "counted": counted,
@@ -100,6 +102,9 @@ def _answered(question: Question, page: str) -> dict[str, Any]:
         "faults": list(dict.fromkeys(each.fault for each in answers if each.fault)),
         "exhibits": [each.finding.exhibits for each in answered if each.finding],
         "choices": [each for each in choices_for(counted) if any(KINDS[k].uses(each.name) for k in kinds)],
+        "words_within": differing
+        and differing.finding
+        and worth_reading(differing.counted, differing.finding.singled_out),
         "circular": circular,
         "can_rerun": run and rerunning.settings_without(run, circular),
         "can_be_corrected": is_corrected and not question.source.gold,

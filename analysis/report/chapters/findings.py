@@ -12,7 +12,7 @@ from topicsite.errors import InputError
 
 def findings(contents: Contents) -> dict[str, Any]:
     """The pinned ones that can still be made, or else the overall shares, and what the methods cover."""
-    pinned = [answers.Pinned.of(pin).answer for pin in contents.pins]
+    pinned = contents.pinned_answers
     shown = {*contents.runs, *contents.model_labels, *contents.gold_sets}
     parts: list[dict[str, Any]] = []
     for answer in [*filter(None, pinned)] or _overall_shares(contents):

@@ -1,3 +1,4 @@
+from math import inf
 from statistics import median
 from typing import Any
 
@@ -27,7 +28,6 @@ from annotation.gold.models import GoldSet
 from topicsite.exhibits.chart import Chart
 from topicsite.exhibits.table import Cell, Table, share_cell
 
-AGAINST_K = "nmi"
 PANELS_A_PAGE, MOST_FIGURES = 18, 6
 EVIDENCE = {
     "text": "the text",
@@ -47,8 +47,6 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
         for each in boards
         for exhibit in (each.get("leading"), *each.get("side_by_side", ()), *each.get("exhibits", ()))
     ]
-    if len(plan.ks) == 1:
-        shown = [exhibit for exhibit in shown if exhibit and exhibit.slug != AGAINST_K]
     board.basis.mark(shown)
     leading = boards[0].get("leading")
     done = launched.runs.done().defer("loss", "details", "libraries").order_by("pk")
@@ -77,8 +75,7 @@ def experiment(contents: Contents, launched: Experiment) -> dict[str, Any]:
 def run(contents: Contents, fitted: Run) -> dict[str, Any]:
     topics, gold = Topics(fitted), contents.gold_for(fitted)
     shown, source = topics.shown, (fitted.shown_source or fitted).dataset
-    ranked = sorted(shown, key=lambda topic: (not topic.head.name, -topic.size))
-    quoted = {topic.number for topic in ranked[:MOST_SUMMARIES]} if contents.quotes_posts else set()
+    quoted = _quoted(contents, topics) if contents.quotes_posts else set()
     themes, figures = Themes(topics), []
     if shown:
         timeline = Timeline(topics)
@@ -115,6 +112,20 @@ def methods_used(contents: Contents) -> list[Method]:
     used = {each.method for each in contents.runs}
     used.update(*(each.runs.done().values_list("method", flat=True) for each in contents.experiments))
     return [method for name, method in METHODS.items() if name in used]
+
+
+def _quoted(contents: Contents, topics: Topics) -> set[int]:
+    """Pinned findings take turns, so that one with many clear topics crowds out no other's."""
+    turns: dict[int, int] = {}
+    for answer in filter(None, contents.pinned_answers):
+        source = answer.counted.question.source
+        if answer.finding and source.run == topics.run and not source.is_themes:
+            for turn, each in enumerate(answer.finding.singled_out):
+                turns[each.number] = min(turn, turns.get(each.number, turn))
+    ranked = sorted(
+        topics.shown, key=lambda each: (turns.get(each.number, inf), not each.head.name, -each.size)
+    )
+    return {topic.number for topic in ranked[:MOST_SUMMARIES]}
 
 
 def _theme_table(themes: Themes) -> Table | None:

@@ -3,6 +3,7 @@ import re
 import polars as pl
 import pytest
 from django.urls import reverse
+from lxml import html
 
 from annotation import differences, draw_sample, shares
 from tests.analysis.runs.launched import finished_run, posts_behind
@@ -49,6 +50,16 @@ def test_with_no_choice_it_finds_what_divides_the_parties_and_each_share_links_t
         assert_equal(ours, shares(POSTS, POSTS["label"], **given))
         theirs = differences(POSTS, POSTS["label"], **given).drop("first", "second")
         assert_equal(found["difference"].table.data[["Label", *FIGURES]], theirs)
+
+
+def test_a_difference_leads_to_the_words_of_what_differs_most_if_both_groups_speak_of_it(owner, ask):
+    def followed(**query):
+        (link,) = html.fromstring(ask(**query).text).xpath("//a[starts-with(., 'See the words')]")
+        return link.text, owner.get(link.get("href")).context["answers"][0][0].finding.sentence
+
+    assert "“farming”" not in ask("findings_words").findings["words"].sentence
+    assert all("ithin “farming”" in each for each in followed())
+    assert not any("farming" in each for each in followed(q="party:Green OR NOT subsidy"))
 
 
 def test_words_time_and_response_find_what_was_planted(owner, ask, dataset):

@@ -4,7 +4,9 @@ from django.utils import timezone
 
 from analysis.engine.registry import METHODS
 from analysis.privacy.erasing import start_erasure
+from analysis.report.chapters import topics as topics_chapter
 from analysis.report.chapters.software import encoder_in_words
+from analysis.report.contents import Contents
 from analysis.report.references import cited_in
 from analysis.runs.editing import merge, rename
 from analysis.runs.themes import Themes
@@ -175,3 +177,21 @@ def test_every_methods_citation_has_a_reference(method):
 @pytest.mark.parametrize("folder", ["/home/ann/bert", r"C:\Users\ann\bert"])
 def test_an_encoders_folder_is_named_without_its_path(folder):
     assert encoder_in_words(folder) == "a local model, bert"
+
+
+def test_a_topic_that_a_pinned_finding_singles_out_is_quoted_before_named_ones(owner, dataset, monkeypatch):
+    monkeypatch.setattr(topics_chapter, "MOST_SUMMARIES", 1)
+    run = finished_run(owner, dataset, method="kmeans")
+
+    def quoted():
+        return [each for each, posts in topics_chapter.run(Contents.usual(dataset), run)["topics"] if posts]
+
+    address = reverse("findings_pin", args=[dataset.pk], query={"of": f"topics-{run.pk}", "by": "label"})
+    owner.post(address, {"kind": "difference"})
+    (answer,) = Contents.usual(dataset).pinned_answers
+    other = next(each for each in Topics(run) if each.name not in answer.finding.sentence)
+    rename(run, other.number, "Named")
+    (topic,) = quoted()
+    assert f"“{topic.name}”, with" in answer.finding.sentence
+    dataset.pins.all().delete()
+    assert [each.name for each in quoted()] == ["Named"]
