@@ -10,6 +10,8 @@ from contextlib import contextmanager
 
 from topicsite.errors import InputError
 
+_M_ARENA_MAX = -8
+
 
 @contextmanager
 def loading() -> Iterator[None]:
@@ -27,6 +29,12 @@ def give_back_memory() -> None:
     """glibc keeps what was freed between blocks that are still in use, and large arrays cannot reuse it."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread its own, and what one of the web server's has freed serves no other."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def _have_polars_give_back_memory() -> None:

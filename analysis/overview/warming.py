@@ -7,6 +7,7 @@ from django.template import engines
 MODULES = (
     "analysis.engine.metrics",
     "analysis.engine.reduction",
+    "analysis.engine.regrouping",
     "annotation.text.near_copies",
     "clevercsv",
     "celery.canvas",

@@ -93,7 +93,7 @@ def corpus_with(
 ) -> "Corpus":
     """Like `corpus_of`, for these posts in this order, and with at most `longest` characters of each."""
     posts = version.frame[rows_of(version, keys)]
-    corpus = unlabelled(posts.with_columns(pl.col("text").str.head(longest)) if longest else posts)
+    corpus = beginnings(posts, posts["text"].str.head(longest)) if longest else unlabelled(posts)
     corpus.cache = StoredArrays(version.dataset)
     return corpus.masked(tags) if (tags := hashtag_keys(mask)) else corpus
 
@@ -121,6 +121,11 @@ def unlabelled(posts: pl.DataFrame) -> "Corpus":
     from analysis.engine.corpus import Corpus
 
     return Corpus.from_frame(posts.drop("label"))
+
+
+def beginnings(posts: pl.DataFrame, texts: pl.Series) -> "Corpus":
+    """For work on words alone: the posts with these shorter texts, and none of their many mentions."""
+    return unlabelled(posts.with_columns(texts, pl.col("mentions").list.head(0)))
 
 
 @lru_cache(maxsize=2)

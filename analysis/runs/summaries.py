@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from analysis.runs.corpora import unlabelled
+from analysis.runs.corpora import beginnings
 from annotation.datasets.caching import cached_by_files
 from annotation.datasets.keys import rows_with
 from annotation.datasets.models import Version
@@ -32,7 +32,7 @@ def _best_keys(version: Version, rows: bytes, **settings: Any) -> list[int]:
 
 
 # A corpus keeps its terms, which are most of the work, for the next selector.
-@cached_by_files(8)
+@cached_by_files(4)
 def _sampled(version: Version, rows: bytes) -> tuple[pl.Series, "Corpus"]:
     posts = version.frame[np.frombuffer(rows, np.intp)]
-    return posts["key"], unlabelled(posts.with_columns(within_budget(posts["text"])))
+    return posts["key"], beginnings(posts, within_budget(posts["text"]))

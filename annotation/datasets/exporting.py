@@ -11,7 +11,7 @@ from annotation.formats.record import POST_COLUMNS
 
 BATCH = 20_000
 CELLS_A_BATCH = 500_000
-BYTES_A_BATCH = 10_000_000
+BYTES_A_BATCH = 4_000_000
 
 
 def post_batches(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from topicsite.commands import worker
 from topicsite.errors import InputError
 from topicsite.home import data_folder, held_alone
-from topicsite.startup import loading, start_django
+from topicsite.startup import loading, share_one_heap, start_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    share_one_heap()
     with _listen(args.host, args.port) as listener, held_alone(data_folder()):
         _serve(args, listener)
 
