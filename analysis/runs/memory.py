@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 import psutil
 
+from analysis.engine.encoders.catalogue import STATIC
 from topicsite.errors import InputError
 
 # From the peaks that benchmarks/memory.py measures.
@@ -14,7 +15,9 @@ PROCESS_BYTES = 500e6
 BYTES_A_POST = 1_500
 BYTES_A_BYTE_OF_TEXT = 5
 BYTES_A_POST_AND_TOPIC = 16
-BYTES_A_POST_EMBEDDED = 2_000
+BYTES_A_POST_EMBEDDED = 1_200
+# A transformer's vectors are wider, and are joined to the static ones.
+BYTES_A_POST_BY_TRANSFORMER = 4_000
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -22,7 +25,8 @@ def estimated_bytes(posts: int, texts: pl.Series, settings: dict[str, Any]) -> f
     """The peak of a worker's process, roughly, for so many posts as long as these texts are on average."""
     length = int(texts.str.len_bytes().cast(pl.Int64).sum()) / max(len(texts), 1)
     # A method with an encoder holds no posts-by-topics matrix.
-    own = BYTES_A_POST_EMBEDDED if "encoder" in settings else BYTES_A_POST_AND_TOPIC * settings["k"]
+    embedded = BYTES_A_POST_EMBEDDED if settings.get("encoder") == STATIC else BYTES_A_POST_BY_TRANSFORMER
+    own = embedded if "encoder" in settings else BYTES_A_POST_AND_TOPIC * settings["k"]
     return PROCESS_BYTES + posts * (BYTES_A_POST + own + BYTES_A_BYTE_OF_TEXT * length)
 
 

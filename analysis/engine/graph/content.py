@@ -44,7 +44,8 @@ class Content:
         vectors = _centred(embeddings)
         if word_vectors is not None:
             weight = np.float32(_WORD_VECTOR_SHARE / (1 - _WORD_VECTOR_SHARE)) ** 0.5
-            vectors = to_unit_length(np.hstack([vectors, weight * _centred(word_vectors)]))
+            weighted = np.multiply(_centred(word_vectors), weight, out=word_vectors)
+            vectors = to_unit_length(np.hstack([vectors, weighted]))
         terms = counts.sign()
         posts_with = np.bincount(terms.indices, minlength=terms.shape[1])
         terms.data *= (np.log((1 + len(vectors)) / (1 + posts_with)) + 1).astype(np.float32)[terms.indices]

@@ -1,9 +1,11 @@
+import polars as pl
 import pytest
 from django.urls import reverse
 
 from analysis.engine.corpus import Corpus
 from analysis.engine.registry import METHODS, build
 from analysis.runs import memory
+from analysis.runs.memory import estimated_bytes
 from analysis.runs.models import Run
 from analysis.runs.topics import Topics
 from tests.analysis.runs.launched import finished_run, submit
@@ -124,3 +126,11 @@ def test_a_run_is_not_found_through_another_dataset(owner, project, dataset):
     submit(owner, dataset)
     other = import_rows(project, [{"text": "one post"}])
     assert owner.get(reverse("run", args=[other.pk, dataset.runs.get().pk])).status_code == 404
+
+
+def test_the_guard_admits_the_most_posts_with_static_on_8_gb_but_not_with_a_transformer():
+    tweets = pl.Series(["x" * 145])
+    static, sentence = (
+        estimated_bytes(2_000_000, tweets, {"encoder": each}) for each in ("static", "sentence")
+    )
+    assert static < 8e9 < sentence
