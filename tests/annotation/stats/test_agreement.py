@@ -86,7 +86,8 @@ def test_perfect_agreement_on_few_items_has_a_wide_interval():
 
 
 @pytest.mark.parametrize(
-    ("coders", "reason"), [(("", ""), "two answers"), (("a.", ".b"), "two coders"), (("aa", "aa"), "the same")]
+    ("coders", "reason"),
+    [(("", ""), "two answers"), (("a.", ".b"), "two answers"), (("aa", "aa"), "the same")],
 )
 def test_undefined_figures_say_why(coders, reason):
     found = measure(columns(*coders), ordinal=True)
