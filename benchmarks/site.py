@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -64,15 +64,21 @@ def fresh_site() -> Iterator[tuple[Visitor, str]]:
 def peak_megabytes(site: LiveSite, of_workers: bool = True) -> Iterator[list[float]]:
     """The most memory that any one of the site's processes held, and the most that they held together."""
     peak, is_done = [0.0, 0.0], threading.Event()
-    processes = [psutil.Process(site.process.pid), *(site.descendants() if of_workers else ())]
 
-    def watch() -> None:
+    def listed() -> list[psutil.Process]:
+        return [psutil.Process(site.process.pid), *(site.descendants() if of_workers else ())]
+
+    def watch(processes: list[psutil.Process]) -> None:
         while not is_done.wait(0.05):
-            with suppress(psutil.NoSuchProcess):
+            try:
                 held = [process.memory_info().rss / 1e6 for process in processes]
+            except psutil.NoSuchProcess:
+                is_done.wait(0.2)  # for the process that takes its place
+                processes = listed()
+            else:
                 peak[:] = max(peak[0], *held), max(peak[1], sum(held))
 
-    threading.Thread(target=watch).start()
+    threading.Thread(target=watch, args=[listed()]).start()
     try:
         yield peak
     finally:
