@@ -1,12 +1,7 @@
 from typing import Protocol
 
 
-class Named(Protocol):
-    """What a figure needs of a topic, a theme or a label."""
-
-    @property
-    def number(self) -> int: ...
-
+class DrawnGroup(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -15,3 +10,10 @@ class Named(Protocol):
 
     @property
     def colour(self) -> str: ...
+
+
+class Named(DrawnGroup, Protocol):
+    """What a figure needs of a topic, a theme or a label."""
+
+    @property
+    def number(self) -> int: ...

@@ -1,25 +1,14 @@
 """Each group's shares of the categories, as dots on their intervals."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 import plotly.graph_objects as go
 
 from analysis.figures.dots import MOST_ROWS, SYMBOLS, Dot, dot_figure, dots, value_axis
+from analysis.figures.named import DrawnGroup
 from analysis.figures.words import interval, share
 from annotation.stats.comparing import Estimates
-
-
-class DrawnGroup(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def size(self) -> int: ...
-
-    @property
-    def colour(self) -> str: ...
 
 
 class GroupShares:
