@@ -63,9 +63,12 @@ def test_the_reported_figure_comes_from_texts_that_cannot_have_improved_the_prom
     kept = bench.ask(first, "test", size=500).keys
     assert sorted(texts_of(dataset, tried + kept)) == sorted(server.truth)
 
-    second = bench.write(instructions=f"Such as: {texts_of(dataset, kept[:1])[0]} (a hard one)")
+    text_of = dict(dataset.current.frame["key", "text"].rows())
+    # To quote a retweet is to quote its original too.
+    quoted = max((text_of[key] for key in kept), key=lambda text: text.startswith("RT "))
+    second = bench.write(instructions=f"Such as: {quoted} (a hard one)")
     test = bench.ask(second, "test", size=500)
-    assert test.keys == kept[1:]
+    assert test.keys == [key for key in kept if text_of[key] not in quoted]
     page = bench.client.get(second.get_absolute_url())
     assert "shown" not in page.context
     assert "2 prompts have been tested" in page.text
