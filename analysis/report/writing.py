@@ -19,7 +19,7 @@ from topicsite.projects.models import User
 
 
 def reports_of(user: User, dataset: Dataset) -> QuerySet[Report]:
-    return dataset.reports.filter(job__created_by=user).select_related("job").order_by("-pk")
+    return dataset.reports.filter(created_by=user).select_related("job").order_by("-pk")
 
 
 @transaction.atomic
@@ -28,7 +28,7 @@ def start_report(dataset: Dataset, user: User, choices: dict[str, Any]) -> Repor
     for earlier in reports_of(user, dataset):
         deleting.delete(earlier)
     job = lifecycle.submit("report", dataset.project, user, f"Make the report of {dataset.name}")
-    return dataset.reports.create(job=job, choices=choices)
+    return dataset.reports.create(job=job, created_by=user, choices=choices)
 
 
 def perform(work: Work) -> None:

@@ -128,6 +128,14 @@ def test_each_person_keeps_one_with_their_own_choices(
     assert len(stored(dataset)) == dataset.reports.count() == 2
 
 
+def test_a_report_stays_theirs_when_someone_else_retries_its_job(owner, analyst, project, dataset):
+    owner.post(reverse("report", args=[dataset.pk]))
+    for action in ("job_cancel", "job_retry"):
+        analyst.post(reverse(action, args=[project.pk, dataset.reports.get().job_id]))
+    assert work_off()[-1].created_by == analyst.user
+    assert (file_name(owner, dataset), file_name(analyst, dataset)) == ("posts-report.html", "")
+
+
 def test_a_lost_file_is_offered_no_more(owner, dataset):
     make(owner, dataset)
     files.delete(dataset.reports.get().file)
