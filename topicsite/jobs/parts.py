@@ -34,7 +34,7 @@ def see_through(
     `meanwhile` is like `Work.meanwhile`, for this wait alone.
     """
     job, parts = work.job, Job.objects.filter(pk__in=keys)
-    lifecycle.nudge([job.queue] * Worker.objects.idle(job.queue).count())
+    call_for_help(work)
     # Alone, the job would gain nothing by it, and hold more memory.
     if Worker.objects.alive().filter(queue=job.queue).exclude(name=job.worker).exists():
         for make in (*meanwhile, *work.meanwhile):

@@ -49,11 +49,12 @@ class Site:
         """The next job, until it ends or `meanwhile`, which is called once its shards wait, kills it."""
         with self.monkeypatch.context() as patch:
 
-            def nudged(queues):
+            def waiting(*arguments):
                 patch.undo()
                 meanwhile()
+                parts.see_through(*arguments)
 
-            patch.setattr(lifecycle, "nudge", nudged)
+            patch.setattr(parts, "see_through", waiting)
             try:
                 work.attempt(lifecycle.claim("runs", "first"))
             except Died:
