@@ -63,7 +63,8 @@ def shares(
     posts : the posts that `draw_sample` was given.
     labels : a model's category for each post, or the name of that column. A post with a missing one
         counts in the total only.
-    coded : a sample from `draw_sample`, with a `label` column. A row with no label was skipped.
+    coded : a sample from `draw_sample`, with a `label` column. A row with no label was skipped. A sample
+        that was drawn by strata names them in a `stratum` column.
     by : a column of `posts`, to get the shares within each of its values.
     unit : "posts"; "authors" to count each cluster once; or "texts" to count each distinct text once.
     cluster : True to allow for which authors (or threads, where there are none) happened to be collected;
@@ -128,7 +129,9 @@ class Study:
         self.posts = Posts(_places(given, self.names), len(self.names), self._clusters if cluster else None)
         if answers is not None:
             text, copies, probability = (each.to_numpy() for each in answers["text", "copies", "probability"])
-            sample = Sample(text, _places(answers["label"], self.names), copies, probability, text * 0)
+            # A column of the posts' own comes along in any sample, and is no part of its design.
+            strata = text * 0 if "stratum" in self.given.columns else answers["stratum"].to_numpy()
+            sample = Sample(text, _places(answers["label"], self.names), copies, probability, strata)
             self.posts = replace(self.posts, text=self._texts["text"].to_numpy(), sample=sample)
 
     def __getitem__(self, name: str) -> pl.Series:
@@ -222,13 +225,15 @@ def _checked_posts(posts: Any) -> pl.DataFrame:
 
 
 def _answers(coded: Any, posts: pl.DataFrame) -> pl.DataFrame:
-    """`text`, `copies`, `label` and `probability` of each coded text."""
+    """`text`, `copies`, `label`, `probability` and `stratum` of each coded text."""
     if missing := [name for name in ("id", "probability", "label") if name not in coded.columns]:
         raise InputError(
             f"The coded sample has no {' or '.join(missing)} column. Add labels to a drawn sample."
         )
     answers = pl.DataFrame([text_column(name, coded[name]) for name in ("id", "probability", "label")])
-    answers = answers.with_columns(pl.col("probability").cast(pl.Float64, strict=False).fill_null(0))
+    strata = text_column("stratum", coded["stratum"]).rank("dense") - 1 if "stratum" in coded.columns else 0
+    chances = pl.col("probability").cast(pl.Float64, strict=False).fill_null(0)
+    answers = answers.with_columns(chances, stratum=strata)
     if not answers["probability"].is_between(0, 1, closed="right").all():
         raise InputError("Each probability of the coded sample must be above 0 and at most 1.")
     texts = posts.select("id", "text", copies=pl.len().over("text")).unique("id")

@@ -9,7 +9,7 @@ rounds only have to reach 93 %.
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -23,9 +23,15 @@ from annotation.stats.shares import Numbers, Sample, estimate_shares
 from benchmarks import corpora
 
 CORPORA = ("gop_debate", "congress_purpose", "rumoureval2017")
-DESIGNS = ("random", "stratified", "equal chances")
+# The sizes of the strata, which are stretches of the file and so often of one time or subject.
+DESIGNS: dict[str, Sequence[float]] = {
+    "random": [1],
+    "three strata": [15, 35, 50],
+    "lopsided strata": [5, 15, 80],
+    "twelve strata": [1 / rank for rank in range(1, 13)],
+    "equal chances": [1],
+}
 SIZES = (200, 500)
-STRATUM_ENDS = (0.15, 0.5)
 SMALLEST_SHARE, LEAST, MOST = 0.03, 0.93, 0.98
 
 
@@ -44,11 +50,12 @@ def classifiers(corpus: Corpus, texts: pl.DataFrame, names: np.ndarray) -> Itera
             classifier.fit(reading.take(training["number"].to_numpy()), names[training["coded"]])
             yield f"{kind} {number}, {size} texts", np.searchsorted(names, classifier.predict(reading))
     yield "guessing", chance.integers(len(names), size=len(texts))
+    yield "none", np.full(len(texts), -1)
 
 
 def drawn(texts: pl.DataFrame, design: str, size: int, chance: np.random.Generator) -> Sample:
-    if design != "stratified":
-        texts = texts.with_columns(stratum=0)
+    ends = np.cumsum(DESIGNS[design]) / sum(DESIGNS[design])
+    texts = texts.with_columns(stratum=np.digitize(np.arange(len(texts)) / len(texts), ends))
     weighed = texts.with_columns(real="copies", copies=1 if design == "equal chances" else "copies")
     sample = draw(weighed, size, chance, equal_strata=True)
     return Sample(
@@ -61,13 +68,12 @@ def cases(name: str, draws: int) -> Iterator[dict[str, object]]:
     texts = distinct_texts(pl.DataFrame({"text": corpus.texts, "label": labels}).with_row_index("row"))
     names, coded = np.unique(texts["label"].to_list(), return_inverse=True)
     numbers = np.arange(len(texts))
-    strata = np.digitize(numbers / len(texts), STRATUM_ENDS)
-    texts = texts.select("row", "copies").with_columns(number=numbers, coded=coded, stratum=strata)
+    texts = texts.select("row", "copies").with_columns(number=numbers, coded=coded)
     models = dict(classifiers(corpus.subset(texts["row"].to_numpy()), texts, names))
     units = {"posts": np.repeat(numbers, texts["copies"])}
     if texts["copies"].max() > 10:  # type: ignore[operator]
         units["texts"] = numbers
-    for design, size in product(DESIGNS if len(units) > 1 else DESIGNS[:2], SIZES):
+    for design, size in product(list(DESIGNS)[: None if len(units) > 1 else -1], SIZES):
         chance = np.random.default_rng(size)
         samples = [drawn(texts, design, size, chance) for _ in range(draws)]
         for (unit, counted), (model, given) in product(units.items(), models.items()):

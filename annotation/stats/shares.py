@@ -107,9 +107,13 @@ def estimate_shares(
     stood_for = (counted / sample.probability)[~is_known]
     freedom = max(stood_for.sum() ** 2 / (stood_for @ stood_for + _TINY) - 1, 1)
     imagined = IMAGINED_ERRORS * (reached**2 * noise).sum(axis=0) / freedom + _TINY
-    by_design = _variance(errors[~is_known], undrawn[~is_known], sample.stratum[~is_known])
+    design = undrawn[~is_known], sample.stratum[~is_known]
+    by_design = _variance(errors[~is_known], *design)
     noise *= (by_design + imagined) / ((reached**2 * noise * rate * (1 - rate)).sum(axis=0) + imagined)
-    low, high = _score_limits(reached, rate, noise, stdtrit(freedom, 0.975))
+    quantile, estimate = stdtrit(freedom, 0.975), (reached * rate).sum(axis=0)
+    low, high = _score_limits(reached, rate, noise, quantile)
+    fall, rise = _missed(reached, rate, weights[:, ~is_known], _thinness(stood_for, *design), quantile)
+    low, high = np.minimum(low, estimate - fall), np.maximum(high, estimate + rise)
     totals = (rest * rate).sum(axis=0), low, high + (rest - reached).sum(axis=0)
     share, low, high = (np.clip((known + total) / len(texts), 0, 1) for total in totals)
     return Shares(share, low, high, int(cells[:, size + 1, 0].sum()))
@@ -131,6 +135,25 @@ def _variance(terms: Floats, undrawn: Floats, stratum: Numbers) -> Floats:
     # A stratum with one text has no spread of its own; its whole term counts.
     centred = terms - sums[stratum] * (own > 1) / own
     return (centred**2 * undrawn * own / np.maximum(own - 1, 1)).sum(axis=0)
+
+
+def _thinness(stood_for: Floats, undrawn: Floats, stratum: Numbers) -> Floats:
+    """For each text, how many uncoded posts a text of its stratum stands for."""
+    uncoded = np.bincount(stratum, stood_for**2 * undrawn[:, 0])
+    return np.asarray(uncoded / (np.bincount(stratum, stood_for) + _TINY))[stratum]
+
+
+def _missed(size: Floats, rate: Floats, weights: Floats, thinness: Floats, quantile: float) -> Floats:
+    """How far the sum could fall, and rise, through posts of the thinnest stratum that the sample missed.
+
+    The score test takes a cell's uncoded posts to be like its coded ones, but those may all come from densely
+    sampled strata. The denser they are, the more of the cell is doubted, and gets Wilson's limit for no case
+    in a sample as thin as the thinnest. With one stratum nothing is doubted.
+    """
+    thinnest = thinness.max(initial=0) + _TINY
+    doubted = size * (1 - thinness @ weights / thinnest).clip(0)
+    hidden = quantile**2 * thinnest
+    return np.asarray((np.stack([rate, 1 - rate]) * doubted * hidden / (doubted + hidden)).max(axis=1))
 
 
 def _score_limits(size: Floats, rate: Floats, noise: Floats, quantile: float) -> Floats:

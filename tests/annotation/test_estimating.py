@@ -38,6 +38,16 @@ def test_a_coded_sample_corrects_the_models_shares(unit, truth):
     assert not found["low"] < own["share"] < found["high"]
 
 
+def test_a_samples_strata_count_unless_they_are_a_column_of_the_posts():
+    def width(posts, sample):
+        return shares(posts, ["a"] * len(posts), sample).select(pl.col("high") - pl.col("low")).item(0, 0)
+
+    sample, by_label = draw_sample(POSTS, 200), {"stratum": pl.col("label")}
+    stratified = sample.with_columns(**by_label)
+    assert width(POSTS, stratified) < 0.5 * width(POSTS, sample)
+    assert width(POSTS.with_columns(**by_label), stratified) == width(POSTS, sample)
+
+
 def test_each_group_is_corrected_by_its_own_coded_texts_if_it_has_enough():
     found = shares(POSTS, MODEL, draw_sample(POSTS, 300), by="party")
     assert found.columns == ["group", "label", "share", "low", "high"]

@@ -52,6 +52,17 @@ def test_intervals_cover_the_truth_of_posts_and_of_texts_and_the_model_narrows_t
         assert (width < 0.8 * coverage_and_width(texts, counted, None, samples[:50])[1]).all()
 
 
+def test_intervals_allow_for_what_a_thinly_sampled_stratum_hides():
+    """The model is right in the small strata, and takes 3 % of the large one for their subject."""
+    stratum = np.digitize(NUMBERS, np.arange(1, 6) * 100)
+    is_mistaken = (stratum == 5) & (NUMBERS % 33 == 0)
+    coded, given = np.select([stratum == 0, is_mistaken], [1, 2]), ((stratum == 0) | is_mistaken).astype(int)
+    texts = pl.DataFrame({"text": NUMBERS, "coded": coded, "copies": 1, "stratum": stratum})
+    chance = np.random.default_rng(1)
+    samples = [as_sample(draw(texts, 300, chance, equal_strata=True)) for _ in range(300)]
+    assert (coverage_and_width(texts, NUMBERS, given, samples)[0] >= 0.93).all()
+
+
 def test_a_sample_with_equal_chances_allows_for_the_much_copied_texts_that_it_missed():
     (texts, given), chance = world(), np.random.default_rng(1)
     alike = texts.with_columns(probability=200 / TEXTS, stratum=0)
