@@ -3,9 +3,9 @@
 A request waits for its own lane, first come first served, and holds no thread while it does.
 """
 
+import gc
 import sys
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum
@@ -14,6 +14,7 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
+import psutil
 from django.db import connection
 from django.urls import Resolver404, resolve
 from waitress.task import ThreadedTaskDispatcher
@@ -24,7 +25,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 # A save gives up Python's lock at every query. By default, a busy thread then keeps it for 5 ms.
 SWITCH_SECONDS_WHILE_SAVING = 0.0001
-HEAVY_SECONDS = 0.1
+TIDY_AFTER_BYTES = 30_000_000
 
 
 class Lane(Enum):
@@ -59,6 +60,8 @@ class Dispatcher:
         for lane, pool in self._pools.items():
             pool.set_thread_count(threads[lane])
         self._lock, self._busy, self._usual = threading.Lock(), Counter[Lane](), sys.getswitchinterval()
+        self._process = psutil.Process()
+        self._least_held = self._held()
 
     def add_task(self, channel: Any) -> None:
         request = channel.requests[0]
@@ -74,13 +77,24 @@ class Dispatcher:
 
     def _serve(self, lane: Lane, channel: Any) -> None:
         self._count(lane, +1)
-        began = time.monotonic()
         try:
             channel.service()
         finally:
             self._count(lane, -1)
-        if lane is not Lane.SAVES and time.monotonic() - began > HEAVY_SECONDS:
+        if lane is not Lane.SAVES:
+            self._tidy()
+
+    def _tidy(self) -> None:
+        """A page leaves its posts in cycles, and Python collects those by their number and not their size."""
+        held = self._held()
+        has_grown = held > self._least_held + TIDY_AFTER_BYTES
+        self._least_held = held if has_grown else min(self._least_held, held)
+        if has_grown:
+            gc.collect()
             give_back_memory()
+
+    def _held(self) -> int:
+        return self._process.memory_info().rss
 
     def _count(self, lane: Lane, change: int) -> None:
         with self._lock:

@@ -17,9 +17,9 @@ from django.db import connection
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-BYTES_KEPT = 450_000_000
+BYTES_KEPT = 380_000_000
 # However large, a version's posts must fit beside what is worked out from them.
-LARGEST_SHARE = 0.6
+LARGEST_SHARE = 0.7
 # What people are using may overdraw the budget, or two large datasets would keep pushing each other out.
 IN_USE_SECONDS, MOST_OVERDRAWN = 10, 3
 _DEPTH, _ITEMS_WEIGHED = 5, 20

@@ -1,6 +1,6 @@
 """What repairing topics needs: the parts of one, the posts that should follow a move, and new words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,12 +12,15 @@ from analysis.engine.corpus import Corpus
 from analysis.engine.description import topic_words
 from analysis.engine.features import features_of
 from analysis.engine.naming import names_of
+from analysis.engine.reduction import unit
 
 _POSTS_READ, _FEWEST_A_GROUP, _MOST_A_GROUP, _BACKGROUND = 3000, 100, 1000, 1500
 _MOST_ROWS = 50_000
 _POSTS_FITTED, _STARTS, _PASSES = 3000, 8, 25
+_CHUNK = 4096
 
 Vectors = NDArray[np.float32]
+Codes = NDArray[np.int8]
 
 
 class Description(NamedTuple):
@@ -58,19 +61,15 @@ def descriptions(
     ]
 
 
-def centres_of(vectors: Vectors, groups: NDArray[np.integer], count: int) -> Vectors:
-    """(count, dimensions) each group's mean direction."""
-    members = sparse.csr_array(
-        (np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), shape=(count, len(groups))
-    )
-    sums = members @ vectors
-    return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), np.float32(1e-20))
+def cosines(codes: Codes, directions: Vectors) -> Vectors:
+    """(posts, directions)"""
+    return np.concatenate([points @ directions.T for _, points in _in_chunks(codes)])
 
 
-def part_centres(vectors: Vectors, count: int) -> Vectors:
-    """The directions of up to `count` parts of some unit vectors, by spherical k-means with a fixed seed."""
+def part_centres(codes: Codes, count: int) -> Vectors:
+    """The directions of up to `count` parts of some posts, by spherical k-means with a fixed seed."""
     rng = np.random.default_rng(0)
-    points = vectors[evenly(np.flatnonzero(vectors.any(axis=1)), _POSTS_FITTED)]
+    points = unit(codes[evenly(np.flatnonzero(codes.any(axis=1)), _POSTS_FITTED)])
     distinct = np.unique(points, axis=0)
     if len(distinct) <= count:
         return distinct
@@ -80,17 +79,36 @@ def part_centres(vectors: Vectors, count: int) -> Vectors:
         for _ in range(_PASSES):
             if np.array_equal(parts, parts := (points @ centres.T).argmax(axis=1)):
                 break
-            centres = centres_of(points, parts, count)
+            centres = unit(_sums(points, parts, count))
         tried.append(centres)
     return max(tried, key=lambda centres: (points @ centres.T).max(axis=1).sum())
 
 
-def leanings(moved: Vectors, others: Vectors, topics: NDArray[np.integer]) -> NDArray[np.float32]:
+def leanings(moved: Codes, others: Codes, topics: NDArray[np.integer]) -> NDArray[np.float32]:
     """How much nearer each other post is to the moved ones than to its own topic: above 0, it should follow.
 
     A post that is far from both stays: its own topic counts as no further than it is for most posts.
     """
-    _, groups = np.unique(topics, return_inverse=True)
-    own = np.einsum("ij,ij->i", others, centres_of(others, groups, groups.max() + 1)[groups])
-    towards = others @ centres_of(moved, np.zeros(len(moved), np.intp), 1)[0]
+    groups = topics - topics.min()
+    centres, target = _centres(others, groups), _centres(moved, np.zeros(len(moved), np.intp))[0]
+    towards, own = np.empty((2, len(others)), np.float32)
+    for rows, points in _in_chunks(others):
+        towards[rows], own[rows] = points @ target, np.einsum("ij,ij->i", points, centres[groups[rows]])
     return towards - np.maximum(own, np.quantile(own, 0.25))
+
+
+def _centres(codes: Codes, groups: NDArray[np.integer]) -> Vectors:
+    """Each group's mean direction."""
+    count = int(groups.max()) + 1
+    return unit(np.asarray(sum(_sums(points, groups[rows], count) for rows, points in _in_chunks(codes))))
+
+
+def _sums(points: Vectors, groups: NDArray[np.integer], count: int) -> Vectors:
+    members = np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1)
+    return np.asarray(sparse.csc_array(members, shape=(count, len(groups))) @ points)
+
+
+def _in_chunks(codes: Codes) -> Iterator[tuple[slice, Vectors]]:
+    """As unit vectors, which take four times the room."""
+    for start in range(0, len(codes), _CHUNK):
+        yield (rows := slice(start, start + _CHUNK)), unit(codes[rows])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from analysis.engine.regrouping import Description, leanings, part_centres
+from analysis.engine.regrouping import Description, cosines, leanings, part_centres
 from analysis.runs.editing import STALE, Draft, cleaned, described, plan_move, record
 from analysis.runs.models import Edit, Run
 from analysis.runs.topics import Topics
@@ -52,10 +52,10 @@ def parts_of(topics: Topics, number: int, count: int) -> list[Part]:
     """Up to `count` parts, the largest first. Excluded posts go along, and do not shape them."""
     keys = topics.frame.filter(topic=number)["key"]
     counts = is_among(keys, topics.posts(None)["key"])
-    points = _vectors(topics.run, keys)
-    if len(centres := part_centres(points[counts], count)) < 2:
+    codes = _codes(topics.run, keys)
+    if len(centres := part_centres(codes[counts], count)) < 2:
         raise InputError("This topic has too few different posts to split.")
-    closeness = points @ centres.T
+    closeness = cosines(codes, centres)
     found = closeness.argmax(axis=1)
     sizes = np.bincount(found[counts], minlength=len(centres))
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -128,13 +128,13 @@ def followers(topics: Topics, move: Edit, anywhere: bool = False) -> pl.DataFram
     sources = topics.head_of[[source for source, _, _ in move.part("moved")]].tolist()
     posts = posts.filter(pl.col("topic") != target, anywhere or pl.col("topic").is_in(sources))
     moved = files.load_frame(move.file)["key"]
-    examples = _vectors(topics.run, moved.filter(topics.numbers(moved) == target))
+    examples = _codes(topics.run, moved.filter(topics.numbers(moved) == target))
     if posts.is_empty() or not examples.any():
         return posts.clear().with_columns(leaning=0.0)
-    points = _vectors(topics.run, posts["key"])
-    posts = posts.with_columns(leaning=leanings(examples, points, posts["topic"].to_numpy()).round(5))
+    codes = _codes(topics.run, posts["key"])
+    posts = posts.with_columns(leaning=leanings(examples, codes, posts["topic"].to_numpy()).round(5))
     placed = pl.concat(files.load_frame(edit.file)["key"] for edit in topics.edits if edit.kind == move.kind)
-    offered = posts.filter(points.any(axis=1) & ~is_among(posts["key"], placed))
+    offered = posts.filter(codes.any(axis=1) & ~is_among(posts["key"], placed))
     return offered.sort("leaning", descending=True, maintain_order=True)
 
 
@@ -159,7 +159,7 @@ def follow(
     return record(run, user, Edit.Kind.FOLLOW, plan)
 
 
-def _vectors(run: Run, keys: pl.Series) -> np.ndarray:
+def _codes(run: Run, keys: pl.Series) -> np.ndarray:
     if (vectors := vectors_of(run)) is None:
         raise NotReadyError
-    return vectors.of(keys)
+    return vectors.codes_of(keys)

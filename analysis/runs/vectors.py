@@ -41,9 +41,15 @@ class Vectors:
         self.codes, self._rows = self._reduction.codes, Lookup(self.keys)
 
     def of(self, keys: pl.Series) -> Floats:
+        from analysis.engine.reduction import unit
+
+        return unit(self.codes_of(keys))
+
+    def codes_of(self, keys: pl.Series) -> NDArray[np.int8]:
         """A row for each key, of zeros for a post that is not among these."""
-        rows = self._rows(keys)
-        return self.codes[rows] * (self._scales[rows] * (rows != ABSENT))[:, None]
+        codes = self.codes[rows := self._rows(keys)]
+        codes[rows == ABSENT] = 0
+        return codes
 
     def of_texts(self, texts: Sequence[str]) -> Floats:
         return self._reduction.of_texts(texts)
@@ -72,7 +78,10 @@ class Vectors:
 
     @cached_property
     def _wordings(self) -> pl.Series:
-        return pl.DataFrame(self.codes.view(np.int64), orient="row").hash_rows().alias("wording")
+        words = self.codes.view(np.int64)
+        return pl.Series(
+            "wording", words @ (np.random.default_rng(0).integers(2**63, size=words.shape[1]) | 1)
+        )
 
     @cached_property
     def _scales(self) -> Floats:

@@ -1,8 +1,11 @@
 """Stop words and stemmers by language. Light to import: the libraries load on first use."""
 
+import runpy
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import distribution
+from typing import Any
 
 LANGUAGES = {
     "ar": "Arabic", "hy": "Armenian", "eu": "Basque", "bg": "Bulgarian", "ca": "Catalan", "zh": "Chinese",
@@ -41,9 +44,7 @@ def stop_words(language: str) -> frozenset[str]:
     if language == "el":
         listed = [*_GREEK.split(), *_unaccented(_GREEK).split()]
     elif language in _SNOWBALL_LISTS:
-        import bm25s.stopwords
-
-        listed = getattr(bm25s.stopwords, f"STOPWORDS_{LANGUAGES[language].upper()}")
+        listed = _bm25s_lists()[f"STOPWORDS_{LANGUAGES[language].upper()}"]
     else:
         import stopwords
 
@@ -52,6 +53,12 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(
         unicodedata.normalize("NFKC", w).replace("\u0e4d\u0e32", "\u0e33").lower() for w in listed if w
     )
+
+
+@cache
+def _bm25s_lists() -> dict[str, Any]:
+    """By its path, since importing the package would load numba."""
+    return runpy.run_path(str(distribution("bm25s").locate_file("bm25s/stopwords.py")))
 
 
 def stem(words: Sequence[str], language: str, quick: bool = False) -> list[str]:

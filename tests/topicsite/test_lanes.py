@@ -1,15 +1,19 @@
 """Saves have threads of their own, and a turn at SQLite's lock."""
 
+import gc
+import subprocess
 import sys
 import threading
+import weakref
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from django.conf import settings
 from django.db import connection, transaction
 from filelock import FileLock, Timeout
 
-from topicsite.lanes import Dispatcher, Lane, lane_of
+from topicsite.lanes import TIDY_AFTER_BYTES, Dispatcher, Lane, lane_of
 
 SAVE = "/datasets/1/labelling/rounds/1/label/exchange/"
 
@@ -51,6 +55,34 @@ def test_a_save_is_served_while_downloads_and_pages_hold_every_other_thread():
         go_on.set()
         dispatcher.shutdown()
         sys.setswitchinterval(usual)
+
+
+def test_what_a_page_leaves_in_a_cycle_is_freed_if_it_is_large():
+    dispatcher, freed = Dispatcher(), threading.Event()
+
+    def page():
+        context = {"posts": np.ones(10 * TIDY_AFTER_BYTES, np.uint8)}
+        context["itself"] = context
+        weakref.finalize(context["posts"], freed.set)
+
+    gc.disable()
+    try:
+        request = SimpleNamespace(error=None, path="/datasets/1/posts/", query="")
+        dispatcher.add_task(SimpleNamespace(requests=[request], service=page, cancel=lambda: None))
+        assert freed.wait(60)
+    finally:
+        gc.enable()
+        dispatcher.shutdown()
+
+
+def test_the_web_server_warms_up_and_reads_other_languages_without_numba():
+    program = (
+        "import sys, topicsite.startup; topicsite.startup.start_django();"
+        "from analysis.overview.warming import warm_up; warm_up();"
+        "from annotation.text.stems import stop_words;"
+        "print('que' in stop_words('es'), 'numba' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["True", "False"]
 
 
 def test_a_writer_holds_the_turnstile_while_it_waits_and_not_while_it_writes(transactional_db):

@@ -34,6 +34,7 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
     start_django()
     from django.conf import settings
     from django.urls import get_resolver
+    from threadpoolctl import threadpool_limits
     from waitress.server import create_server
 
     from topicsite.jobs.kinds import hooks
@@ -54,6 +55,8 @@ def _serve(args: argparse.Namespace, listener: socket.socket) -> None:
             get_resolver().check()  # loads every view now, so that the first page is quick
             for warm_up in hooks("warm_ups"):
                 warm_up()
+        # BLAS's threads wait for each other, which makes a page several times as slow while a job has a core.
+        threadpool_limits(1, "blas")
         server = create_server(
             application,
             sockets=[listener],

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from analysis.engine.corpus import as_corpus
-from analysis.engine.graph.levels import recut
 from analysis.engine.registry import build
 from analysis.engine.summaries.selectors import summarise
 from topicsite.progress import Progress, part, silent
@@ -29,6 +28,8 @@ def split_stories(
     This is Fusion run on these posts alone, with the encoder that needs no download. With no `k`, the
     stories are its themes.
     """
+    from analysis.engine.graph.levels import recut  # It loads numba, which a summary has no need of.
+
     corpus = as_corpus(posts)
     model = build("fusion", k=k, seed=seed, encoder="static", strays="place")
     result = model.fit(corpus, progress=part(progress, 0, 0.8)).result_
