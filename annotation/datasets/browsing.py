@@ -88,7 +88,7 @@ def browse(
                 else {column.name: Cell(value if isinstance(value, int) else _brief(value))}
             )
     not_kept = {*selection.form.fields, "since_time", "before_time", "page", "order"}
-    context |= {
+    own_context = {
         "title": title,
         "selection": selection,
         "kept": [
@@ -103,7 +103,8 @@ def browse(
         "shows_labels": not is_blind,
         "is_blind": is_blind,
     }
-    return render_exhibits(request, template, context)
+    # A name that the caller uses too raises, where `|` would quietly replace it.
+    return render_exhibits(request, template, dict(**context, **own_context))
 
 
 def _orders(sortable: dict[str, Column], is_chosen: bool) -> list[tuple[str, str]]:

@@ -70,7 +70,7 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
         chosen, title = chosen.filter(label=ABSENT), "Given no label by the model"
     shown = applied.categories.columns(chosen)
     meaning = CONFIDENCE_MEANS.get(applied.method) if applied.frame["confidence"].count() else None
-    context: dict[str, Any] = {"applied": applied, "meaning": meaning, "orders": ORDERS.items()}
+    context: dict[str, Any] = {"applied": applied, "meaning": meaning, "by_sureness": ORDERS.items()}
     back_url = applied.get_absolute_url()
     return browse(
         request, applied.version, title, shown, "supervised/posts.html", back_url=back_url, **context

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import polars as pl
@@ -76,6 +77,17 @@ def test_a_round_of_the_least_sure_is_recorded_as_not_random(analyst, coder, app
     assert (round_.draw, round_.item_count) == (Draw.CHOSEN, 10)
     assert set(round_.items.values_list("probability", flat=True)) == {None}
     assert texts.filter(asked)["confidence"].max() <= texts.filter(~asked)["confidence"].min()
+
+
+def test_the_tabs_above_its_posts_order_them_by_confidence(analyst, applied):
+    url = reverse("model_labels_posts", args=[applied.dataset_id, applied.pk])
+    tabs = re.search(r'aria-label="Order">(.*?)</nav>', analyst.get(url).text, re.DOTALL)[1]
+    links = {words: link for link, words in re.findall(r'href="([^"]*)"[^>]*>([^<]*)', tabs)}
+    assert list(links) == ["Oldest first", "Least sure first", "Surest first"]
+    confidence = dict(applied.frame["key", "confidence"].rows())
+    for words, extreme in (("Least sure first", min), ("Surest first", max)):
+        first, _ = analyst.get(url + links[words]).context["posts"][0]
+        assert confidence[first.pk] == extreme(confidence.values())
 
 
 def test_with_no_sample_there_is_no_interval_and_a_round_is_offered(analyst, applied):
