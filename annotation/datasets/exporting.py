@@ -33,7 +33,7 @@ def post_batches(
         posts = version.frame[rows.slice(start, size)]
         own = posts.select(name for name in POST_COLUMNS if not (is_blind and name == "label")).get_columns()
         for each, cells in zip(further, cells_of(version, posts, further), strict=True):
-            own.append(each.typed(cells) if is_typed else cells.fill_null(""))
+            own.append(each.typed(cells) if is_typed else cells.fill_null("") if cells.has_nulls() else cells)
         more = added.slice(start, size).get_columns()
         table: dict[str, pl.Series] = {}
         for column in more + own if added_first else own + more:

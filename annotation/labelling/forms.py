@@ -17,6 +17,7 @@ from topicsite.forms import errors_on
 from topicsite.projects.models import User
 
 OFFERED_DRAWS = (Draw.RANDOM, Draw.STRATIFIED, Draw.FIRST, Draw.ALL)
+MOST_TICK_BOXES = 30
 
 
 class LabelLines(forms.CharField):
@@ -79,6 +80,8 @@ class CodersForm(forms.Form):
         self.dataset = dataset
         columns = [(cards.COLUMN + name, f"The column “{name}”") for name in dataset.current.extra_columns]
         self.fields["coders"].queryset = members  # type: ignore[attr-defined]
+        if len(columns) > MOST_TICK_BOXES:
+            self.fields["shown_columns"].widget = forms.SelectMultiple({"size": 10})
         self.fields["shown_columns"].choices = [*cards.BUILT_IN.items(), *columns]  # type: ignore[attr-defined]
 
     def round(self, selection: Selection, draw: str, is_trial: bool = False, **design: Any) -> Round:

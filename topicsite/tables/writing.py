@@ -3,7 +3,7 @@
 import io
 import secrets
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -98,16 +98,24 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
             return column
         if column.dtype == pl.List:
             column = column.cast(pl.List(pl.String)).list.join(" ")
-        return column.cast(pl.String).replace("", None)
+        return column.cast(pl.String)
 
-    return pl.DataFrame([cells(column) for column in _with_iso_times(frame)])
+    flat = pl.DataFrame([cells(column) for column in _with_iso_times(frame)])
+    return _with_texts(flat, lambda texts: texts.replace("", None))
+
+
+def _with_texts(frame: pl.DataFrame, change: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
+    """All columns of strings in one call, since a call costs as much as thousands of cells."""
+    texts = [column for column in frame if column.dtype == pl.String]
+    stacked, size = change(pl.concat(texts or [pl.Series(dtype=pl.String)], rechunk=True)), frame.height
+    changed = {column.name: stacked.slice(place * size, size) for place, column in enumerate(texts)}
+    return pl.DataFrame({column.name: changed.get(column.name, column) for column in frame})
 
 
 def _csv_pieces(batches: Iterator[pl.DataFrame], bom: bool) -> Iterator[bytes]:
     for number, batch in enumerate(batches):
         names = guarded(pl.Series(batch.columns, dtype=pl.String))
-        columns = (guarded(column) if column.dtype == pl.String else column for column in batch)
-        safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
+        safe = pl.DataFrame(dict(zip(names, _with_texts(batch, guarded), strict=True)))
         buffer = io.BytesIO()
         safe.write_csv(buffer, include_header=number == 0, include_bom=bom and number == 0)
         yield buffer.getvalue()

@@ -184,6 +184,14 @@ def test_coders_get_only_the_columns_that_the_round_names(owner, coder, project)
     assert (reply["columns"], reply["thread"][0]["text"]) == ([["city", "Rome"]], "first")
 
 
+def test_the_columns_of_a_wide_table_are_offered_as_a_list(owner, coder, project):
+    dataset = import_rows(project, [{"text": "first", **{f"item {n}": str(n) for n in range(40)}}])
+    form = owner.get(reverse("round_new", args=[dataset.pk])).text
+    assert '<option value="column:item 39">' in form.partition('name="shown_columns"')[2]
+    round_ = new_round(owner, dataset, [coder], draw="first", shown_columns=["column:item 39"])
+    assert Desk(coder, round_).cards()[0]["post"]["columns"] == [["item 39", "39"]]
+
+
 def test_fetching_thirty_posts_takes_no_query_a_post(owner, coder, dataset, django_assert_max_num_queries):
     desk = Desk(coder, new_round(owner, dataset, [coder], size=60))
     save = desk.save(desk.cards()[0], "red")
