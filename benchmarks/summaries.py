@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from analysis.engine.summaries import SELECTORS, summarise
-from annotation.stats.inference import bootstrap_interval
+from annotation.stats.inference import mean_interval
 from benchmarks.corpora import load
 
 FEWEST_POSTS = 50
@@ -51,7 +51,7 @@ def score(name: str, seeds: int) -> dict[str, NDArray[np.float64]]:
 
 
 def with_interval(values: NDArray[np.float64]) -> str:
-    interval = bootstrap_interval(values)
+    interval = mean_interval(values)
     return f"{values.mean():.3f}" + (f" ({interval[0]:.2f} to {interval[1]:.2f})" if interval else "")
 
 

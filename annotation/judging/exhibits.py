@@ -80,7 +80,7 @@ def score_chart(results: Results) -> Chart:
     return Chart(
         "intervals",
         "Scores with their intervals",
-        "Each mark is a mean, and its line the 95 % bootstrap interval over stories.",
+        "Each mark is a mean, and its line the 95 % interval over stories.",
         figure(
             *traces,
             xaxis=named_axis("", MEASURES, ticktext=ticks),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from annotation.stats.inference import holm
+from annotation.stats.inference import holm, wilson_reach
 from annotation.stats.jackknife import Means, divided
 from annotation.stats.shares import Floats, Numbers, Sample, estimate_shares
 from topicsite.errors import InputError
@@ -162,8 +162,7 @@ class _Shares:
         usual = divided((model * (1 - model)).sum(axis=1), self.means.variance.sum(axis=1), np.nan)
         usual = np.fmin(np.where(np.isnan(usual), self.means.clusters, usual), self.sizes)[:, None]
         worth = np.where(self.variance == 0, usual, divided(share * (1 - share), self.variance, np.nan))
-        root, shift = t * np.sqrt(worth * share * (1 - share) + t**2 / 4), t**2 * (0.5 - share)
-        return np.asarray(np.stack([root - shift, root + shift]) / (worth + t**2))
+        return wilson_reach(share, worth, t)
 
     def coding_reach(self, alpha: float | Floats) -> Floats:
         return np.asarray(self.coding * ndtri(alpha / 2) / ndtri(ALPHA / 2))

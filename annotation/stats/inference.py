@@ -1,4 +1,4 @@
-"""Seeded intervals and tests for comparing systems over stories, seeds or any other paired units."""
+"""Intervals and seeded tests for comparing systems over stories, seeds or any other paired units."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -6,21 +6,36 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from annotation.stats.coefficients import Z_95
+
 DRAWS = 10_000
 _CELLS_AT_ONCE = 1_000_000
 
 
-def bootstrap_interval(values: ArrayLike, seed: int = 0, draws: int = DRAWS) -> tuple[float, float] | None:
-    """The 95 % percentile bootstrap interval of the mean, or None for fewer than two values."""
-    sample = np.sort(np.asarray(values, dtype=np.float64))
-    n = len(sample)
-    if n < 2:
+def wilson_reach(share: ArrayLike, trials: ArrayLike, quantile: ArrayLike) -> NDArray[np.float64]:
+    """How far Wilson's limits lie below and above a share of so many independent trials."""
+    share, trials, squared = np.asarray(share), np.asarray(trials), np.square(quantile)
+    root, shift = np.sqrt(squared * (trials * share * (1 - share) + squared / 4)), squared * (0.5 - share)
+    return np.asarray(np.stack([root - shift, root + shift]) / (trials + squared))
+
+
+def mean_interval(values: ArrayLike, least: float = 0, most: float = 1) -> tuple[float, float] | None:
+    """The 95 % interval for the mean of values that lie within bounds, or None for fewer than two.
+
+    It is Wilson's with Student's t, for as many trials as would give the mean's variance. Where all values
+    are equal, it allows for as large a share of others, at either bound, as so few could have missed.
+    """
+    from scipy.special import stdtrit
+
+    scaled = (np.sort(np.asarray(values, dtype=np.float64)) - least) / (most - least)
+    if (n := len(scaled)) < 2:
         return None
-    means = [
-        sample[0] + _resamples(seed, batch, n) @ (sample - sample[0]) / n for batch in _batches(draws, n)
-    ]
-    low, high = np.quantile(np.concatenate(means), [0.025, 0.975])
-    return float(low), float(high)
+    mean = scaled.mean().clip(0, 1)
+    if (variance := scaled.var(ddof=1) / n) > 1e-12:
+        down, up = wilson_reach(mean, mean * (1 - mean) / variance, stdtrit(n - 1, 0.975))
+    else:
+        down, up = np.array([mean, 1 - mean]) * wilson_reach(0, n, Z_95)[1]
+    return float(least + (most - least) * (mean - down)), float(least + (most - least) * (mean + up))
 
 
 def paired_test(first: ArrayLike, second: ArrayLike, seed: int = 0, draws: int = DRAWS) -> float | None:
@@ -68,14 +83,6 @@ def _batches(draws: int, n: int) -> list[range]:
 
 
 # A table of scores asks for the same draws in every cell.
-@lru_cache(maxsize=2)
-def _resamples(seed: int, batch: range, n: int) -> NDArray[np.float64]:
-    """How often each of `n` values is picked, a row a draw."""
-    picks = np.random.default_rng([seed, batch.start]).integers(n, size=(len(batch), n))
-    picks += np.arange(len(batch))[:, None] * n
-    return np.bincount(picks.ravel(), minlength=picks.size).reshape(-1, n).astype(np.float64)
-
-
 @lru_cache(maxsize=2)
 def _signs(seed: int, batch: range, n: int) -> NDArray[np.float64]:
     return np.random.default_rng([seed, batch.start]).choice([-1.0, 1.0], size=(len(batch), n))

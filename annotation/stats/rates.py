@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from annotation.stats.coefficients import Z_95, Figure
+from annotation.stats.inference import wilson_reach
 
 
 def rate(values: ArrayLike, weights: ArrayLike = 1.0, is_certain: ArrayLike = False) -> Figure:
@@ -22,9 +23,8 @@ def rate(values: ArrayLike, weights: ArrayLike = 1.0, is_certain: ArrayLike = Fa
     share = low = high = 0.0
     if open_:
         share = value[~sure] @ weight[~sure] / open_
-        pull = Z_95**2 * (weight[~sure] ** 2).sum() / open_**2
-        half = (pull * max(share * (1 - share), 0) + pull**2 / 4) ** 0.5
-        low, high = (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
+        down, up = wilson_reach(share, open_**2 / (weight[~sure] ** 2).sum(), Z_95)
+        low, high = share - down, share + up
     mean, least, most = (float(np.clip((known + open_ * each) / total, 0, 1)) for each in (share, low, high))
     return Figure(mean, len(value), min(least, mean), max(most, mean))
 

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from annotation.stats.agreement import Agreement, measure
-from annotation.stats.inference import bootstrap_interval, holm, paired_test
+from annotation.stats.inference import holm, mean_interval, paired_test
 from annotation.stats.ranking import NDCG_CUTS, PRECISION_CUTS, ndcg, precision
 from annotation.stats.verdicts import GAINS, Judgment, Method, Verdict, decide
 
@@ -122,7 +122,7 @@ def score_study(
         system: {story: list(dict.fromkeys(lists.get(system, ()))) for story, lists in rankings.items()}
         for system in systems
     }
-    table = {system: _row(lists, verdicts, scored, seed) for system, lists in lists_of.items()}
+    table = {system: _row(lists, verdicts, scored) for system, lists in lists_of.items()}
     return StudyScores(
         table=table,
         comparisons=[found for name in MEASURES for found in _compare(table, name, seed)] if scored else [],
@@ -163,7 +163,7 @@ def _measures(posts: list[Any], verdicts: dict[Any, Verdict], undecided: int | N
 
 
 def _row(
-    lists: dict[Any, list[Any]], verdicts: dict[Any, dict[Any, Verdict]], scored: list[Any], seed: int
+    lists: dict[Any, list[Any]], verdicts: dict[Any, dict[Any, Verdict]], scored: list[Any]
 ) -> dict[str, Score]:
     dropped, *either_way = (
         {story: _measures(posts, verdicts[story], undecided) for story, posts in lists.items()}
@@ -176,7 +176,7 @@ def _row(
         by_story = {story: dropped[story][i] for story in scored}
         if scored:
             means = [fmean(way[story][i] for story in scored) for way in (dropped, *either_way)]
-            interval = bootstrap_interval(list(by_story.values()), seed)
+            interval = mean_interval(list(by_story.values()))
             row[name] = Score(means[0], interval, (min(means), max(means)), outlook, by_story)
         else:
             row[name] = Score(None, None, None, outlook, by_story)
@@ -190,7 +190,5 @@ def _compare(table: dict[Any, dict[str, Score]], name: str, seed: int) -> list[C
     comparisons = []
     for (first, second), p, p_holm in zip(pairs, p_values, holm(p_values), strict=True):
         gaps = [a - b for a, b in zip(values[first], values[second], strict=True)]
-        comparisons.append(
-            Comparison(name, first, second, fmean(gaps), bootstrap_interval(gaps, seed), p, p_holm)
-        )
+        comparisons.append(Comparison(name, first, second, fmean(gaps), mean_interval(gaps, -1), p, p_holm))
     return comparisons

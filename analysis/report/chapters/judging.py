@@ -12,7 +12,6 @@ from annotation.judging.intruder_exhibits import found_chart, found_table
 from annotation.judging.intruders import IntruderScores
 from annotation.judging.models import GOLD_IN_USE, Study
 from annotation.judging.scoring import COUNTED, Results
-from annotation.stats.inference import DRAWS
 from topicsite.exhibits.page import Exhibit
 
 
@@ -45,7 +44,7 @@ def study(judged: Study) -> dict[str, Any]:
             exhibits.story_chart(results, measure),
         ]
     shown += [exhibits.bounds_table(results, (measure,)), exhibits.coverage_table(results)]
-    return _judging(results) | {"scores": results.scores, "draws": DRAWS, "exhibits": without_links(*shown)}
+    return _judging(results) | {"scores": results.scores, "exhibits": without_links(*shown)}
 
 
 def _judging(results: Results) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from analysis.engine.summaries.selectors import SAMPLE_SIZE
 from analysis.report.chapters.quoting import QUOTED
 from annotation.judging.models import Judgment
 from annotation.labelling.models import Label, Verdict
-from annotation.stats import inference
 from tests.analysis.report.eventful import BLANK, KNOWN, eventful
 from tests.analysis.report.reading import Downloaded, words_of
 from topicsite import files
@@ -206,6 +205,6 @@ def rest(stored):
     yield f"{len(judges)} judges (by link: {len(judges)}) gave the {Judgment.objects.count()} judgments"
     yield f"known answer: {items.exclude(gold='').count()}."
     yield f"Judges rejected: {judges.exclude(rejected_at=None).count()}."
-    yield f"from {inference.DRAWS:,} bootstrap draws of the stories (seed 0)"
+    yield f"over the {study.stories.count()} scored stories"
     yield f"Topicsite {metadata.version('topicsite')} made"
     yield f"not shown: {stored.dataset.runs.filter(experiment=None).count() - 1} run"

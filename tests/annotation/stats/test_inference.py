@@ -2,17 +2,34 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from annotation.stats.inference import bootstrap_interval, holm, paired_test
+from annotation.stats.inference import holm, mean_interval, paired_test
 
 
-def test_the_bootstrap_interval_is_seeded_and_near_students():
-    values = np.random.default_rng(0).normal(size=300)
+def test_the_interval_of_many_values_is_near_students_in_any_order():
+    values = np.random.default_rng(0).uniform(-1, 1, size=300)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert bootstrap_interval(values) == bootstrap_interval(values[::-1]) == pytest.approx(expected, abs=0.01)
+    assert mean_interval(values, -1) == mean_interval(values[::-1], -1) == pytest.approx(expected, abs=0.001)
+
+
+SCORES = {
+    "P@1 of a good system": (lambda chance, size: chance.random(size) < 0.9, 0.9),
+    "P@10": (lambda chance, size: chance.binomial(10, chance.beta(2, 1, size)) / 10, 2 / 3),
+    "NDCG near the top": (lambda chance, size: chance.beta(9, 1, size), 0.9),
+}
+
+
+@pytest.mark.parametrize("stories", [2, 4, 8, 30])
+@pytest.mark.parametrize(("draw", "truth"), SCORES.values(), ids=SCORES)
+def test_the_interval_holds_the_mean_with_few_stories(draw, truth, stories):
+    low, high = np.transpose(
+        [mean_interval(each) for each in draw(np.random.default_rng(0), (1500, stories))]
+    )
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.92
+    assert np.mean(high - low) < 2.2 / stories**0.5
 
 
 def test_one_value_has_no_interval_and_no_test():
-    assert bootstrap_interval([1]) is None
+    assert mean_interval([1]) is None
     assert paired_test([1], [0]) is None
 
 
