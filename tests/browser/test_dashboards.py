@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.datasets.sample import sample_rows
+from tests.live_labelling import LiveDesk, start_round
 
 MARKUP = "<i>weather</i> & <script>alert(1)</script>"
 EXPERIMENT = {"method": ["tnmijf", "nmf"], "k": "3 6", "seeds": 2, "gold": 1, "iterations": 5}
@@ -99,3 +100,20 @@ def test_a_windows_bar_opens_its_posts_and_labels_stay_text(new_page, site_owner
     max(bars, key=lambda bar: (bar.bounding_box() or {"height": 0})["height"]).click(force=True)
     expect(page).to_have_url(re.compile(r"/gold/1/posts/\?since="))
     expect(page.locator(".post").first).to_be_visible()
+
+
+def test_a_long_first_name_under_a_heatmap_with_short_row_names_is_shown(site_owner, new_page):
+    names = ["Fox News or the moderators", *(f"Subject {number}" for number in range(10))]
+    posts = "text,label\n" + "".join(
+        f"Post {number},{name}\n" for number, name in enumerate(names[:1] + names)
+    )
+    dataset = site_owner.import_posts(site_owner.new_project("Names"), posts.encode())
+    round_ = start_round(site_owner, dataset, labels="a\nb", draw="all", coders_a_post=1)
+    desk = LiveDesk(site_owner, round_)
+    desk.exchange([desk.save(card, place) for place, card in enumerate(desk.exchange(count=20)["cards"])])
+    site_owner.post(round_ + "freeze/", {"name": "Short", "rule": "majority"})
+    page = new_page(site_owner)
+    page.goto(dataset + "gold/2/against/1/")
+    expect(page.locator(".xtick text").first).to_have_text(names[0])
+    page.locator(".chart[data-state=drawn]").wait_for()
+    assert page.locator(".xtick text").first.evaluate("name => name.checkVisibility({opacityProperty: true})")

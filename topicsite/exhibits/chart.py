@@ -14,6 +14,7 @@ PHONE = "phone"
 """In a layout's `meta`: the parts of the layout that replace its own on a phone, or in
 fewer pixels than `phoneUnder`."""
 LETTER_WIDTH = 6.5
+ROOMY_TICK, NARROW_TICK = 40, 14
 MOST_ROOMY_TICKS = 16
 LEGEND_ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 OPENS_CELL, OPENS_BAR = (f"Click a {part} to read its posts." for part in ("cell", "bar"))
@@ -54,11 +55,11 @@ class Chart:
         if layout.meta and PHONE in layout.meta:
             return self.least_plot_width
         names, ticks = (_tick_lengths(each) for each in (layout.yaxis, layout.xaxis))
-        per_tick = 40 if len(ticks) <= MOST_ROOMY_TICKS else 14
+        per_tick = ROOMY_TICK if len(ticks) <= MOST_ROOMY_TICKS else NARROW_TICK
         if ticks and not layout.xaxis.tickangle:
             per_tick = min(max(per_tick, round(LETTER_WIDTH * max(ticks))), 800 // len(ticks))
         plot = max(self.least_plot_width, per_tick * len(ticks))
-        return min(900, round(LETTER_WIDTH * max(names, default=0)) + plot + 60)
+        return min(900, max(round(LETTER_WIDTH * max(names, default=0)), layout.margin.l or 0) + plot + 60)
 
     def as_table(self) -> Table:
         values = self.data.drop(URL, strict=False)
@@ -139,13 +140,17 @@ def count_heatmap(
     # Slanted the other way, the last names would run off the edge and be hidden.
     slant = -35 if sum(map(len, column_names)) > 36 else 0
     slanted_height = 4 * min(max(map(len, column_names)), 30) if slant else 0
-    layout = {
+    layout: dict[str, Any] = {
         "xaxis": named_axis(
             plain(column_title), column_names, range=[-0.5, len(column_names) - 0.5], tickangle=slant
         ),
         "yaxis": named_axis(plain(row_title), row_names, range=[len(row_names) - 0.5, -0.5]),
         "height": 90 + slanted_height + len(row_names) * (32 if len(row_names) <= MOST_ROOMY_TICKS else 17),
     }
+    if slant:  # Plotly hides a name that would cross the left edge, and makes no room for it.
+        cell = ROOMY_TICK if is_small else NARROW_TICK
+        overhangs = (LETTER_WIDTH * min(len(name), 30) - cell * j for j, name in enumerate(column_names))
+        layout["margin"] = {"l": round(max(overhangs))}
     data = pl.DataFrame(
         [(row_names[i], column_names[j], count, urls[i][j]) for i, j, count in cells],
         schema=distinct_names([row_title, column_title, "posts", URL]),

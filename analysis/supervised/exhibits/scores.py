@@ -71,7 +71,7 @@ def per_label(level: Level) -> Table:
 
 
 def confusion_matrix(level: Level) -> Chart:
-    chart = count_heatmap(
+    return count_heatmap(
         slug(level, "confusion"),
         titled(level, "Confusion"),
         "Test posts by their gold label and the label predicted; off the diagonal are errors.",
@@ -80,9 +80,6 @@ def confusion_matrix(level: Level) -> Chart:
         level.results["confusion"],
         lambda gold, predicted: level.posts_url(gold=gold, predicted=predicted),
     )
-    # Slanted to the right, the last names would not fit, and Plotly would hide them.
-    chart.figure.update_layout(xaxis_tickangle=-35, height=chart.height + 50)
-    return chart
 
 
 def telling_terms(level: Level) -> list[tuple[Cell, list[Cell]]]:
