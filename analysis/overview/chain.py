@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Max
 from django.urls import reverse
+from django.utils.formats import date_format
 
 from annotation.datasets.models import Dataset
 from annotation.judging.scoring import counted_answers
@@ -30,7 +32,7 @@ def chain(dataset: Dataset) -> list[Step]:
         _coding(dataset),
         step("Findings", "findings", _counted(dataset.pins.count(), "pinned", "pinned"), "pin a finding"),
         _evaluation(dataset),
-        Step("Report", reverse("report", args=[dataset.pk]), "At any time", "make the report"),
+        _report(dataset),
     ]
 
 
@@ -74,6 +76,13 @@ def _evaluation(dataset: Dataset) -> Step:
     page, action = left[0] if left else ("experiments", "")
     standing = ", ".join(done for _, done, _ in parts if done)
     return Step("Evaluation", reverse(page, args=[dataset.pk]), standing or NOT_YET, action)
+
+
+def _report(dataset: Dataset) -> Step:
+    url = reverse("report", args=[dataset.pk])
+    if made := dataset.reports.exclude(file="").aggregate(last=Max("job__finished_at"))["last"]:
+        return Step("Report", url, f"Made on {date_format(made, 'j M Y')}")
+    return Step("Report", url, "At any time", "make the report")
 
 
 def _counted(count: int, one: str, many: str) -> str:

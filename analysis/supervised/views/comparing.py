@@ -46,7 +46,8 @@ def posts(request: Request, dataset: Dataset, labels_id: int) -> HttpResponseBas
 
 def _comparison(request: Request, applied: ModelLabels) -> Comparison:
     others = others_of(applied)
-    word = request.GET.get("against") or next(iter(others), "")
+    overlapping = (word for word, other in others.items() if Comparison(applied, word, other).count)
+    word = request.GET.get("against") or next(overlapping, next(iter(others), ""))
     if word not in others:
         raise Http404
     return Comparison(applied, word, others[word])

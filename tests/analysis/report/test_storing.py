@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from analysis.overview.bin import expire_now, put_in_bin, take_out
+from analysis.overview.chain import chain
 from analysis.privacy.erasing import start_erasure
 from analysis.report import document, freshness
 from analysis.runs.editing import rename
@@ -149,3 +150,9 @@ def test_telling_whether_it_is_current_reads_no_post(owner, project, django_asse
     with django_assert_max_num_queries(70) as made:
         assert freshness.standing_of(dataset.reports.get()) == "current"
     assert not [each for each in made.captured_queries if '"datasets_post"' in each["sql"]]
+
+
+def test_the_projects_page_stops_asking_for_a_report_once_one_is_made(owner, dataset):
+    assert chain(dataset)[-1].action == "make the report"
+    make(owner, dataset)
+    assert (chain(dataset)[-1].action, chain(dataset)[-1].standing[:7]) == ("", "Made on")

@@ -12,6 +12,7 @@ from annotation import draw_sample, shares
 from annotation.datasets.sample import sample_rows
 from annotation.gold.models import GoldSet
 from annotation.labelling.models import Draw, Label
+from tests.analysis.runs.launched import finished_run
 from tests.building import import_rows, work_off
 from tests.classifying import apply, coded_sample, train
 from tests.labelling import ROUND_FORM
@@ -88,6 +89,13 @@ def test_the_tabs_above_its_posts_order_them_by_confidence(analyst, applied):
     for words, extreme in (("Least sure first", min), ("Surest first", max)):
         first, _ = analyst.get(url + links[words]).context["posts"][0]
         assert confidence[first.pk] == extreme(confidence.values())
+
+
+def test_scores_open_on_something_that_has_posts_in_common(analyst, classifier):
+    dataset = classifier.dataset
+    own, run = apply(analyst, classifier, dataset), finished_run(analyst, dataset, method="kmeans")
+    page = analyst.get(reverse("model_labels_compare", args=[dataset.pk, own.pk]))
+    assert page.context["comparison"].other == run
 
 
 def test_with_no_sample_there_is_no_interval_and_a_round_is_offered(analyst, applied):
