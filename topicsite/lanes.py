@@ -6,6 +6,7 @@ A request waits for its own lane, first come first served, and holds no thread w
 import gc
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum
@@ -26,6 +27,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 # A save gives up Python's lock at every query. By default, a busy thread then keeps it for 5 ms.
 SWITCH_SECONDS_WHILE_SAVING = 0.0001
 TIDY_AFTER_BYTES = 30_000_000
+QUIET_SECONDS = 2
 
 
 class Lane(Enum):
@@ -61,7 +63,7 @@ class Dispatcher:
             pool.set_thread_count(threads[lane])
         self._lock, self._busy, self._usual = threading.Lock(), Counter[Lane](), sys.getswitchinterval()
         self._process = psutil.Process()
-        self._least_held = self._held()
+        self._least_held, self._saved_at = self._held(), float("-inf")
 
     def add_task(self, channel: Any) -> None:
         request = channel.requests[0]
@@ -81,7 +83,9 @@ class Dispatcher:
             channel.service()
         finally:
             self._count(lane, -1)
-        if lane is not Lane.SAVES:
+        if lane is Lane.SAVES:
+            self._saved_at = time.monotonic()
+        else:
             self._tidy()
 
     def _tidy(self) -> None:
@@ -90,7 +94,8 @@ class Dispatcher:
         has_grown = held > self._least_held + TIDY_AFTER_BYTES
         self._least_held = held if has_grown else min(self._least_held, held)
         if has_grown:
-            gc.collect()
+            if time.monotonic() - self._saved_at > QUIET_SECONDS:  # It stops every thread.
+                gc.collect()
             give_back_memory()
 
     def _held(self) -> int:
