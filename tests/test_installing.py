@@ -22,8 +22,8 @@ ROOT = Path(__file__).parents[1]
 OWN = {"topicsite", "annotation", "analysis"}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
-# The embedded broker, a middleware that the settings name, and the time zones that Windows lacks.
-USED_WITHOUT_IMPORT = {"sqlalchemy", "whitenoise", "tzdata"}
+# The embedded broker, a middleware that the settings name, the time zones that Windows lacks, and stop words.
+USED_WITHOUT_IMPORT = {"sqlalchemy", "whitenoise", "tzdata", "bm25s"}
 
 
 def names(requirements):
