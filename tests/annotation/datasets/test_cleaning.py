@@ -168,3 +168,12 @@ def test_near_copies_are_found_and_other_texts_are_not():
     groups = near_copy_groups(texts, (np.zeros(0, int), np.zeros(0, int)))
     assert len({*groups[:200], *groups[400:]}) == 204
     assert (groups[:200] == groups[200:400]).mean() > 0.98
+
+
+def test_near_copies_are_found_across_batches(monkeypatch):
+    monkeypatch.setattr("annotation.text.column.BATCH_BYTES", 200)
+    monkeypatch.setattr("annotation.text.near_copies.PAIRS_AT_ONCE", 2)
+    other = "The ferry to the island was cancelled again after strong winds this morning"
+    texts = [f"{text} {ending}" for ending in ("folks", "people", "friends") for text in (SPAM, other)]
+    groups = near_copy_groups(pl.Series([*texts, "12"]), (np.zeros(0, int), np.zeros(0, int)))
+    assert groups.tolist() == [0, 1, 0, 1, 0, 1, 2]
