@@ -91,12 +91,13 @@ class Dispatcher:
     def _tidy(self) -> None:
         """A page leaves its posts in cycles, and Python collects those by their number and not their size."""
         held = self._held()
-        has_grown = held > self._least_held + TIDY_AFTER_BYTES
-        self._least_held = held if has_grown else min(self._least_held, held)
-        if has_grown:
-            if time.monotonic() - self._saved_at > QUIET_SECONDS:  # It stops every thread.
-                gc.collect()
-            give_back_memory()
+        if held <= self._least_held + TIDY_AFTER_BYTES:
+            self._least_held = min(self._least_held, held)
+            return
+        self._least_held = held
+        if time.monotonic() - self._saved_at > QUIET_SECONDS:  # A collection stops every thread.
+            gc.collect()
+        give_back_memory()
 
     def _held(self) -> int:
         return self._process.memory_info().rss

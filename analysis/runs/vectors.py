@@ -78,10 +78,10 @@ class Vectors:
 
     @cached_property
     def _wordings(self) -> pl.Series:
+        """A hash of each post's codes. Polars' own would first copy them all into columns."""
         words = self.codes.view(np.int64)
-        return pl.Series(
-            "wording", words @ (np.random.default_rng(0).integers(2**63, size=words.shape[1]) | 1)
-        )
+        factors = np.random.default_rng(0).integers(2**63, size=words.shape[1]) | 1
+        return pl.Series("wording", words @ factors)
 
     @cached_property
     def _scales(self) -> Floats:

@@ -33,7 +33,10 @@ def post_batches(
         posts = version.frame[rows.slice(start, size)]
         own = posts.select(name for name in POST_COLUMNS if not (is_blind and name == "label")).get_columns()
         for each, cells in zip(further, cells_of(version, posts, further), strict=True):
-            own.append(each.typed(cells) if is_typed else cells.fill_null("") if cells.has_nulls() else cells)
+            if is_typed:
+                own.append(each.typed(cells))
+            else:  # With thousands of columns, even a call that fills nothing counts.
+                own.append(cells.fill_null("") if cells.has_nulls() else cells)
         more = added.slice(start, size).get_columns()
         table: dict[str, pl.Series] = {}
         for column in more + own if added_first else own + more:

@@ -19,15 +19,15 @@ def wilson_reach(share: ArrayLike, trials: ArrayLike, quantile: ArrayLike) -> ND
     return np.asarray(np.stack([root - shift, root + shift]) / (trials + squared))
 
 
-def mean_interval(values: ArrayLike, least: float = 0, most: float = 1) -> tuple[float, float] | None:
-    """The 95 % interval for the mean of values that lie within bounds, or None for fewer than two.
+def mean_interval(values: ArrayLike, least: float = 0) -> tuple[float, float] | None:
+    """The 95 % interval for the mean of values from `least` to 1, or None for fewer than two.
 
     It is Wilson's with Student's t, for as many trials as would give the mean's variance. Where all values
     are equal, it allows for as large a share of others, at either bound, as so few could have missed.
     """
     from scipy.special import stdtrit
 
-    scaled = (np.sort(np.asarray(values, dtype=np.float64)) - least) / (most - least)
+    scaled = (np.sort(np.asarray(values, dtype=np.float64)) - least) / (1 - least)
     if (n := len(scaled)) < 2:
         return None
     mean = scaled.mean().clip(0, 1)
@@ -35,7 +35,7 @@ def mean_interval(values: ArrayLike, least: float = 0, most: float = 1) -> tuple
         down, up = wilson_reach(mean, mean * (1 - mean) / variance, stdtrit(n - 1, 0.975))
     else:
         down, up = np.array([mean, 1 - mean]) * wilson_reach(0, n, Z_95)[1]
-    return float(least + (most - least) * (mean - down)), float(least + (most - least) * (mean + up))
+    return float(least + (1 - least) * (mean - down)), float(least + (1 - least) * (mean + up))
 
 
 def paired_test(first: ArrayLike, second: ArrayLike, seed: int = 0, draws: int = DRAWS) -> float | None:

@@ -73,9 +73,8 @@ def test_systems_are_compared_over_stories_with_holms_correction():
     first = scores.comparisons[0]
     assert (first.measure, first.first, first.second) == ("P@1 strict", "good", "bad")
     assert (first.difference, first.p, first.p_holm) == (1, 2 / 64, 6 / 64)
-    assert scores.table["good"]["NDCG@10"].interval == pytest.approx(
-        (0.6097, 1), abs=1e-4
-    )  # Wilson's for 6 of 6
+    # Wilson's for 6 of 6.
+    assert scores.table["good"]["NDCG@10"].interval == pytest.approx((0.6097, 1), abs=1e-4)
 
 
 def test_an_unknown_answer_is_named():
